@@ -1,0 +1,73 @@
+# Builds the libraries into library_dir under the names that they are installed with, and defines
+# zarrplan::zarrplan and zarrplan::static for a parent project.
+
+set(library_dir "${PROJECT_BINARY_DIR}/lib")
+set(cargo_static libzarrplan.a)
+set(static_library libzarrplan.a)
+set(import_library "")
+set(soname "")
+set(symlinks "")
+if(WIN32)
+  set(cargo_shared zarrplan.dll)
+  set(shared_library zarrplan.dll)
+  if(MSVC)
+    set(cargo_import zarrplan.dll.lib)
+    set(import_library zarrplan.lib)
+    set(cargo_static zarrplan.lib)
+    set(static_library zarrplan_static.lib)
+  else()
+    set(cargo_import libzarrplan.dll.a)
+    set(import_library libzarrplan.dll.a)
+  endif()
+elseif(APPLE)
+  set(cargo_shared libzarrplan.dylib)
+  set(shared_library libzarrplan.${PROJECT_VERSION}.dylib)
+  set(symlinks libzarrplan.${PROJECT_VERSION_MAJOR}.dylib libzarrplan.dylib)
+  set(soname @rpath/libzarrplan.${PROJECT_VERSION_MAJOR}.dylib)
+else()
+  set(cargo_shared libzarrplan.so)
+  set(shared_library libzarrplan.so.${PROJECT_VERSION})
+  set(soname libzarrplan.so.${PROJECT_VERSION_MAJOR})
+  set(symlinks ${soname} libzarrplan.so)
+endif()
+
+set(copy COMMAND "${CMAKE_COMMAND}" -E copy)
+set(staging ${copy} "${cargo_output_dir}/${cargo_shared}" "${library_dir}/${shared_library}"
+            ${copy} "${cargo_output_dir}/${cargo_static}" "${library_dir}/${static_library}")
+if(import_library)
+  list(APPEND staging
+       ${copy} "${cargo_output_dir}/${cargo_import}" "${library_dir}/${import_library}")
+endif()
+set(link_target ${shared_library})
+foreach(link IN LISTS symlinks)
+  list(APPEND staging
+       COMMAND "${CMAKE_COMMAND}" -E create_symlink ${link_target} "${library_dir}/${link}")
+  set(link_target ${link})
+endforeach()
+
+set(outputs ${shared_library} ${static_library} ${import_library} ${symlinks})
+list(TRANSFORM outputs PREPEND "${library_dir}/")
+file(MAKE_DIRECTORY "${library_dir}")
+
+# With its inputs listed, cargo does not run again for `sudo make install`.
+file(GLOB_RECURSE rust_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*")
+
+# Leaving out the rlib lets cargo apply link-time optimisation.
+add_custom_command(
+  OUTPUT ${outputs}
+  COMMAND ${cargo_rustc} --locked --crate-type cdylib,staticlib
+          --profile "${ZARRPLAN_CARGO_PROFILE}" --target-dir "${ZARRPLAN_CARGO_TARGET_DIR}"
+  ${staging}
+  DEPENDS Cargo.toml Cargo.lock build.rs ${rust_sources}
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  COMMENT "Building zarrplan with cargo"
+  USES_TERMINAL VERBATIM)
+add_custom_target(zarrplan_cargo ALL DEPENDS ${outputs})
+
+configure_file(cmake/zarrplanTargets.cmake.in zarrplanTargets.cmake @ONLY)
+include("${PROJECT_BINARY_DIR}/zarrplanTargets.cmake")
+_zarrplan_add_targets("${PROJECT_SOURCE_DIR}/include" "${library_dir}" "${library_dir}")
+foreach(target zarrplan::zarrplan zarrplan::static)
+  set_target_properties(${target} PROPERTIES IMPORTED_GLOBAL ON)
+  add_dependencies(${target} zarrplan_cargo)
+endforeach()
