@@ -1,0 +1,155 @@
+//! The one error type, whose variants are the C statuses.
+
+use std::fmt;
+
+/// The result of any call that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call was refused. The message names the axis, the value and the bound.
+///
+/// ```
+/// use zarrplan::{Error, Mode, Transform};
+///
+/// let error = Transform::from_shape(&[10, 23])?.select_text("0, 57", Mode::NUMPY).unwrap_err();
+/// assert!(matches!(error, Error::OutOfBounds { value: 57, lower: 0, upper: 23, .. }));
+/// assert_eq!(error.axis(), Some(1));
+/// assert_eq!(error.to_string(), "axis 1: index 57 is out of bounds [0, 23)");
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument that makes no sense, such as a negative extent or a short buffer.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    InvalidArgument {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// What is wrong.
+        message: String,
+    },
+    /// An index, coordinate, chunk or row that does not exist.
+    #[error("{}{what} {value} is out of bounds [{lower}, {upper})", Prefix(axis))]
+    #[non_exhaustive]
+    OutOfBounds {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// The kind of value, such as "index" or "row".
+        what: &'static str,
+        /// The value as given.
+        value: i128,
+        /// The first valid value.
+        lower: i64,
+        /// One past the last valid value.
+        upper: i64,
+    },
+    /// Ranks or shapes that disagree.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    ShapeMismatch {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// What disagrees.
+        message: String,
+    },
+    /// The exact result does not fit its integer type.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    Overflow {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// What does not fit.
+        message: String,
+    },
+    /// Input past a documented limit.
+    #[error("{what} is {found}, past the limit of {limit}")]
+    #[non_exhaustive]
+    Limit {
+        /// What was counted.
+        what: &'static str,
+        /// The count, saturated.
+        found: u64,
+        /// The highest count allowed.
+        limit: u64,
+    },
+    /// An allocation failed.
+    #[error("out of memory: cannot allocate {bytes} bytes")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size asked for, saturated.
+        bytes: usize,
+    },
+    /// Malformed metadata, JSON, selection text or shard index.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    Parse {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// What is malformed.
+        message: String,
+    },
+    /// Well formed, but an extension that is not implemented.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    Unsupported {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// The extension, by name.
+        message: String,
+    },
+}
+
+/// Builds an error that carries a message: `error!(Parse, "bad {x}")`.
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::error::Error::$kind { axis: None, message: format!($($message)+) }
+    };
+}
+pub(crate) use error;
+
+/// The `axis` field of whichever variant has one.
+macro_rules! axis_field {
+    ($error:expr) => {
+        match $error {
+            Error::InvalidArgument { axis, .. }
+            | Error::OutOfBounds { axis, .. }
+            | Error::ShapeMismatch { axis, .. }
+            | Error::Overflow { axis, .. }
+            | Error::Parse { axis, .. }
+            | Error::Unsupported { axis, .. } => Some(axis),
+            Error::Limit { .. } | Error::OutOfMemory { .. } => None,
+        }
+    };
+}
+
+impl Error {
+    /// The axis at fault: a request axis when selecting, a storage axis when partitioning.
+    pub fn axis(&self) -> Option<usize> {
+        axis_field!(self).copied().flatten()
+    }
+
+    #[cold]
+    pub(crate) fn on_axis(mut self, number: usize) -> Self {
+        if let Some(axis) = axis_field!(&mut self) {
+            *axis = Some(number);
+        }
+        self
+    }
+
+    #[cold]
+    pub(crate) fn outside(what: &'static str, value: impl Into<i128>, valid: Interval) -> Self {
+        let (lower, upper) = (valid.start, valid.end);
+        Self::OutOfBounds { axis: None, what, value: value.into(), lower, upper }
+    }
+}
+
+/// A half-open range of coordinates, chunks or rows.
+pub(crate) type Interval = std::ops::Range<i64>;
+
+struct Prefix<'a>(&'a Option<usize>);
+
+impl fmt::Display for Prefix<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.map_or(Ok(()), |axis| write!(f, "axis {axis}: "))
+    }
+}

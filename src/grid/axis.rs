@@ -1,0 +1,363 @@
+//! One axis of a grid.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::runs::{self, Runs};
+use crate::check;
+use crate::error::{Result, error};
+use crate::kernel::divide::{Divisor, SMALL, divide_up};
+use crate::kernel::memory::{self, Slot};
+use crate::kernel::{BLOCK, blocks};
+use crate::text::joined;
+
+/// How one axis of an array is cut into chunks: all of one size (fixed), or by a list of edges
+/// (varying). The edges of a varying axis may reach past the array, so its *cells* can outnumber
+/// the *chunks* that hold data. Cloning is cheap.
+///
+/// ```
+/// use zarrplan::Axis;
+///
+/// let axis = Axis::varying(&[5, 2, 9], 6)?;
+/// assert_eq!((axis.chunk_count(), axis.cell_count()), (2, 3));
+/// assert_eq!(axis.chunk_of(5)?, 1);
+/// assert_eq!(axis.data_sizes().collect::<Vec<_>>(), [5, 1]);
+///
+/// let grown_downwards = Axis::fixed(10, 50)?.starting_at(-20, -2)?;
+/// assert_eq!(grown_downwards.chunks_of(&[-20, -1, 0])?, [-2, -1, 0]);
+/// # Ok::<(), zarrplan::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Axis {
+    origin: i64,
+    extent: i64,
+    first_chunk: i64,
+    edges: Edges,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Edges {
+    Fixed(Divisor),
+    /// Fixed at size 0, which only an empty axis can be.
+    Zero,
+    Varying(Arc<Runs>),
+}
+
+/// Where a chunk lies on one axis.
+///
+/// ```
+/// let last = zarrplan::Axis::fixed(10, 25)?.chunk(2)?;
+/// assert_eq!((last.start, last.data_size, last.codec_size), (20, 5, 10));
+/// # Ok::<(), zarrplan::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct AxisChunk {
+    /// The chunk's number.
+    pub number: i64,
+    /// Its first coordinate.
+    pub start: i64,
+    /// Its size clipped to the array, which is 0 for a cell wholly past the end.
+    pub data_size: i64,
+    /// Its declared size, that of its decoded buffer.
+    pub codec_size: i64,
+}
+
+impl Axis {
+    /// Chunks of one `size`, which must be positive unless `extent` is 0.
+    pub fn fixed(size: i64, extent: i64) -> Result<Self> {
+        check::not_negative("chunk size", size)?;
+        let edges = if size == 0 { Edges::Zero } else { Edges::Fixed(Divisor::new(size)) };
+        Self { origin: 0, extent, first_chunk: 0, edges }.validated()
+    }
+
+    /// Chunks with these edges, which must be positive and sum to at least `extent`. Equal edges,
+    /// no more than the extent needs, give a fixed axis.
+    pub fn varying(edges: &[i64], extent: i64) -> Result<Self> {
+        Self::from_runs(edges.iter().map(|&edge| (edge, 1)), extent)
+    }
+
+    /// [`Axis::varying`] from `(edge, count)` pairs.
+    pub fn from_runs(runs: impl IntoIterator<Item = (i64, i64)>, extent: i64) -> Result<Self> {
+        Self::simplest(&runs::merge(runs.into_iter())?, extent)
+    }
+
+    /// A varying axis whose extent is the sum of `edges`.
+    pub fn from_edges(edges: &[i64]) -> Result<Self> {
+        let runs = Runs::new(&runs::merge(edges.iter().map(|&edge| (edge, 1)))?)?;
+        let extent = runs.end();
+        Self::with_runs(runs, extent)
+    }
+
+    pub(crate) fn from_dask_chunks(sizes: &[i64], extent: i64) -> Result<Self> {
+        let axis = Self::from_edges(if sizes == [0] { &[] } else { sizes })?;
+        if axis.extent != extent {
+            let sum = axis.extent;
+            return Err(error!(
+                InvalidArgument,
+                "the chunks sum to {sum}, not the extent {extent}"
+            ));
+        }
+        Ok(axis)
+    }
+
+    /// An axis that stays varying even if its edges are equal.
+    pub(crate) fn listed(pairs: impl Iterator<Item = (i64, i64)>, extent: i64) -> Result<Self> {
+        Self::with_runs(Runs::new(&runs::merge(pairs)?)?, extent)
+    }
+
+    pub(super) fn simplest(merged: &[(i64, i64)], extent: i64) -> Result<Self> {
+        match *merged {
+            [(edge, count)] if count == divide_up(extent.max(0), edge) => Self::fixed(edge, extent),
+            _ => Self::with_runs(Runs::new(merged)?, extent),
+        }
+    }
+
+    fn with_runs(runs: Runs, extent: i64) -> Result<Self> {
+        Self { origin: 0, extent, first_chunk: 0, edges: Edges::Varying(runs.into()) }.validated()
+    }
+
+    fn validated(self) -> Result<Self> {
+        let extent = self.extent;
+        check::not_negative("extent", extent)?;
+        let end = match &self.edges {
+            Edges::Zero if extent > 0 => {
+                return Err(error!(InvalidArgument, "chunk size 0 cannot cover extent {extent}"));
+            }
+            Edges::Varying(runs) if runs.end() < extent => {
+                let sum = runs.end();
+                return Err(error!(InvalidArgument, "the edges sum to {sum}, short of {extent}"));
+            }
+            Edges::Varying(runs) => runs.end(),
+            Edges::Zero | Edges::Fixed(_) => extent,
+        };
+        check::fits("the axis's end", i128::from(self.origin) + i128::from(end))?;
+        let cells_end = i128::from(self.first_chunk) + i128::from(self.cell_count());
+        check::fits("the end of the chunk numbers", cells_end)?;
+        Ok(self)
+    }
+
+    /// The same chunks, with the first numbered `first_chunk` and starting at `origin`.
+    pub fn starting_at(&self, origin: i64, first_chunk: i64) -> Result<Self> {
+        Self { origin, first_chunk, ..self.clone() }.validated()
+    }
+
+    /// The same edges over a new extent, which they must cover.
+    pub fn with_extent(&self, extent: i64) -> Result<Self> {
+        Self { extent, ..self.clone() }.validated()
+    }
+
+    /// [`Axis::with_extent`], but a varying axis that is too short gains one edge for the rest.
+    pub fn resize(&self, extent: i64) -> Result<Self> {
+        match &self.edges {
+            Edges::Varying(runs) if runs.end() < extent => {
+                let pairs = self.edge_runs().chain([(extent - runs.end(), 1)]);
+                Self::listed(pairs, extent)?.starting_at(self.origin, self.first_chunk)
+            }
+            _ => self.with_extent(extent),
+        }
+    }
+
+    /// The first coordinate.
+    pub fn origin(&self) -> i64 {
+        self.origin
+    }
+
+    /// The number of coordinates.
+    pub fn extent(&self) -> i64 {
+        self.extent
+    }
+
+    /// The number of the first chunk.
+    pub fn first_chunk(&self) -> i64 {
+        self.first_chunk
+    }
+
+    /// The size of every chunk, if the axis is fixed.
+    pub fn fixed_size(&self) -> Option<i64> {
+        match &self.edges {
+            Edges::Fixed(size) => Some(size.get()),
+            Edges::Zero => Some(0),
+            Edges::Varying(_) => None,
+        }
+    }
+
+    /// The number of chunks that hold data.
+    pub fn chunk_count(&self) -> i64 {
+        if self.extent == 0 { 0 } else { self.split(self.extent - 1).0 + 1 }
+    }
+
+    /// The number of edges, with those wholly past the extent.
+    pub fn cell_count(&self) -> i64 {
+        match &self.edges {
+            Edges::Varying(runs) => runs.chunk_count(),
+            Edges::Zero | Edges::Fixed(_) => self.chunk_count(),
+        }
+    }
+
+    /// The chunk that holds `coordinate`, or `OutOfBounds`.
+    pub fn chunk_of(&self, coordinate: i64) -> Result<i64> {
+        check::within("coordinate", coordinate, self.coordinates()).map(|x| self.find(x))
+    }
+
+    /// [`Axis::chunk_of`] for a batch.
+    pub fn chunks_of(&self, coordinates: &[i64]) -> Result<Vec<i64>> {
+        let mut chunks = memory::filled(coordinates.len(), 0)?;
+        self.write_chunks_of(coordinates, &mut chunks)?;
+        Ok(chunks)
+    }
+
+    pub(crate) fn write_chunks_of<S: Slot>(&self, points: &[i64], out: &mut [S]) -> Result<()> {
+        for &coordinate in points {
+            check::within("coordinate", coordinate, self.coordinates())?;
+        }
+        let mut distances = [0; BLOCK];
+        for block in blocks(points.len()) {
+            let distances = &mut distances[..block.len()];
+            distances
+                .iter_mut()
+                .zip(&points[block.clone()])
+                .for_each(|(d, x)| *d = x - self.origin);
+            self.split_all(distances, self.extent - 1, out[block].iter_mut(), |out, chunk, _| {
+                *out = S::of(self.first_chunk + chunk);
+            });
+        }
+        Ok(())
+    }
+
+    /// Where a chunk lies, or `OutOfBounds` for a number that is not one of the cells.
+    pub fn chunk(&self, number: i64) -> Result<AxisChunk> {
+        check::within("chunk", number, self.cells()).map(|number| self.cell(number))
+    }
+
+    /// The size, clipped to the array, of each chunk that holds data.
+    pub fn data_sizes(&self) -> impl Iterator<Item = i64> {
+        self.chunks().map(|number| self.cell(number).data_size)
+    }
+
+    /// The cells as `(edge, count)` pairs, the form that rectilinear metadata takes.
+    pub fn edge_runs(&self) -> impl ExactSizeIterator<Item = (i64, i64)> + Clone {
+        let count = self.runs().map_or(usize::from(self.extent > 0), Runs::run_count);
+        (0..count).map(|run| match self.runs() {
+            Some(runs) => runs.pair(run),
+            None => (self.edge_range().0, self.chunk_count()),
+        })
+    }
+
+    fn runs(&self) -> Option<&Runs> {
+        if let Edges::Varying(runs) = &self.edges { Some(runs) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn coordinates(&self) -> Range<i64> {
+        self.origin..self.origin + self.extent
+    }
+
+    /// The numbers of the chunks that hold data.
+    pub(crate) fn chunks(&self) -> Range<i64> {
+        self.first_chunk..self.first_chunk + self.chunk_count()
+    }
+
+    /// The numbers of the cells.
+    pub(crate) fn cells(&self) -> Range<i64> {
+        self.first_chunk..self.first_chunk + self.cell_count()
+    }
+
+    /// The smallest and the largest edge.
+    #[inline]
+    pub(crate) fn edge_range(&self) -> (i64, i64) {
+        match &self.edges {
+            Edges::Fixed(size) => (size.get(), size.get()),
+            Edges::Zero => (0, 0),
+            Edges::Varying(runs) => (runs.smallest_edge, runs.largest_edge),
+        }
+    }
+
+    /// The edge of the chunk that holds `coordinate`, and the coordinate where that edge stops
+    /// repeating.
+    pub(crate) fn run_at(&self, coordinate: i64) -> (i64, i64) {
+        let whole = (self.edge_range().0, self.extent);
+        let (edge, end) = self.runs().map_or(whole, |runs| runs.run_at(coordinate - self.origin));
+        (edge, self.origin + end)
+    }
+
+    /// The chunk that holds a coordinate of the axis.
+    #[inline(always)]
+    pub(crate) fn find(&self, coordinate: i64) -> i64 {
+        self.first_chunk + self.split(coordinate - self.origin).0
+    }
+
+    /// Splits a distance from the origin into a number of whole chunks and a local coordinate.
+    #[inline(always)]
+    pub(crate) fn split(&self, distance: i64) -> (i64, i64) {
+        match &self.edges {
+            Edges::Fixed(size) => size.divide(distance),
+            Edges::Zero => (0, 0),
+            Edges::Varying(runs) => runs.split(distance),
+        }
+    }
+
+    /// Hands `store` the [`Self::split`] of each of at most [`BLOCK`] distances, with its place
+    /// from `places`. No distance is above `highest`.
+    #[inline(always)]
+    pub(crate) fn split_all<P>(
+        &self,
+        distances: &[i64],
+        highest: i64,
+        places: impl Iterator<Item = P>,
+        mut store: impl FnMut(P, i64, i64),
+    ) {
+        match self.edges {
+            Edges::Fixed(size) if highest.max(size.get()) < SMALL => {
+                for (place, &distance) in places.zip(distances) {
+                    let (chunk, local) = size.divide_small(distance);
+                    store(place, chunk, local);
+                }
+            }
+            Edges::Fixed(size) => {
+                for (place, &distance) in places.zip(distances) {
+                    let (chunk, local) = size.divide(distance);
+                    store(place, chunk, local);
+                }
+            }
+            Edges::Zero => {}
+            Edges::Varying(ref runs) => {
+                for (place, (chunk, local)) in places.zip(runs.split_all(distances)) {
+                    store(place, chunk, local);
+                }
+            }
+        }
+    }
+
+    /// [`Axis::chunk`] for a number that is known to be one of the cells.
+    #[inline(always)]
+    pub(crate) fn cell(&self, number: i64) -> AxisChunk {
+        let index = number - self.first_chunk;
+        let (start, codec_size) = match &self.edges {
+            Edges::Fixed(size) => (index * size.get(), size.get()),
+            Edges::Zero => (0, 0),
+            Edges::Varying(runs) => runs.cell(index),
+        };
+        let data_size = codec_size.min(self.extent - start).max(0);
+        AxisChunk { number, start: self.origin + start, data_size, codec_size }
+    }
+}
+
+impl fmt::Display for Axis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in ", self.extent)?;
+        let runs = joined(self.edge_runs(), |f, (edge, count)| match count {
+            1 => write!(f, "{edge}"),
+            _ => write!(f, "[{edge}, {count}]"),
+        });
+        match self.fixed_size() {
+            Some(size) => write!(f, "{size}")?,
+            None => write!(f, "[{runs}]")?,
+        }
+        if (self.origin, self.first_chunk) != (0, 0) {
+            write!(f, " from {} as chunk {}", self.origin, self.first_chunk)?;
+        }
+        Ok(())
+    }
+}

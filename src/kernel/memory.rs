@@ -1,0 +1,97 @@
+//! Fallible allocation. Every vector whose size follows the input comes from here, since a failed
+//! `Vec::push` or `collect` aborts the host.
+
+use std::mem::MaybeUninit;
+
+use crate::error::{Error, Result};
+
+/// An empty vector that takes `capacity` items without growing.
+#[inline]
+pub fn reserve<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(capacity).map_err(|_| exhausted::<T>(capacity))?;
+    #[cfg(target_os = "linux")]
+    advise_huge_pages(items.spare_capacity_mut());
+    Ok(items)
+}
+
+#[inline]
+pub fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
+    let mut items = reserve(length)?;
+    items.resize(length, value);
+    Ok(items)
+}
+
+#[inline(always)]
+pub fn collect<T>(source: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut items = reserve(source.len())?;
+    append(&mut items, source);
+    Ok(items)
+}
+
+/// Adds to a vector that already has the room. Unlike `Vec::extend`, the loop is always inlined,
+/// so that it takes on the caller's processor features.
+#[inline(always)]
+pub fn append<T>(items: &mut Vec<T>, source: impl ExactSizeIterator<Item = T>) {
+    let mut length = items.len();
+    for (slot, item) in items.spare_capacity_mut()[..source.len()].iter_mut().zip(source) {
+        slot.write(item);
+        length += 1;
+    }
+    // SAFETY: the loop initialised the slots up to `length`.
+    unsafe { items.set_len(length) };
+}
+
+/// Makes room for `more` items, at a constant amortised cost for each.
+#[inline]
+pub fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    items.try_reserve(more).map_err(|_| exhausted::<T>(items.len().saturating_add(more)))
+}
+
+#[inline]
+pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
+    grow(items, 1)?;
+    items.push(item);
+    Ok(())
+}
+
+#[cold]
+pub fn exhausted<T>(length: usize) -> Error {
+    Error::OutOfMemory { bytes: length.saturating_mul(size_of::<T>()) }
+}
+
+/// First touching a large buffer in 4 KiB pages costs more than all that is then done with it.
+#[cfg(target_os = "linux")]
+#[inline]
+fn advise_huge_pages<T>(buffer: &mut [MaybeUninit<T>]) {
+    const WORTHWHILE: usize = 4 << 20;
+    // A multiple of every page size in use.
+    const ALIGNMENT: usize = 64 << 10;
+    let bytes = size_of_val(buffer);
+    if bytes >= WORTHWHILE {
+        let start = buffer.as_mut_ptr().cast::<u8>();
+        let skip = start.addr().next_multiple_of(ALIGNMENT) - start.addr();
+        let length = (bytes - skip) / ALIGNMENT * ALIGNMENT;
+        // SAFETY: the range lies inside `buffer`. The advice changes no contents and may be refused.
+        unsafe { libc::madvise(start.add(skip).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
+/// A place for an output integer: initialised in Rust, and possibly not in a C caller's buffer.
+pub trait Slot: Copy {
+    fn of(value: i64) -> Self;
+}
+
+impl Slot for i64 {
+    #[inline(always)]
+    fn of(value: i64) -> Self {
+        value
+    }
+}
+
+impl Slot for MaybeUninit<i64> {
+    #[inline(always)]
+    fn of(value: i64) -> Self {
+        Self::new(value)
+    }
+}

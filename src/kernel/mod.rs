@@ -1,0 +1,25 @@
+//! Hot loops, and the unsafe code that they need. Nothing here knows of grids or selections.
+
+pub mod bitmap;
+pub mod cpu;
+pub mod divide;
+pub mod group;
+pub mod memory;
+pub mod plane;
+pub mod radix;
+pub mod search;
+mod transpose;
+pub mod view;
+pub mod walk;
+
+/// One value per axis, without an allocation at the usual ranks.
+pub type Dims<T> = smallvec::SmallVec<[T; 6]>;
+
+/// Long arrays pass through stack buffers of this many values, which stay in the L1 cache.
+pub const BLOCK: usize = 256;
+
+/// `0 .. length` in consecutive ranges of at most [`BLOCK`].
+#[inline]
+pub fn blocks(length: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    (0..length.div_ceil(BLOCK)).map(move |block| block * BLOCK..length.min((block + 1) * BLOCK))
+}

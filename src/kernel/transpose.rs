@@ -1,0 +1,111 @@
+//! Copying a plane whose source is contiguous across the lines and whose target along them.
+//!
+//! Square tiles of one vector a side are transposed in registers, so that both sides move whole
+//! vectors, and the tiles are walked in blocks that stay in the L1 cache.
+
+use super::plane::{Cursor, Plane, Steps, copy_plane};
+
+const VECTOR: usize = 16;
+
+/// Copies the plane if it is of that kind and has room for a tile, and says whether it did.
+///
+/// # Safety
+/// As for [`copy_plane`].
+#[inline(always)]
+pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
+    let Plane {
+        lines: Steps::Even { count: lines, source: across, target: line_step },
+        items: Steps::Even { count: items, source: item_step, target: along },
+        width: width @ (1 | 2 | 4 | 8),
+        period,
+    } = *plane
+    else {
+        return false;
+    };
+    let side = VECTOR / width;
+    if (across, along, period) != (width as i64, width as i64, width) || lines.min(items) < side {
+        return false;
+    }
+    let tiled = (lines / side * side, items / side * side);
+    let steps = (item_step, line_step);
+    // SAFETY: the tiles and the two strips that are left over make up the plane. A strip is too
+    // thin to come back here.
+    unsafe {
+        match width {
+            1 => tiles::<16>(at, tiled, steps),
+            2 => tiles::<8>(at, tiled, steps),
+            4 => tiles::<4>(at, tiled, steps),
+            _ => tiles::<2>(at, tiled, steps),
+        }
+        let strips = [(0..tiled.0, tiled.1..items), (tiled.0..lines, 0..items)];
+        for (lines, items) in strips.into_iter().filter(|(a, b)| !a.is_empty() && !b.is_empty()) {
+            let (line, item) = (lines.start as i64, items.start as i64);
+            let at = at.moved((line * across + item * item_step, line * line_step + item * along));
+            let lines = Steps::Even { count: lines.len(), source: across, target: line_step };
+            let items = Steps::Even { count: items.len(), source: item_step, target: along };
+            copy_plane(at, &Plane { lines, items, ..*plane });
+        }
+    }
+    true
+}
+
+/// # Safety
+/// As for [`copy_plane`], for whole tiles of `SIDE` items.
+#[inline(never)]
+unsafe fn tiles<const SIDE: usize>(at: Cursor, (lines, items): (usize, usize), steps: (i64, i64)) {
+    const BLOCK: usize = 32;
+    let width = (VECTOR / SIDE) as i64;
+    for block in (0..items).step_by(BLOCK) {
+        for line in (0..lines as i64).step_by(SIDE) {
+            for item in (block as i64..items.min(block + BLOCK) as i64).step_by(SIDE) {
+                let at = at.moved((line * width + item * steps.0, line * steps.1 + item * width));
+                // SAFETY: a whole tile of the plane.
+                unsafe { tile::<SIDE>(at, steps) };
+            }
+        }
+    }
+}
+
+/// Interleaving the first half of the vectors with the second, log2(`SIDE`) times, transposes them.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn tile<const SIDE: usize>(at: Cursor, (source_step, target_step): (i64, i64)) {
+    use std::arch::x86_64::*;
+    // SAFETY: each vector is `SIDE` items of the tile, and SSE2 is part of x86-64.
+    unsafe {
+        let load = |i| _mm_loadu_si128(at.moved((i as i64 * source_step, 0)).source.cast());
+        let mut vectors: [__m128i; SIDE] = std::array::from_fn(load);
+        for _ in 0..SIDE.ilog2() {
+            vectors = std::array::from_fn(|i| {
+                let (a, b) = (vectors[i / 2], vectors[i / 2 + SIDE / 2]);
+                match (SIDE, i % 2) {
+                    (16, 0) => _mm_unpacklo_epi8(a, b),
+                    (16, _) => _mm_unpackhi_epi8(a, b),
+                    (8, 0) => _mm_unpacklo_epi16(a, b),
+                    (8, _) => _mm_unpackhi_epi16(a, b),
+                    (4, 0) => _mm_unpacklo_epi32(a, b),
+                    (4, _) => _mm_unpackhi_epi32(a, b),
+                    (_, 0) => _mm_unpacklo_epi64(a, b),
+                    (_, _) => _mm_unpackhi_epi64(a, b),
+                }
+            });
+        }
+        for (vector, i) in vectors.into_iter().zip(0..) {
+            _mm_storeu_si128(at.moved((0, i * target_step)).target.cast(), vector);
+        }
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+unsafe fn tile<const SIDE: usize>(at: Cursor, (source_step, target_step): (i64, i64)) {
+    let width = (VECTOR / SIDE) as i64;
+    for line in 0..SIDE as i64 {
+        for item in 0..SIDE as i64 {
+            let at =
+                at.moved((line * width + item * source_step, line * target_step + item * width));
+            // SAFETY: an item of the tile.
+            unsafe { std::ptr::copy_nonoverlapping(at.source, at.target, VECTOR / SIDE) };
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Chunk resolution for Zarr and other chunked arrays: which chunks a selection touches, which cells
+//! of each, and where they land in the result. Storage, compression, data types and scheduling are
+//! left to the caller.
+//!
+//! ```text
+//! metadata -> Layout -> Grid ---\
+//!                                Plan -> Partition -> Tables and rows -> Copier
+//! selection -> Transform -------/             \-> Shard -> Partition ...
+//! ```
+//!
+//! The *request* is the result of a selection, and *storage* is the chunked array. A *position* is a
+//! request cell's distance from the request's origin. A *row* is one touched chunk.
+//!
+//! ```
+//! use zarrplan::{Copier, CopyLayout, Layout, Mode, Plan, Transform};
+//!
+//! let layout = Layout::from_json(r#"{"zarr_format": 2, "shape": [2, 6], "chunks": [2, 3], "order": "C"}"#)?;
+//! let fetch = |key: &str| if key == "0.0" { b"abcghi" } else { b"defjkl" };
+//!
+//! let view = Transform::from_shape(&layout.grid().shape())?.select_text("::-1, [5, 0]", Mode::NUMPY)?;
+//! let partition = Plan::new(&view, layout.grid())?.partition()?;
+//! let copier = Copier::new(&partition, 1, CopyLayout::default().chunk_order(layout.chunk_order()?))?;
+//! let mut result = vec![0; copier.request_size()];
+//! for row in 0..partition.row_count()? {
+//!     let key = layout.chunk_key(partition.chunk_spec(row)?.chunk())?;
+//!     copier.gather(row, fetch(&key), &mut result)?;
+//! }
+//! assert_eq!(result, b"lgfa");
+//! # Ok::<(), zarrplan::Error>(())
+//! ```
+//!
+//! Bad input is an [`Error`], never a panic, and so is a failed allocation whose size follows the
+//! input. The default feature `capi` adds the C interface of `include/zarrplan.h`.
+
+// Some entry points serve only the C interface.
+#![cfg_attr(not(feature = "capi"), allow(dead_code, unused_imports))]
+#![deny(unsafe_code)]
+
+mod check;
+#[allow(unsafe_code)]
+mod copy;
+mod error;
+#[cfg(feature = "capi")]
+#[allow(unsafe_code)]
+mod ffi;
+mod grid;
+mod json;
+#[allow(unsafe_code)]
+mod kernel;
+mod ndsel;
+mod partition;
+mod select;
+mod text;
+mod transform;
+mod zarr;
+
+/// The version of `ndarray` that this crate's signatures use.
+pub use ndarray;
+
+pub use check::MAX_RANK;
+pub use copy::{ArrayGather, ArrayScatter, Copier, CopyLayout, RowBytes, RowCells, Run};
+pub use error::{Error, Result};
+pub use grid::{Axis, AxisChunk, AxisGrid, ChunkSpec, Chunks, Grid};
+pub use kernel::view::IndexElement;
+pub use partition::{
+    AxisSelection, Column, Coverage, Partition, Plan, Projection, Selections, Table, TableKind,
+};
+pub use select::{Mode, Selector};
+pub use transform::{Domain, IndexArray, Intersection, Map, Transform};
+pub use zarr::{ByteRange, Layout, Reads, Shard, coalesce_ranges};

@@ -1,0 +1,240 @@
+//! Grouping points by chunk, in time and memory linear in their number whatever the grid's size.
+//!
+//! A point's key is its chunk's number in C order within the points' bounding box. On a grid so
+//! large that this overflows, the leading lanes make the key, and ties are settled by the next ones.
+
+use std::ops::Range;
+
+use super::entries::{Entries, Field, Locals};
+use super::index::Rows;
+use crate::error::Result;
+use crate::grid::Axis;
+use crate::kernel::cpu::vectorized;
+use crate::kernel::divide::{Divisor, SMALL};
+use crate::kernel::group::{Grouper, Groups, position};
+use crate::kernel::radix::Sorter;
+use crate::kernel::{BLOCK, Dims, blocks, memory};
+
+/// Fewer than 2^32 points, at least one, as distances from the origin of each lane's axis.
+pub(super) trait Points {
+    fn length(&self) -> usize;
+
+    /// Inclusive bounds on a lane, which lie on its axis.
+    fn bounds(&self, lane: usize) -> (i64, i64);
+
+    /// Writes one lane of the points from `start` on.
+    fn read(&self, lane: usize, start: usize, out: &mut [i64]);
+
+    /// Replaces the number of each point by its value on one lane.
+    fn gather(&self, lane: usize, points: &mut [i64]);
+}
+
+/// The rows of `points`, whose numbers are the entries' positions.
+pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
+    let lanes: Dims<Lane> =
+        (0..axes.len()).map(|lane| Lane::new(points, lane, &axes[lane])).collect();
+    let fields = Field::for_axes(axes);
+    let (keyed, key_count) = leading_lanes(&lanes);
+    let Groups { keys, mut pointer, mut words } = vectorized(
+        #[inline(always)]
+        || group_by_key(points, &lanes, keyed, key_count, fields.as_deref()),
+    )?;
+
+    let chunks = if keyed == lanes.len() {
+        decode_keys(keys, &lanes)?
+    } else {
+        drop(keys);
+        let mut rest = &lanes[keyed..];
+        while let Some(next) =
+            rest.split_off(..leading_lanes(rest).0).filter(|next| !next.is_empty())
+        {
+            pointer = settle_ties(points, next, pointer, &mut words)?;
+        }
+        let first_point = |row: usize| position(words[pointer[row] as usize]);
+        look_up(points, &lanes, pointer.len() - 1, first_point, |axis, (chunk, _)| {
+            axis.first_chunk() + chunk
+        })?
+    };
+    let locals = match fields {
+        Some(fields) => Locals::Packed(fields),
+        None => {
+            let point = |entry: usize| position(words[entry]);
+            let locals = look_up(points, &lanes, words.len(), point, |_, (_, local)| local)?;
+            Locals::Listed(locals, lanes.len())
+        }
+    };
+    Ok(Rows { chunks, pointer, entries: Entries { words, locals } })
+}
+
+struct Lane<'a> {
+    number: usize,
+    axis: &'a Axis,
+    highest: i64,
+    /// The chunks that the points' bounds span, counted from the axis's first.
+    chunks: Range<i64>,
+}
+
+impl<'a> Lane<'a> {
+    fn new(points: &dyn Points, number: usize, axis: &'a Axis) -> Self {
+        let (lowest, highest) = points.bounds(number);
+        Self { number, axis, highest, chunks: axis.split(lowest).0..axis.split(highest).0 + 1 }
+    }
+
+    fn span(&self) -> i64 {
+        self.chunks.end - self.chunks.start
+    }
+}
+
+/// How many of the first lanes fit one key, and the number of values that it can take.
+fn leading_lanes(lanes: &[Lane]) -> (usize, i64) {
+    let counts = lanes.iter().scan(1i64, |count, lane| {
+        *count = count.checked_mul(lane.span())?;
+        Some(*count)
+    });
+    counts.fold((0, 1), |(fitting, _), count| (fitting + 1, count))
+}
+
+#[inline(always)]
+fn group_by_key(
+    points: &dyn Points,
+    lanes: &[Lane],
+    keyed: usize,
+    key_count: i64,
+    fields: Option<&[Field]>,
+) -> Result<Groups> {
+    let mut grouper = Grouper::new(points.length(), key_count)?;
+    let (mut distances, mut keys, mut payloads) = ([0; BLOCK], [0; BLOCK], [0; BLOCK]);
+    for block in blocks(points.length()) {
+        let distances = &mut distances[..block.len()];
+        let (keys, payloads) = (&mut keys[..block.len()], &mut payloads[..block.len()]);
+        for (i, lane) in lanes.iter().enumerate() {
+            points.read(i, block.start, distances);
+            let field = fields.map_or(Field::NONE, |fields| fields[i]);
+            let (first, span) = (lane.chunks.start, lane.span());
+            let places = keys.iter_mut().zip(payloads.iter_mut());
+            // Each case is a loop of its own, so that the usual ones become vector code.
+            macro_rules! encode {
+                (|$key:ident, $payload:ident, $chunk:ident| $new:expr) => {
+                    lane.axis.split_all(
+                        distances,
+                        lane.highest,
+                        places,
+                        |(key, payload), chunk, local| {
+                            let ($key, $payload, $chunk) = (*key, *payload, chunk - first);
+                            let new: (i64, u64) = $new;
+                            (*key, *payload) = (new.0, new.1 | field.pack(local));
+                        },
+                    )
+                };
+            }
+            let narrow = |value: i64| i64::from(value as u32);
+            if i == 0 {
+                encode!(|_key, _payload, chunk| (chunk, 0));
+            } else if i >= keyed {
+                encode!(|key, payload, _chunk| (key, payload));
+            } else if key_count < SMALL {
+                encode!(|key, payload, chunk| (narrow(key) * narrow(span) + chunk, payload));
+            } else {
+                encode!(|key, payload, chunk| (key * span + chunk, payload));
+            }
+        }
+        grouper.push(keys, payloads)?;
+    }
+    grouper.finish()
+}
+
+/// The chunk numbers that each key stands for.
+fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane]) -> Result<Vec<i64>> {
+    let first = |lane: &Lane| lane.axis.first_chunk() + lane.chunks.start;
+    if let [lane] = lanes {
+        keys.iter_mut().for_each(|key| *key += first(lane));
+        return Ok(keys);
+    }
+    let mut chunks = memory::filled(keys.len().saturating_mul(lanes.len()), 0)?;
+    let spans: Dims<Divisor> = lanes[1..].iter().map(|lane| Divisor::new(lane.span())).collect();
+    for (keys, chunks) in keys.chunks_mut(BLOCK).zip(chunks.chunks_mut(BLOCK * lanes.len())) {
+        for (i, lane) in lanes.iter().enumerate().rev() {
+            let first = first(lane);
+            let rows = keys.iter_mut().zip(chunks.chunks_exact_mut(lanes.len()));
+            match i.checked_sub(1).map(|i| spans[i]) {
+                None => rows.for_each(|(key, row)| row[0] = first + *key),
+                Some(span) => rows.for_each(|(key, row)| {
+                    let (rest, chunk) = span.divide(*key);
+                    (*key, row[i]) = (rest, first + chunk);
+                }),
+            }
+        }
+    }
+    Ok(chunks)
+}
+
+/// Splits each row by the chunks of further lanes, which fit one key. Returns the new pointer.
+fn settle_ties(
+    points: &dyn Points,
+    lanes: &[Lane],
+    pointer: Vec<i64>,
+    words: &mut [u64],
+) -> Result<Vec<i64>> {
+    if pointer.len() > words.len() {
+        return Ok(pointer);
+    }
+    let mut settled = memory::reserve(pointer.len())?;
+    settled.push(0);
+    let (mut sorter, mut items, mut distances) = (Sorter::default(), Vec::new(), [0; BLOCK]);
+    for row in pointer.windows(2) {
+        let words = &mut words[row[0] as usize..row[1] as usize];
+        if words.len() == 1 {
+            memory::push(&mut settled, row[1])?;
+            continue;
+        }
+        items.clear();
+        memory::grow(&mut items, words.len())?;
+        items.extend(words.iter().map(|&word| (0, word)));
+        for items in items.chunks_mut(BLOCK) {
+            let distances = &mut distances[..items.len()];
+            for lane in lanes {
+                distances
+                    .iter_mut()
+                    .zip(&*items)
+                    .for_each(|(d, item)| *d = position(item.1).into());
+                points.gather(lane.number, distances);
+                for (item, &distance) in items.iter_mut().zip(&*distances) {
+                    item.0 =
+                        item.0 * lane.span() + (lane.axis.split(distance).0 - lane.chunks.start);
+                }
+            }
+        }
+        sorter.sort(&mut items)?;
+        words.iter_mut().zip(&items).for_each(|(word, item)| *word = item.1);
+        let mut end = row[0];
+        for same_chunk in items.chunk_by(|a, b| a.0 == b.0) {
+            end += same_chunk.len() as i64;
+            memory::push(&mut settled, end)?;
+        }
+    }
+    Ok(settled)
+}
+
+/// For each of `count` points, what `pick` makes of its chunk and local coordinate on every lane.
+fn look_up(
+    points: &dyn Points,
+    lanes: &[Lane],
+    count: usize,
+    point: impl Fn(usize) -> u32,
+    pick: impl Fn(&Axis, (i64, i64)) -> i64,
+) -> Result<Vec<i64>> {
+    let mut results = memory::filled(count.saturating_mul(lanes.len()), 0)?;
+    let mut distances = [0; BLOCK];
+    for (block, results) in blocks(count).zip(results.chunks_mut(BLOCK * lanes.len())) {
+        let distances = &mut distances[..block.len()];
+        for (i, lane) in lanes.iter().enumerate() {
+            distances.iter_mut().zip(block.clone()).for_each(|(d, at)| *d = point(at).into());
+            points.gather(i, distances);
+            let rows = results.chunks_exact_mut(lanes.len());
+            lane.axis.split_all(distances, lane.highest, rows, |row, chunk, local| {
+                row[i] = pick(lane.axis, (chunk, local));
+            });
+        }
+    }
+    Ok(results)
+}

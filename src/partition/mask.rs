@@ -1,0 +1,107 @@
+//! Grouping a mask's true cells by walking its bitmap one chunk at a time, which needs no sort.
+
+use std::ops::Range;
+
+use super::entries::{Entries, Field, Locals};
+use super::index::Rows;
+use crate::error::Result;
+use crate::grid::Axis;
+use crate::kernel::bitmap::EMIT_SLACK;
+use crate::kernel::cpu::vectorized;
+use crate::kernel::{Dims, memory};
+use crate::transform::Mask;
+
+/// The rows of a mask whose first cell is at `corner`. `None` where listing its true cells is the
+/// better way: chunks too small for so sparse a mask, or a mask that overhangs the grid.
+pub(super) fn group(mask: &Mask, corner: &[i64], axes: &[Axis]) -> Result<Option<Rows>> {
+    let mut chunks = Dims::<Range<i64>>::new();
+    for ((axis, &first), &extent) in axes.iter().zip(corner).zip(&mask.shape) {
+        let last = first.saturating_add(extent - 1);
+        if !axis.coordinates().contains(&first) || !axis.coordinates().contains(&last) {
+            return Ok(None);
+        }
+        chunks.push(axis.find(first)..axis.find(last) + 1);
+    }
+    let (count, last) = (mask.bitmap.count(), axes.len() - 1);
+    let span = |range: &Range<i64>| range.end - range.start;
+    let chunk_count: i64 = chunks.iter().map(span).product();
+    let line_count = mask.shape[..last].iter().product::<i64>() * span(&chunks[last]);
+    // A line costs about half of what a listed cell does, and starting a chunk about four lines.
+    let worthwhile = line_count + 4 * chunk_count <= 2 * count as i64;
+    let Some(fields) = Field::for_axes(axes).filter(|_| worthwhile) else { return Ok(None) };
+
+    let mut words = memory::filled(count + EMIT_SLACK, 0)?;
+    let mut numbers = memory::reserve(chunk_count as usize * axes.len())?;
+    let mut pointer = memory::reserve(chunk_count as usize + 1)?;
+    pointer.push(0);
+    let mut chunk: Dims<i64> = chunks.iter().map(|range| range.start).collect();
+    let mut written = 0;
+    loop {
+        let part = Part::new(mask, corner, axes, &chunk);
+        let found = vectorized(
+            #[inline(always)]
+            || part.emit(mask, &fields, &mut words[written..]),
+        );
+        if found > 0 {
+            written += found;
+            numbers.extend_from_slice(&chunk);
+            pointer.push(written as i64);
+        }
+        if !advance(&mut chunk, &chunks) {
+            break;
+        }
+    }
+    words.truncate(count);
+    let entries = Entries { words, locals: Locals::Packed(fields) };
+    Ok(Some(Rows { chunks: numbers, pointer, entries }))
+}
+
+/// The box of a mask that lies in one chunk.
+struct Part {
+    positions: Dims<Range<i64>>,
+    /// From a position in the mask to a coordinate in the chunk.
+    to_local: Dims<i64>,
+}
+
+impl Part {
+    fn new(mask: &Mask, corner: &[i64], axes: &[Axis], chunk: &[i64]) -> Self {
+        let mut part = Self { positions: Dims::new(), to_local: Dims::new() };
+        for (lane, axis) in axes.iter().enumerate() {
+            let cell = axis.cell(chunk[lane]);
+            let start = cell.start - corner[lane];
+            part.positions.push(start.max(0)..(start + cell.data_size).min(mask.shape[lane]));
+            part.to_local.push(-start);
+        }
+        part
+    }
+
+    /// Writes the entries of the true cells, and returns their number.
+    #[inline(always)]
+    fn emit(&self, mask: &Mask, fields: &[Field], out: &mut [u64]) -> usize {
+        let (line, outer) = self.positions.split_last().expect("a mask has an axis");
+        let mut cell: Dims<i64> = self.positions.iter().map(|range| range.start).collect();
+        let (cell, shape, to_local) = (&mut cell[..], &mask.shape[..], &self.to_local[..]);
+        let mut written = 0;
+        loop {
+            let (mut bit, mut base) = (0, 0);
+            for (lane, &position) in cell.iter().enumerate() {
+                bit = bit * shape[lane] + position;
+                base |= fields[lane].pack(position + to_local[lane]);
+            }
+            let bits = bit as usize..(bit + line.end - line.start) as usize;
+            written += mask.bitmap.emit(bits, base, &mut out[written..]);
+            if !advance(&mut cell[..outer.len()], outer) {
+                return written;
+            }
+        }
+    }
+}
+
+/// Steps to the next point of a box in C order, and says whether there is one.
+#[inline(always)]
+fn advance(point: &mut [i64], ranges: &[Range<i64>]) -> bool {
+    point.iter_mut().zip(ranges).rev().any(|(x, range)| {
+        *x = if *x + 1 < range.end { *x + 1 } else { range.start };
+        *x != range.start
+    })
+}

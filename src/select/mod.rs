@@ -1,0 +1,77 @@
+//! Selections. Each is lowered to a transform into the selected domain, and composed with it.
+
+mod arrays;
+mod lower;
+mod range;
+mod selector;
+mod text;
+
+pub(crate) use range::{Sliced, check_hyperslab_axis};
+pub use selector::{Mode, Selector};
+
+use crate::check;
+use crate::error::{Result, error};
+use crate::transform::{Domain, Map, Transform};
+
+/// One selector for each axis of the highest rank, as many new axes, and an ellipsis.
+const MAX_SELECTORS: usize = 2 * check::MAX_RANK + 1;
+
+pub(crate) fn check_selector_count(count: usize) -> Result<()> {
+    if count > MAX_SELECTORS {
+        return Err(error!(
+            ShapeMismatch,
+            "too many selectors: no rank takes over {MAX_SELECTORS}"
+        ));
+    }
+    Ok(())
+}
+
+impl Transform {
+    /// Selects from the request. Selectors consume its axes from the left, and the rest are whole.
+    ///
+    /// A bad index is `OutOfBounds`. Too many selectors, arrays that do not broadcast and a mask of
+    /// the wrong shape are `ShapeMismatch`. A step of 0 and a second ellipsis are `InvalidArgument`.
+    pub fn select(&self, selectors: &[Selector<'_>], mode: Mode) -> Result<Self> {
+        check_selector_count(selectors.len())?;
+        self.compose(&lower::lower(self.domain(), selectors, mode)?)
+    }
+
+    /// [`Transform::select`], spelled as in Python: `"10:50, ::-3, [4, 1, 7], ..., None"`.
+    /// Empty text selects everything. Malformed text is `Parse`.
+    pub fn select_text(&self, text: &str, mode: Mode) -> Result<Self> {
+        let items = text::parse(text)?;
+        self.select(&items.iter().map(text::Item::selector).collect::<Vec<_>>(), mode)
+    }
+
+    /// A hyperslab: cell `i` of axis `a` is the coordinate `start[a] + i * step[a]`, for `i` below
+    /// `count[a]`. A step may be negative or 0, and `None` means ones. Nothing wraps or is clamped,
+    /// an axis of count 0 accepts any start, and the result's origin is zero.
+    pub fn slice(&self, start: &[i64], count: &[i64], step: Option<&[i64]>) -> Result<Self> {
+        check_hyperslab_ranks(self.request_rank(), start, count, step)?;
+        let domain = Domain::from_shape(count)?;
+        let maps = (0..count.len()).map(|axis| {
+            let (offset, stride) = (start[axis], step.map_or(1, |step| step[axis]));
+            check_hyperslab_axis(
+                axis,
+                offset,
+                count[axis],
+                stride,
+                self.domain().coordinates(axis),
+            )?;
+            Ok(Map::Affine { axis, offset, stride })
+        });
+        self.compose(&Self::new(domain, maps.collect::<Result<_>>()?)?)
+    }
+}
+
+#[inline]
+pub(crate) fn check_hyperslab_ranks(
+    rank: usize,
+    start: &[i64],
+    count: &[i64],
+    step: Option<&[i64]>,
+) -> Result<()> {
+    check::same_rank("the hyperslab's start", start.len(), rank)?;
+    check::same_rank("the hyperslab's count", count.len(), rank)?;
+    check::same_rank("the hyperslab's step", step.map_or(rank, <[i64]>::len), rank)
+}

@@ -1,0 +1,41 @@
+//! Small helpers for writing text.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use crate::error::Result;
+use crate::kernel::memory;
+
+/// The items, each as `write` spells it, separated by a comma and a space.
+pub fn joined<T>(
+    items: impl Iterator<Item = T> + Clone,
+    write: impl Fn(&mut Formatter<'_>, T) -> fmt::Result,
+) -> impl Display {
+    fmt::from_fn(move |f| {
+        for (i, item) in items.clone().enumerate() {
+            f.write_str(if i > 0 { ", " } else { "" })?;
+            write(f, item)?;
+        }
+        Ok(())
+    })
+}
+
+/// The start of a piece of input, short enough to quote in a message.
+pub fn excerpt(text: &str) -> impl Display {
+    let end = text.floor_char_boundary(80);
+    let more = if end < text.len() { "..." } else { "" };
+    fmt::from_fn(move |f| write!(f, "{}{more}", &text[..end]))
+}
+
+/// `to_string` for text whose length follows the input.
+pub fn to_string(value: impl Display) -> Result<String> {
+    struct Fallible(String);
+    impl Write for Fallible {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.0.try_reserve(text.len()).map_err(|_| fmt::Error)?;
+            self.0.write_str(text)
+        }
+    }
+    let mut text = Fallible(String::new());
+    write!(text, "{value}").map_err(|_| memory::exhausted::<u8>(2 * text.0.len()))?;
+    Ok(text.0)
+}

@@ -1,0 +1,260 @@
+//! Index arrays, in the narrowest form that holds them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ndarray::{ArrayD, AsArray, Dimension, IxDyn};
+
+use crate::check;
+use crate::error::{Result, error};
+use crate::kernel::bitmap::Bitmap;
+use crate::kernel::cpu::vectorized;
+use crate::kernel::divide::Unravel;
+use crate::kernel::view::IndexView;
+use crate::kernel::{BLOCK, Dims, blocks, memory};
+
+/// The integers of an array map. It has the request's rank, with extent 1 on the axes that it does
+/// not vary over. Clones share the values.
+///
+/// ```
+/// use zarrplan::{IndexArray, ndarray::array};
+///
+/// let column = IndexArray::new(&array![[4], [1], [7]])?;
+/// assert_eq!(column.shape(), [3, 1]);
+/// assert_eq!(column.to_array()?[[2, 0]], 7);
+/// # Ok::<(), zarrplan::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct IndexArray {
+    shape: Dims<i64>,
+    /// No value lies outside these, both inclusive. None need reach them.
+    bounds: (i64, i64),
+    values: Values,
+}
+
+#[derive(Clone)]
+enum Values {
+    /// Distances from the lower bound.
+    Narrow(Arc<Vec<u32>>),
+    Wide(Arc<Vec<i64>>),
+    /// The positions of a mask's true cells on one of its axes.
+    Mask(Arc<Mask>, usize),
+}
+
+pub(crate) struct Mask {
+    pub bitmap: Bitmap,
+    pub shape: Dims<i64>,
+}
+
+impl IndexArray {
+    /// Copies the values. More than 2^32 - 1 of them is `Limit`.
+    pub fn new<'a, D: Dimension>(values: impl AsArray<'a, i64, D>) -> Result<Self> {
+        Self::from_view(&IndexView::new(values.into()))
+    }
+
+    pub(crate) fn from_view(view: &IndexView) -> Result<Self> {
+        check::rank(view.shape().len())?;
+        if view.is_mask() {
+            return Err(error!(InvalidArgument, "a map's array holds integers, not booleans"));
+        }
+        let (reader, mut buffer) = (view.reader()?, [0; BLOCK]);
+        let mut bounds = (i64::MAX, i64::MIN);
+        for block in blocks(reader.length()) {
+            let values = reader.integers(block.start, &mut buffer[..block.len()]);
+            bounds = values.iter().fold(bounds, |(low, high), &v| (low.min(v), high.max(v)));
+            for i in (0..values.len()).filter(|&i| values[i] == i64::MAX) {
+                check::fits("the index", reader.exact(block.start + i))?;
+            }
+        }
+        let mut builder = ArrayBuilder::new(view.shape(), bounds)?;
+        for block in blocks(reader.length()) {
+            builder.push(reader.integers(block.start, &mut buffer[..block.len()]), 0);
+        }
+        Ok(builder.finish())
+    }
+
+    /// From values in C order, as many as `shape` has cells.
+    pub(crate) fn from_values(shape: &[i64], values: &[i64]) -> Result<Self> {
+        Ok(Self::new(values)?.reshaped(Dims::from_slice(shape)))
+    }
+
+    /// An array whose values, all within `bounds`, `fill` writes a block at a time from an index on.
+    pub(crate) fn generate(
+        shape: &[i64],
+        bounds: (i64, i64),
+        mut fill: impl FnMut(usize, &mut [i64]),
+    ) -> Result<Self> {
+        let (mut builder, mut buffer) = (ArrayBuilder::new(shape, bounds)?, [0; BLOCK]);
+        for block in blocks(check::entries(shape)?) {
+            fill(block.start, &mut buffer[..block.len()]);
+            builder.push(&buffer[..block.len()], 0);
+        }
+        Ok(builder.finish())
+    }
+
+    /// The positions on `axis` of the true cells of a mask, as a list.
+    pub(crate) fn from_mask(mask: &Arc<Mask>, axis: usize) -> Self {
+        let shape = Dims::from_elem(mask.bitmap.count() as i64, 1);
+        Self { shape, bounds: (0, mask.shape[axis] - 1), values: Values::Mask(mask.clone(), axis) }
+    }
+
+    /// The extent of each axis.
+    pub fn shape(&self) -> &[i64] {
+        &self.shape
+    }
+
+    /// A copy of the values.
+    pub fn to_array(&self) -> Result<ArrayD<i64>> {
+        let mut values = memory::filled(self.length(), 0)?;
+        blocks(self.length()).for_each(|block| self.read(block.start, 0, &mut values[block]));
+        shaped(&self.shape, values)
+    }
+
+    pub(crate) fn length(&self) -> usize {
+        self.shape.iter().fold(1usize, |count, &extent| count.wrapping_mul(extent as usize))
+    }
+
+    pub(crate) fn bounds(&self) -> (i64, i64) {
+        self.bounds
+    }
+
+    /// The least and the greatest value of an array that has some.
+    pub(crate) fn extremes(&self) -> (i64, i64) {
+        self.values().fold((i64::MAX, i64::MIN), |(low, high), v| (low.min(v), high.max(v)))
+    }
+
+    pub(crate) fn mask(&self) -> Option<(&Arc<Mask>, usize)> {
+        if let Values::Mask(mask, axis) = &self.values { Some((mask, *axis)) } else { None }
+    }
+
+    /// The same values under another shape of as many cells.
+    pub(crate) fn reshaped(mut self, shape: Dims<i64>) -> Self {
+        self.shape = shape;
+        self
+    }
+
+    /// The values in C order.
+    pub(crate) fn values(&self) -> impl Iterator<Item = i64> {
+        blocks(self.length()).flat_map(|block| {
+            let mut buffer = [0; BLOCK];
+            self.read(block.start, 0, &mut buffer[..block.len()]);
+            buffer.into_iter().take(block.len())
+        })
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> i64 {
+        match &self.values {
+            Values::Narrow(values) => self.bounds.0 + i64::from(values[index]),
+            Values::Wide(values) => values[index],
+            Values::Mask(..) => {
+                let mut value = [0];
+                self.read(index, 0, &mut value);
+                value[0]
+            }
+        }
+    }
+
+    /// Writes the values from `start` on, each plus `bias`, wrapping.
+    pub(crate) fn read(&self, start: usize, bias: i64, out: &mut [i64]) {
+        vectorized(
+            #[inline(always)]
+            || match &self.values {
+                Values::Narrow(values) => {
+                    let bias = bias.wrapping_add(self.bounds.0);
+                    for (out, &value) in out.iter_mut().zip(&values[start..]) {
+                        *out = bias.wrapping_add(value.into());
+                    }
+                }
+                Values::Wide(values) => {
+                    for (out, &value) in out.iter_mut().zip(&values[start..]) {
+                        *out = bias.wrapping_add(value);
+                    }
+                }
+                Values::Mask(mask, axis) => {
+                    mask.bitmap.places(start, out);
+                    let along = Unravel::new(&mask.shape, *axis);
+                    out.iter_mut().for_each(|place| *place = bias.wrapping_add(along.of(*place)));
+                }
+            },
+        );
+    }
+}
+
+impl fmt::Debug for IndexArray {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 8;
+        let first: Vec<i64> = self.values().take(SHOWN).collect();
+        let values = crate::text::joined(first.iter(), |f, value| write!(f, "{value}"));
+        let more = if self.length() > SHOWN { ", ..." } else { "" };
+        write!(f, "[{values}{more}] of shape {:?}", self.shape)
+    }
+}
+
+/// Values in C order as an `ndarray` array.
+pub(crate) fn shaped(shape: &[i64], values: Vec<i64>) -> Result<ArrayD<i64>> {
+    let extents: Dims<usize> = shape.iter().map(|&extent| extent as usize).collect();
+    ArrayD::from_shape_vec(IxDyn(&extents), values)
+        .map_err(|_| error!(Overflow, "the shape {shape:?} is too large for an array"))
+}
+
+/// Checks and narrows values in the one pass that copies them.
+pub(crate) struct ArrayBuilder {
+    shape: Dims<i64>,
+    bounds: (i64, i64),
+    /// Only the one that the bounds call for is used.
+    narrow: Vec<u32>,
+    wide: Vec<i64>,
+}
+
+impl ArrayBuilder {
+    pub fn new(shape: &[i64], bounds: (i64, i64)) -> Result<Self> {
+        let length = check::entries(shape)?;
+        let (narrow, wide) = match is_narrow(bounds) {
+            true => (memory::reserve(length)?, Vec::new()),
+            false => (Vec::new(), memory::reserve(length)?),
+        };
+        Ok(Self { shape: Dims::from_slice(shape), bounds, narrow, wide })
+    }
+
+    /// Adds values, with `wrap` added to the negative ones. Says whether all were within the bounds.
+    pub fn push(&mut self, values: &[i64], wrap: i64) -> bool {
+        let (low, high) = self.bounds;
+        let wrapped = move |value: i64| if value < 0 { value + wrap } else { value };
+        vectorized(
+            #[inline(always)]
+            || {
+                if is_narrow((low, high)) {
+                    let mut signs = 0;
+                    let narrow = values.iter().map(|&value| {
+                        let distance = wrapped(value).wrapping_sub(low);
+                        signs |= distance | (high - low).wrapping_sub(distance);
+                        distance as u32
+                    });
+                    memory::append(&mut self.narrow, narrow);
+                    return signs >= 0;
+                }
+                let mut outside = 0;
+                let wide = values.iter().map(|&value| {
+                    outside |= i64::from(wrapped(value) < low) | i64::from(wrapped(value) > high);
+                    wrapped(value)
+                });
+                memory::append(&mut self.wide, wide);
+                outside == 0
+            },
+        )
+    }
+
+    pub fn finish(self) -> IndexArray {
+        let values = match is_narrow(self.bounds) {
+            true => Values::Narrow(self.narrow.into()),
+            false => Values::Wide(self.wide.into()),
+        };
+        IndexArray { shape: self.shape, bounds: self.bounds, values }
+    }
+}
+
+#[inline(always)]
+fn is_narrow((low, high): (i64, i64)) -> bool {
+    low <= high && high.abs_diff(low) <= u32::MAX.into()
+}

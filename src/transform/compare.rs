@@ -1,0 +1,33 @@
+//! Equality by meaning rather than by spelling.
+
+use super::{Domain, Map, Transform};
+use crate::kernel::{BLOCK, blocks};
+
+impl PartialEq for Transform {
+    fn eq(&self, other: &Self) -> bool {
+        let domain = &self.domain;
+        let agree = |(a, b): (&Map, &Map)| agrees_along(a, b, domain) && agrees_along(b, a, domain);
+        *domain == other.domain
+            && self.storage_rank() == other.storage_rank()
+            && (domain.is_empty() || self.maps.iter().zip(&other.maps).all(agree))
+    }
+}
+
+impl Eq for Transform {}
+
+/// Whether the maps agree along the axes that `map` varies over, with the others at their origin.
+/// If that holds both ways round, neither varies along an axis of its own, so they agree everywhere.
+fn agrees_along(map: &Map, other: &Map, domain: &Domain) -> bool {
+    let mut shape = map.varying_axes().keep(domain.shape());
+    // Two cells fix an affine map, and the other way round covers the rest of an array.
+    if !matches!(map, Map::Array { .. }) {
+        shape.iter_mut().for_each(|extent| *extent = (*extent).min(2));
+    }
+    let readers = [map, other].map(|map| map.reader(domain, &shape, 0));
+    let (mut ours, mut theirs) = ([0; BLOCK], [0; BLOCK]);
+    blocks(shape.iter().product::<i64>() as usize).all(|block| {
+        readers[0].read(block.start, &mut ours[..block.len()]);
+        readers[1].read(block.start, &mut theirs[..block.len()]);
+        ours[..block.len()] == theirs[..block.len()]
+    })
+}

@@ -1,0 +1,99 @@
+//! Composition, on which every selection rests.
+
+use super::map::affine;
+use super::{AxisSet, Domain, IndexArray, Map, Transform};
+use crate::check;
+use crate::error::Result;
+use crate::kernel::walk::broadcast_strides;
+use crate::kernel::{BLOCK, Dims};
+
+impl Transform {
+    /// The transform that applies `inner` and then `self`: the view `inner` of the view `self`.
+    ///
+    /// `inner` must map into the domain of `self`, or the result is `ShapeMismatch` or
+    /// `OutOfBounds`. An offset or stride past `i64` is `Overflow`.
+    pub fn compose(&self, inner: &Self) -> Result<Self> {
+        check::same_rank(
+            "the inner transform's storage",
+            inner.storage_rank(),
+            self.request_rank(),
+        )?;
+        let domain = &inner.domain;
+        if !domain.is_empty() {
+            for (axis, map) in inner.maps.iter().enumerate() {
+                let valid = self.domain.coordinates(axis);
+                map.bounds_within(domain, valid).map_err(|error| error.on_axis(axis))?;
+            }
+        }
+        self.rebuild(domain.clone(), |_, map| match *map {
+            Map::Constant(value) => Ok(Map::Constant(value)),
+            Map::Affine { axis, offset, stride } => {
+                scale(&inner.maps[axis], domain, offset, stride)
+            }
+            Map::Array { offset, .. } if domain.is_empty() => Ok(Map::Constant(offset)),
+            Map::Array { ref array, offset, stride } => {
+                let array = self.reindex(array, map.request_axes(), inner)?;
+                Ok(Map::Array { array, offset, stride })
+            }
+        })
+    }
+
+    /// The values of `array`, which varies over `axes`, at the cells that `inner` maps to.
+    fn reindex(&self, array: &IndexArray, axes: AxisSet, inner: &Self) -> Result<IndexArray> {
+        let varying = axes.iter().map(|axis| inner.maps[axis].varying_axes());
+        let shape = varying.fold(AxisSet::default(), AxisSet::union).keep(inner.domain.shape());
+
+        // Whole axes in their old order need no copy, and a mask stays a mask.
+        let whole = |axis: usize| match inner.maps[axis] {
+            Map::Affine { axis: new, stride: 1, .. } if shape[new] == array.shape()[axis] => {
+                Some(new)
+            }
+            _ => None,
+        };
+        let kept: Option<Dims<usize>> = axes.iter().map(whole).collect();
+        if kept.is_some_and(|kept| kept.is_sorted_by(|a, b| a < b)) {
+            return Ok(array.clone().reshaped(shape));
+        }
+
+        check::entries(&shape)?;
+        let strides = broadcast_strides(array.shape());
+        let origin = self.domain.origin();
+        let reader = |axis: usize| inner.maps[axis].reader(&inner.domain, &shape, origin[axis]);
+        let readers: Vec<_> = axes.iter().map(|axis| (reader(axis), strides[axis])).collect();
+        let mut positions = [0; BLOCK];
+        IndexArray::generate(&shape, array.bounds(), |start, out| {
+            out.fill(0);
+            for (reader, stride) in &readers {
+                reader.read(start, &mut positions[..out.len()]);
+                out.iter_mut().zip(&positions).for_each(|(index, p)| *index += p * stride);
+            }
+            out.iter_mut().for_each(|index| *index = array.get(*index as usize));
+        })
+    }
+}
+
+/// The map `offset + stride * map`.
+fn scale(map: &Map, domain: &Domain, offset: i64, stride: i64) -> Result<Map> {
+    let (inner_offset, inner_stride) = map.offset_and_stride();
+    let scaled =
+        check::fits("the offset", affine(offset, stride, inner_offset)).and_then(|offset| {
+            Ok((offset, check::fits("the stride", affine(0, stride, inner_stride))?))
+        });
+    Ok(match (map, scaled) {
+        (Map::Constant(_), Ok((value, _))) => Map::Constant(value),
+        (&Map::Affine { axis, .. }, Ok((offset, stride))) => Map::Affine { axis, offset, stride },
+        (Map::Array { array, .. }, Ok((offset, stride))) => {
+            Map::Array { array: array.clone(), offset, stride }
+        }
+        // With one cell or none, a stride of 1 gives the same results.
+        (&Map::Affine { axis, .. }, Err(_)) if domain.shape()[axis] <= 1 => {
+            let origin = domain.origin()[axis];
+            let first = i64::try_from(affine(inner_offset, inner_stride, origin)).unwrap_or(0);
+            let offset =
+                check::fits("the offset", affine(offset, stride, first) - i128::from(origin));
+            let offset = if domain.is_empty() { offset.unwrap_or(0) } else { offset? };
+            Map::Affine { axis, offset, stride: 1 }
+        }
+        (_, Err(error)) => return Err(error),
+    })
+}

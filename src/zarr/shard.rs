@@ -1,0 +1,166 @@
+//! One row of a partition, seen as a shard of the `sharding_indexed` codec.
+
+use super::index::IndexFormat;
+use super::{ByteRange, Layout};
+use crate::check;
+use crate::error::{Result, error};
+use crate::grid::product;
+use crate::kernel::{Dims, memory};
+use crate::partition::{Column, Partition};
+
+/// The inner chunks that a request touches in one shard, and how to find them in its index.
+///
+/// Byte ranges refer to the shard after any codec that follows the sharding codec is undone.
+///
+/// ```
+/// use zarrplan::{ByteRange, Layout, Partition, Shard};
+///
+/// let layout = Layout::from_json(r#"{
+///     "zarr_format": 3, "node_type": "array", "shape": [8], "chunk_key_encoding": "default",
+///     "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [4]}},
+///     "codecs": [{"name": "sharding_indexed", "configuration":
+///         {"chunk_shape": [2], "codecs": ["bytes"], "index_codecs": ["bytes", "crc32c"]}}]
+/// }"#)?;
+/// let shards = Partition::from_slice(layout.grid(), &[3], &[4], None)?;
+/// let shard = Shard::new(&layout, 0, &shards, 0)?;
+/// assert_eq!((shard.partition().row_count()?, shard.slot(0)?), (1, 1));
+/// assert_eq!((shard.index_offset(), shard.index_size()), (-36, 36));
+///
+/// let slots = [None, Some(ByteRange { offset: 0, size: 8 })];
+/// assert_eq!(shard.decode_index(&shard.encode_index(&slots)?, Some(44))?, slots);
+/// # Ok::<(), zarrplan::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Shard {
+    partition: Partition,
+    /// What one inner chunk along each storage axis adds to the slot.
+    slot_strides: Dims<i64>,
+    slot_count: i64,
+    format: IndexFormat,
+    index_size: i64,
+}
+
+impl Shard {
+    /// At level 0, `partition` is over the layout's grid. At level n + 1, it is the partition of a
+    /// shard of level n.
+    ///
+    /// A level that the layout lacks is `OutOfBounds`, and a row whose codec shape is not that
+    /// level's is `InvalidArgument`.
+    pub fn new(layout: &Layout, level: usize, partition: &Partition, row: i64) -> Result<Self> {
+        let this = layout.chain.level(level)?;
+        check::same_rank("the partition's storage", partition.storage_rank(), layout.grid.rank())?;
+        let spec = partition.chunk_spec(row)?;
+        for (a, (axis, &found)) in layout.grid.axes().iter().zip(spec.codec_shape()).enumerate() {
+            let needed = match level.checked_sub(1) {
+                Some(outer) => Some(layout.inner_chunk_shape(outer)?[a]),
+                None => {
+                    axis.fixed_size().or_else(|| Some(axis.chunk(spec.chunk()[a]).ok()?.codec_size))
+                }
+            };
+            if needed != Some(found) {
+                let needed = needed.map_or("no such shard".into(), |size| size.to_string());
+                let error = error!(
+                    InvalidArgument,
+                    "the row's chunk has size {found}, but level {level} of the layout has {needed}"
+                );
+                return Err(error.on_axis(a));
+            }
+        }
+        let along = |&axis: &usize| spec.codec_shape()[axis] / this.inner_shape[axis];
+        let sizes = product(this.slot_order.iter().map(along))
+            .and_then(|slots| Some((slots, this.index.size(slots)?)));
+        let (slot_count, index_size) =
+            sizes.ok_or_else(|| error!(Overflow, "the shard index's size does not fit int64"))?;
+        let (mut slot_strides, mut stride) = (Dims::from_elem(0, partition.storage_rank()), 1);
+        for axis in this.slot_order.iter().rev() {
+            slot_strides[*axis] = stride;
+            stride *= along(axis);
+        }
+        let partition = partition.subdivide(row, &this.inner_shape)?;
+        Ok(Self { partition, slot_strides, slot_count, format: this.index, index_size })
+    }
+
+    /// The row, subdivided into the shard's inner chunks.
+    pub fn partition(&self) -> &Partition {
+        &self.partition
+    }
+
+    /// The index slot of a row of that partition, or `OutOfBounds`.
+    pub fn slot(&self, row: i64) -> Result<i64> {
+        let mut slot = 0;
+        for (table, row) in self.partition.table_rows(row)? {
+            for (lane, axis) in table.storage_axes().enumerate() {
+                slot += table.value(Column::Chunk, row, lane) * self.slot_strides[axis];
+            }
+        }
+        Ok(slot)
+    }
+
+    /// The number of slots in the index, with those past the array's edge.
+    pub fn slot_count(&self) -> i64 {
+        self.slot_count
+    }
+
+    /// Where the index is: 0 at the shard's start, or minus its size, from the shard's end.
+    pub fn index_offset(&self) -> i64 {
+        if self.format.at_start { 0 } else { -self.index_size }
+    }
+
+    /// The size of the index in bytes.
+    pub fn index_size(&self) -> i64 {
+        self.index_size
+    }
+
+    /// The byte range in each slot, or `None` for a chunk that is not stored.
+    ///
+    /// A wrong length or checksum, a half-absent slot, or a range past `shard_size` is `Parse`.
+    pub fn decode_index(
+        &self,
+        index: &[u8],
+        shard_size: Option<i64>,
+    ) -> Result<Vec<Option<ByteRange>>> {
+        memory::collect(self.decoded(index, shard_size)?)
+    }
+
+    pub(crate) fn decoded(
+        &self,
+        index: &[u8],
+        shard_size: Option<i64>,
+    ) -> Result<impl ExactSizeIterator<Item = Option<ByteRange>>> {
+        check::not_negative("the shard's size", shard_size.unwrap_or(0))?;
+        let (found, size) = (index.len() as i64, self.index_size);
+        if found != size {
+            let fault = if found < size { "is truncated" } else { "is too long" };
+            return Err(error!(Parse, "the shard index {fault}: it has {found} bytes, not {size}"));
+        }
+        self.format.decode(index, shard_size)
+    }
+
+    /// The index for a byte range in each slot. A wrong number of slots or a negative offset or
+    /// size is `InvalidArgument`.
+    pub fn encode_index(&self, slots: &[Option<ByteRange>]) -> Result<Vec<u8>> {
+        self.check_slot_count(slots.len())?;
+        let mut index = memory::reserve(self.index_size as usize)?;
+        self.encode(slots.iter().copied(), |bytes| index.extend_from_slice(bytes))?;
+        Ok(index)
+    }
+
+    /// Checks every slot, and then hands `write` the bytes of the index.
+    pub(crate) fn encode(
+        &self,
+        slots: impl Iterator<Item = Option<ByteRange>> + Clone,
+        write: impl FnMut(&[u8]),
+    ) -> Result<()> {
+        ByteRange::check_all("slot", slots.clone())?;
+        self.format.encode(slots, write);
+        Ok(())
+    }
+
+    pub(crate) fn check_slot_count(&self, count: usize) -> Result<()> {
+        let needed = self.slot_count;
+        if count as u64 != needed as u64 {
+            return Err(error!(InvalidArgument, "the shard index has {needed} slots, not {count}"));
+        }
+        Ok(())
+    }
+}
