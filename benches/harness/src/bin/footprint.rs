@@ -1,0 +1,104 @@
+//! Runs one of our tasks once and reports its memory. This program's `malloc` and kin stand in
+//! front of glibc's, for the library that it loads too.
+
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+use zarrplan_bench::ours::{Api, prepare};
+use zarrplan_bench::session::Footprint;
+
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+static LIVE: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+fn main() -> Result<()> {
+    let line = io::stdin().lines().next().context("no task on stdin")??;
+    let (task, input) = serde_json::from_str(&line)?;
+    let api = Api::load()?;
+    let mut job = prepare(api, task, &input)?;
+
+    // SAFETY: it only gives back free memory, which the run could otherwise reuse unseen.
+    unsafe { libc::malloc_trim(0) };
+    // 5 resets the peak of the resident set.
+    fs::write("/proc/self/clear_refs", "5")?;
+    let resident = resident_peak()?;
+    let (allocations, live) = (ALLOCATIONS.load(SeqCst), LIVE.load(SeqCst));
+    PEAK.store(live, SeqCst);
+    job.run()?;
+    let footprint = Footprint {
+        allocations: ALLOCATIONS.load(SeqCst) - allocations,
+        heap: PEAK.load(SeqCst) - live,
+        resident: resident_peak()?.saturating_sub(resident),
+    };
+    ensure!(library_is_counted(), "the library's allocations bypass this program");
+    println!("{}", serde_json::to_string(&footprint)?);
+    Ok(())
+}
+
+fn resident_peak() -> Result<usize> {
+    let status = fs::read_to_string("/proc/self/status")?;
+    let field = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    Ok(field.context("no VmHWM in /proc/self/status")?.trim().parse::<usize>()? * 1024)
+}
+
+/// Whether the dynamic linker gives libraries this program's `malloc`.
+fn library_is_counted() -> bool {
+    // SAFETY: the name is terminated.
+    unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"malloc".as_ptr()) == malloc as *mut c_void }
+}
+
+unsafe extern "C" {
+    safe fn __libc_malloc(size: usize) -> *mut c_void;
+    safe fn __libc_calloc(count: usize, size: usize) -> *mut c_void;
+    safe fn __libc_memalign(alignment: usize, size: usize) -> *mut c_void;
+    fn __libc_realloc(block: *mut c_void, size: usize) -> *mut c_void;
+    fn __libc_free(block: *mut c_void);
+}
+
+/// Counts a block that glibc has just returned.
+fn counted(block: *mut c_void) -> *mut c_void {
+    // SAFETY: the block is glibc's, or null.
+    let size = unsafe { libc::malloc_usable_size(block) };
+    ALLOCATIONS.fetch_add(1, SeqCst);
+    PEAK.fetch_max(LIVE.fetch_add(size, SeqCst) + size, SeqCst);
+    block
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn malloc(size: usize) -> *mut c_void {
+    counted(__libc_malloc(size))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
+    counted(__libc_calloc(count, size))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn posix_memalign(out: *mut *mut c_void, alignment: usize, size: usize) -> c_int {
+    let block = counted(__libc_memalign(alignment, size));
+    // SAFETY: the caller keeps the C contract.
+    unsafe { out.write(block) };
+    if block.is_null() { libc::ENOMEM } else { 0 }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn realloc(block: *mut c_void, size: usize) -> *mut c_void {
+    // SAFETY: the caller keeps the C contract.
+    unsafe {
+        LIVE.fetch_sub(libc::malloc_usable_size(block), SeqCst);
+        counted(__libc_realloc(block, size))
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn free(block: *mut c_void) {
+    // SAFETY: the caller keeps the C contract.
+    unsafe {
+        LIVE.fetch_sub(libc::malloc_usable_size(block), SeqCst);
+        __libc_free(block);
+    }
+}

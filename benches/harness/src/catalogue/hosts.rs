@@ -1,0 +1,52 @@
+//! What hosts build on a partition: shards, projections, and a whole reader and writer.
+
+use super::planning::headline;
+use super::{MILLION, runs};
+use crate::case::{Case, Grid, Pick};
+use crate::task::{Ours, Python};
+use crate::workload::Measure::{Cost, Speedup};
+use crate::workload::Target::{AtLeast, AtMost, Below};
+use crate::workload::{Run, Workload};
+
+/// 10^6 points over 4,096 shards, of 64 and of 4,096 inner chunks.
+pub fn subdivision() -> Vec<Workload> {
+    let subdivide = |(name, inner)| {
+        let case = Grid::cube(3, 4096, inner).select(Pick::Points(MILLION)).with_shards(256);
+        let first = runs(&[Ours::Partition], &case);
+        Workload::new(name).claim(&Run::new(Ours::Subdivide, &case), Cost(first), AtMost(3.0))
+    };
+    [("subdivide", 64), ("subdivide-fine", 16)].map(subdivide).into()
+}
+
+pub fn projections() -> Vec<Workload> {
+    let walk =
+        |(number, case): (u8, Case)| {
+            let peer = || Speedup(runs(&[Python::Projections], &case));
+            let ours = Run::new(Ours::Project, &case);
+            Workload::new(format!("projections-P{number}"))
+                .claim(&ours, peer(), AtLeast(20.0))
+                .claim(&Run::new(Ours::ProjectAndUnpack, &case), peer(), None)
+        };
+    (1..).zip(headline()).map(walk).collect()
+}
+
+pub fn adapter() -> Vec<Workload> {
+    let mut workloads = Vec::new();
+    for ((number, case), shard) in (1..).zip(headline()).zip([50, 64, 100]) {
+        workloads.push(end_to_end(format!("adapter-P{number}"), &case));
+        workloads.push(end_to_end(format!("adapter-P{number}-sharded"), &case.with_shards(shard)));
+    }
+    workloads
+}
+
+/// The adapter calls codecs synchronously, and so does zarr's optional fused pipeline. Beating that
+/// too shows what is owed to the tables, rather than to leaving out the event loop.
+fn end_to_end(name: String, case: &Case) -> Workload {
+    let reads = runs(&[Python::DefaultRead, Python::FusedRead], case);
+    let writes = runs(&[Python::DefaultWrite, Python::FusedWrite], case);
+    Workload::new(name).claim(&Run::new(Python::AdapterRead, case), Cost(reads), Below(1.0)).claim(
+        &Run::new(Python::AdapterWrite, case),
+        Cost(writes),
+        Below(1.0),
+    )
+}

@@ -1,0 +1,58 @@
+//! Every workload and its targets, for the table and for Criterion alike.
+
+mod cliffs;
+mod copying;
+mod hosts;
+mod planning;
+
+use crate::case::Case;
+use crate::task::Task;
+use crate::workload::{Run, Workload};
+
+const MILLION: usize = 1_000_000;
+
+pub struct Group {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// Whether the chart shows the first claim of each workload.
+    pub charted: bool,
+    pub workloads: Vec<Workload>,
+}
+
+pub fn groups() -> Vec<Group> {
+    let group = |name, title, workloads| Group { name, title, charted: false, workloads };
+    vec![
+        Group { charted: true, ..group("planning", "Planning", planning::targets()) },
+        Group { charted: true, ..group("copying", "Copying", copying::targets()) },
+        group("planning-neighbours", "Planning other sizes and ranks", planning::neighbours()),
+        group("copying-neighbours", "Copying other sizes, ranks and items", copying::neighbours()),
+        group("cliffs", "Sparse grids, uneven edges and ten times the input", cliffs::scaling()),
+        group("short", "Short index lists", cliffs::short_lists()),
+        group("shards", "Subdividing shards", hosts::subdivision()),
+        group("projections", "Walking projections", hosts::projections()),
+        group("adapter", "zarr-python, end to end", hosts::adapter()),
+    ]
+}
+
+fn runs<T: Into<Task> + Copy>(tasks: &[T], case: &Case) -> Vec<Run> {
+    tasks.iter().map(|&task| Run::new(task, case)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    #[test]
+    fn names_select_one_thing_and_labels_one_run() {
+        let mut names = HashSet::new();
+        for group in super::groups() {
+            assert!(names.insert(group.name.to_owned()), "{}", group.name);
+            for workload in &group.workloads {
+                assert!(names.insert(workload.name.clone()), "{}", workload.name);
+                let runs = workload.timed_runs();
+                let labels: HashSet<_> = runs.iter().map(|run| run.label).collect();
+                assert_eq!(labels.len(), runs.len(), "{}", workload.name);
+            }
+        }
+    }
+}

@@ -1,0 +1,28 @@
+"""zarr-indexing's partitions and projections."""
+
+from collections import deque
+from collections.abc import Callable
+
+from zarr_indexing import ChunkGrid, ChunkPlan, IndexTransform, plan_chunks
+
+from inputs import Input, Job
+
+
+def _planner(given: Input) -> Callable[[], ChunkPlan]:
+    grids = ChunkGrid.from_sizes(given.shape, given.chunks).dimensions
+    identity = given.indexer(IndexTransform.from_shape(given.shape))
+    selection = given.selection
+    return lambda: plan_chunks(identity[selection], grids)
+
+
+def partition(given: Input) -> Job:
+    plan = _planner(given)
+    return Job(lambda: plan().partition().chunk_coords(), given.touches)
+
+
+def projections(given: Input) -> Job:
+    plan = _planner(given)
+    return Job(
+        lambda: deque(plan().projections(), maxlen=0),
+        lambda _: given.touches([row.chunk_coords for row in plan().projections()]),
+    )
