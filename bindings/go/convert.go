@@ -1,0 +1,79 @@
+package zarrplan
+
+// #include <zarrplan.h>
+import "C"
+
+import "unsafe"
+
+// first points to a slice's first element, or is nil: C is given no pointer to nothing.
+func first[T any](values []T) *T {
+	if len(values) == 0 {
+		return nil
+	}
+	return &values[0]
+}
+
+func cInts(values []int64) *C.int64_t { return (*C.int64_t)(unsafe.Pointer(first(values))) }
+
+func cChars(text []byte) *C.char { return (*C.char)(unsafe.Pointer(first(text))) }
+
+func cLen[T any](values []T) C.size_t { return C.size_t(len(values)) }
+
+// copyOut copies values that the library owns into Go memory.
+func copyOut[T any](data unsafe.Pointer, length C.size_t) []T {
+	return append([]T{}, unsafe.Slice((*T)(data), length)...)
+}
+
+// checkRank guards the C functions that take one length for several arrays.
+func checkRank(name string, length, rank int) error {
+	if length != rank {
+		return errorf(ErrShapeMismatch, "%s has %d entries, but the rank is %d", name, length, rank)
+	}
+	return nil
+}
+
+// checkOptional is checkRank for an array that may be nil.
+func checkOptional(name string, values []int64, rank int) error {
+	if values == nil {
+		return nil
+	}
+	return checkRank(name, len(values), rank)
+}
+
+// checkNotNegative guards a conversion to size_t.
+func checkNotNegative[I int | int64](name string, value I) error {
+	if value < 0 {
+		return errorf(ErrInvalidArgument, "%s is negative: %d", name, value)
+	}
+	return nil
+}
+
+// readInts calls a C function that fills an array.
+func readInts[P any](
+	h *handle[P], length int, write func(P, []int64, *cError) cStatus,
+) ([]int64, error) {
+	values := make([]int64, length)
+	err := h.call(func(pointer P, e *cError) cStatus { return write(pointer, values, e) })
+	if err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// readText calls a C function that works as snprintf does, until its text fits.
+func readText[P any](
+	h *handle[P], write func(P, *C.char, C.size_t, *C.size_t, *cError) cStatus,
+) ([]byte, error) {
+	var length C.size_t
+	for buffer := make([]byte, 64); ; buffer = make([]byte, length+1) {
+		err := h.call(func(pointer P, e *cError) cStatus {
+			return write(pointer, cChars(buffer), cLen(buffer), &length, e)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if length < cLen(buffer) {
+			return buffer[:length], nil
+		}
+	}
+}

@@ -1,0 +1,3 @@
+module zarrplan
+
+go 1.23
