@@ -11,5 +11,8 @@ fn the_committed_header_is_current() {
         std::fs::write(COMMITTED, GENERATED).unwrap();
     }
     let committed = std::fs::read_to_string(COMMITTED).unwrap();
-    assert!(committed.lines().eq(GENERATED.lines()), "include/zarrplan.h is stale: run `make header`");
+    assert!(
+        committed.lines().eq(GENERATED.lines()),
+        "include/zarrplan.h is stale: run `make header`"
+    );
 }

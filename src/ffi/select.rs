@@ -182,7 +182,7 @@ pub unsafe extern "C" fn zarrplan_transform_select_text(
 
 type Hyperslab<'a> = (&'a [i64], &'a [i64], Option<&'a [i64]>);
 
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn hyperslab<'a>(
     rank: usize,
     needed: usize,

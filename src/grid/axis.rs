@@ -80,12 +80,12 @@ impl Axis {
 
     /// [`Axis::varying`] from `(edge, count)` pairs.
     pub fn from_runs(runs: impl IntoIterator<Item = (i64, i64)>, extent: i64) -> Result<Self> {
-        Self::simplest(&runs::merge(runs.into_iter())?, extent)
+        Self::simplest(runs::merge(runs.into_iter())?, extent)
     }
 
     /// A varying axis whose extent is the sum of `edges`.
     pub fn from_edges(edges: &[i64]) -> Result<Self> {
-        let runs = Runs::new(&runs::merge(edges.iter().map(|&edge| (edge, 1)))?)?;
+        let runs = Runs::new(runs::merge(edges.iter().map(|&edge| (edge, 1)))?)?;
         let extent = runs.end();
         Self::with_runs(runs, extent)
     }
@@ -104,11 +104,11 @@ impl Axis {
 
     /// An axis that stays varying even if its edges are equal.
     pub(crate) fn listed(pairs: impl Iterator<Item = (i64, i64)>, extent: i64) -> Result<Self> {
-        Self::with_runs(Runs::new(&runs::merge(pairs)?)?, extent)
+        Self::with_runs(Runs::new(runs::merge(pairs)?)?, extent)
     }
 
-    pub(super) fn simplest(merged: &[(i64, i64)], extent: i64) -> Result<Self> {
-        match *merged {
+    pub(super) fn simplest(merged: Vec<(i64, i64)>, extent: i64) -> Result<Self> {
+        match merged[..] {
             [(edge, count)] if count == divide_up(extent.max(0), edge) => Self::fixed(edge, extent),
             _ => Self::with_runs(Runs::new(merged)?, extent),
         }
@@ -191,7 +191,7 @@ impl Axis {
     /// The number of edges, with those wholly past the extent.
     pub fn cell_count(&self) -> i64 {
         match &self.edges {
-            Edges::Varying(runs) => runs.chunk_count(),
+            Edges::Varying(runs) => runs.chunk_count,
             Edges::Zero | Edges::Fixed(_) => self.chunk_count(),
         }
     }
@@ -238,9 +238,9 @@ impl Axis {
 
     /// The cells as `(edge, count)` pairs, the form that rectilinear metadata takes.
     pub fn edge_runs(&self) -> impl ExactSizeIterator<Item = (i64, i64)> + Clone {
-        let count = self.runs().map_or(usize::from(self.extent > 0), Runs::run_count);
+        let count = self.runs().map_or(usize::from(self.extent > 0), |runs| runs.pairs().len());
         (0..count).map(|run| match self.runs() {
-            Some(runs) => runs.pair(run),
+            Some(runs) => runs.pairs()[run],
             None => (self.edge_range().0, self.chunk_count()),
         })
     }
@@ -274,8 +274,7 @@ impl Axis {
         }
     }
 
-    /// The edge of the chunk that holds `coordinate`, and the coordinate where that edge stops
-    /// repeating.
+    /// The edge of the chunk that holds `coordinate`, and an end up to which that edge repeats.
     pub(crate) fn run_at(&self, coordinate: i64) -> (i64, i64) {
         let whole = (self.edge_range().0, self.extent);
         let (edge, end) = self.runs().map_or(whole, |runs| runs.run_at(coordinate - self.origin));
@@ -299,31 +298,33 @@ impl Axis {
     }
 
     /// Hands `store` the [`Self::split`] of each of at most [`BLOCK`] distances, with its place
-    /// from `places`. No distance is above `highest`.
+    /// from `places`. No distance is above `highest`, and they may be overwritten.
     #[inline(always)]
     pub(crate) fn split_all<P>(
         &self,
-        distances: &[i64],
+        distances: &mut [i64],
         highest: i64,
         places: impl Iterator<Item = P>,
         mut store: impl FnMut(P, i64, i64),
     ) {
         match self.edges {
             Edges::Fixed(size) if highest.max(size.get()) < SMALL => {
-                for (place, &distance) in places.zip(distances) {
+                for (place, &distance) in places.zip(&*distances) {
                     let (chunk, local) = size.divide_small(distance);
                     store(place, chunk, local);
                 }
             }
             Edges::Fixed(size) => {
-                for (place, &distance) in places.zip(distances) {
+                for (place, &distance) in places.zip(&*distances) {
                     let (chunk, local) = size.divide(distance);
                     store(place, chunk, local);
                 }
             }
             Edges::Zero => {}
             Edges::Varying(ref runs) => {
-                for (place, (chunk, local)) in places.zip(runs.split_all(distances)) {
+                let mut chunks = [0; BLOCK];
+                runs.split_all(distances, &mut chunks);
+                for ((place, &chunk), &local) in places.zip(&chunks).zip(&*distances) {
                     store(place, chunk, local);
                 }
             }

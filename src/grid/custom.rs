@@ -89,6 +89,6 @@ impl Axis {
             }
         }
         let extent = check::fits("the extent", i128::from(end) - i128::from(origin))?;
-        Self::simplest(&runs, extent)?.starting_at(origin, first)
+        Self::simplest(runs, extent)?.starting_at(origin, first)
     }
 }

@@ -10,7 +10,7 @@ use crate::error::{Result, error};
 use crate::kernel::search::Intervals;
 use crate::kernel::{BLOCK, memory};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 struct Run {
     edge: i64,
     first_chunk: i64,
@@ -18,9 +18,13 @@ struct Run {
 
 #[derive(Debug)]
 pub struct Runs {
-    /// Ends with a run of no chunks, which gives their number.
-    runs: Vec<Run>,
+    pairs: Vec<(i64, i64)>,
+    /// One for each run; or, where edges seldom repeat, one for each chunk, which is as small and
+    /// saves a lookup a step.
     intervals: Intervals,
+    /// The run of each interval, unless the intervals are chunks.
+    runs: Option<Vec<Run>>,
+    pub chunk_count: i64,
     pub smallest_edge: i64,
     pub largest_edge: i64,
 }
@@ -48,86 +52,89 @@ pub fn merge(pairs: impl Iterator<Item = (i64, i64)>) -> Result<Vec<(i64, i64)>>
 
 impl Runs {
     /// From the result of [`merge`].
-    pub fn new(pairs: &[(i64, i64)]) -> Result<Self> {
-        let length = check::entries(&[pairs.len() as i64])? + 1;
-        let (mut runs, mut starts) = (memory::reserve(length)?, memory::reserve(length)?);
-        let (mut first_chunk, mut start) = (0, 0);
-        for &(edge, count) in pairs.iter().chain(&[(0, 0)]) {
-            runs.push(Run { edge, first_chunk });
-            starts.push(start);
-            let end = i128::from(start) + i128::from(edge) * i128::from(count);
-            start = check::fits("the sum of the edges", end)?;
-            first_chunk += count;
+    pub fn new(pairs: Vec<(i64, i64)>) -> Result<Self> {
+        let (mut chunk_count, mut end) = (0, 0);
+        for &(edge, count) in &pairs {
+            let sum = i128::from(end) + i128::from(edge) * i128::from(count);
+            end = check::fits("the sum of the edges", sum)?;
+            chunk_count += count;
         }
+        let by_chunk = chunk_count <= 3 * pairs.len() as i64;
+        let length = check::entries(&[if by_chunk { chunk_count } else { pairs.len() as i64 }])?;
+        let mut starts = memory::reserve(length + 1)?;
+        let mut runs = (!by_chunk).then(|| memory::reserve(length)).transpose()?;
+        let (mut first_chunk, mut start) = (0, 0);
+        for &(edge, count) in &pairs {
+            starts.extend((0..if by_chunk { count } else { 1 }).map(|i| start + i * edge));
+            runs.iter_mut().for_each(|runs| runs.push(Run { edge, first_chunk }));
+            (first_chunk, start) = (first_chunk + count, start + edge * count);
+        }
+        starts.push(end);
         let edges = pairs.iter().map(|&(edge, _)| edge);
         let smallest_edge = edges.clone().min().unwrap_or(0);
         let largest_edge = edges.max().unwrap_or(0);
-        Ok(Self { runs, intervals: Intervals::new(starts)?, smallest_edge, largest_edge })
+        let intervals = Intervals::new(starts)?;
+        Ok(Self { pairs, intervals, runs, chunk_count, smallest_edge, largest_edge })
     }
 
-    pub fn run_count(&self) -> usize {
-        self.runs.len() - 1
-    }
-
-    /// The edge of a run, and its number of chunks.
-    pub fn pair(&self, run: usize) -> (i64, i64) {
-        (self.runs[run].edge, self.runs[run + 1].first_chunk - self.runs[run].first_chunk)
-    }
-
-    pub fn chunk_count(&self) -> i64 {
-        self.runs[self.run_count()].first_chunk
+    /// The edge of each run, and its number of chunks.
+    pub fn pairs(&self) -> &[(i64, i64)] {
+        &self.pairs
     }
 
     /// The sum of the edges.
     pub fn end(&self) -> i64 {
-        self.intervals.starts()[self.run_count()]
+        self.intervals.starts().last().copied().unwrap_or(0)
     }
 
-    /// The edge of the run that holds `coordinate`, and where that run ends.
+    /// The edge of the chunk that holds `coordinate`, and an end up to which that edge repeats.
     pub fn run_at(&self, coordinate: i64) -> (i64, i64) {
-        let run = self.intervals.find(coordinate);
-        (self.runs[run].edge, self.intervals.starts()[run + 1])
+        let interval = self.intervals.find(coordinate);
+        let (start, end) =
+            (self.intervals.starts()[interval], self.intervals.starts()[interval + 1]);
+        (self.runs.as_ref().map_or(end - start, |runs| runs[interval].edge), end)
     }
 
     /// The chunk that holds `coordinate`, and the coordinate inside it.
-    #[inline]
     pub fn split(&self, coordinate: i64) -> (i64, i64) {
-        self.split_in(self.intervals.find(coordinate), coordinate)
+        self.splitter()(self.intervals.find(coordinate), coordinate)
     }
 
-    /// [`Self::split`] for at most [`BLOCK`] coordinates.
-    #[inline(always)]
-    pub fn split_all(&self, coordinates: &[i64]) -> impl Iterator<Item = (i64, i64)> {
-        let mut runs = [0; BLOCK];
-        self.intervals.find_all(coordinates, &mut runs);
-        coordinates.iter().enumerate().map(move |(i, &x)| self.split_in(runs[i] as usize, x))
-    }
-
-    #[inline(always)]
-    fn split_in(&self, run: usize, coordinate: i64) -> (i64, i64) {
-        let Run { edge, first_chunk } = self.runs[run];
-        let distance = coordinate - self.intervals.starts()[run];
-        if distance < edge {
-            return (first_chunk, distance);
+    /// [`Self::split`] for at most [`BLOCK`] coordinates, in place, with the chunks in `chunks`.
+    pub fn split_all(&self, coordinates: &mut [i64], chunks: &mut [i64; BLOCK]) {
+        let (mut intervals, split) = ([0; BLOCK], self.splitter());
+        self.intervals.find_all(coordinates, &mut intervals);
+        for ((coordinate, chunk), &interval) in coordinates.iter_mut().zip(chunks).zip(&intervals) {
+            (*chunk, *coordinate) = split(interval as usize, *coordinate);
         }
-        (first_chunk + distance / edge, distance % edge)
+    }
+
+    #[inline(always)]
+    fn splitter(&self) -> impl Fn(usize, i64) -> (i64, i64) {
+        let (starts, runs) = (self.intervals.starts(), self.runs.as_deref());
+        move |interval, coordinate| {
+            let distance = coordinate - starts[interval];
+            let Some(runs) = runs else { return (interval as i64, distance) };
+            let Run { edge, first_chunk } = runs[interval];
+            (first_chunk + distance / edge, distance % edge)
+        }
     }
 
     /// The start and edge of a chunk.
     pub fn cell(&self, chunk: i64) -> (i64, i64) {
-        // Every run has a chunk, so where few edges repeat, few runs can hold this one.
-        let repeats = self.chunk_count() - self.run_count() as i64;
-        let low = (chunk - repeats).max(0) as usize;
-        let high = chunk.min(self.run_count() as i64 - 1) as usize;
-        let run = low + self.runs[low + 1..=high].partition_point(|run| run.first_chunk <= chunk);
-        let Run { edge, first_chunk } = self.runs[run];
-        (self.intervals.starts()[run] + (chunk - first_chunk) * edge, edge)
+        let starts = self.intervals.starts();
+        let Some(runs) = &self.runs else {
+            return (starts[chunk as usize], starts[chunk as usize + 1] - starts[chunk as usize]);
+        };
+        let run = runs.partition_point(|run| run.first_chunk <= chunk) - 1;
+        let Run { edge, first_chunk } = runs[run];
+        (starts[run] + (chunk - first_chunk) * edge, edge)
     }
 }
 
 impl PartialEq for Runs {
     fn eq(&self, other: &Self) -> bool {
-        self.runs == other.runs
+        self.pairs == other.pairs
     }
 }
 
@@ -135,6 +142,6 @@ impl Eq for Runs {}
 
 impl Hash for Runs {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.runs.hash(state);
+        self.pairs.hash(state);
     }
 }

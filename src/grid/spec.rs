@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{AxisChunk, Grid};
-use crate::kernel::Dims;
+use crate::kernel::{Dims, zeros};
 
 /// One chunk of a grid and the region of the array that it holds.
 ///
@@ -24,7 +24,7 @@ pub struct ChunkSpec {
 
 impl ChunkSpec {
     pub(crate) fn new(rank: usize) -> Self {
-        let zeros = || Dims::from_elem(0, rank);
+        let zeros = || zeros(rank);
         Self { chunk: zeros(), start: zeros(), data_shape: zeros(), codec_shape: zeros() }
     }
 

@@ -42,6 +42,57 @@ pub fn append<T>(items: &mut Vec<T>, source: impl ExactSizeIterator<Item = T>) {
     unsafe { items.set_len(length) };
 }
 
+/// For each item in turn, its `value` on each lane: a matrix in C order.
+#[inline(always)]
+pub fn interleave<T: Copy, L: Copy>(
+    items: &[T],
+    lanes: &[L],
+    value: impl Fn(T, L) -> i64,
+) -> Result<Vec<i64>> {
+    #[inline(always)]
+    fn unrolled<T: Copy, L: Copy, const K: usize>(
+        items: &[T],
+        lanes: [L; K],
+        value: impl Fn(T, L) -> i64,
+    ) -> Result<Vec<i64>> {
+        let rows = items.iter().map(
+            #[inline(always)]
+            move |&item| std::array::from_fn::<_, K, _>(|lane| value(item, lanes[lane])),
+        );
+        Ok(collect(rows)?.into_flattened())
+    }
+    match *lanes {
+        [a] => unrolled(items, [a], value),
+        [a, b] => unrolled(items, [a, b], value),
+        [a, b, c] => unrolled(items, [a, b, c], value),
+        [a, b, c, d] => unrolled(items, [a, b, c, d], value),
+        _ => {
+            let mut values = reserve(items.len().saturating_mul(lanes.len()))?;
+            for &item in items {
+                append(&mut values, lanes.iter().map(|&lane| value(item, lane)));
+            }
+            Ok(values)
+        }
+    }
+}
+
+/// Tells the allocator that the buffers for a table of this size are coming, to be freed together.
+///
+/// glibc hands free memory back to the system once it has more than twice the largest block that it
+/// has seen, so a host that plans in a loop would fault the same pages in every time, at several
+/// times the cost of the planning. One untouched block prevents that. Past 32 MiB it takes no notice.
+#[inline]
+pub fn announce(entries: usize, lanes: usize) -> Result<()> {
+    // Half of what the table takes with its usual columns.
+    let bytes = entries.saturating_mul(8 * lanes + 16);
+    if cfg!(target_env = "gnu") && bytes >= 64 << 10 {
+        let (mut block, bytes) = (Vec::<u8>::new(), bytes.saturating_add(128 << 10).min(31 << 20));
+        block.try_reserve_exact(bytes).map_err(|_| exhausted::<u8>(bytes))?;
+        std::hint::black_box(block);
+    }
+    Ok(())
+}
+
 /// Makes room for `more` items, at a constant amortised cost for each.
 #[inline]
 pub fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {

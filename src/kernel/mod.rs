@@ -15,6 +15,23 @@ pub mod walk;
 /// One value per axis, without an allocation at the usual ranks.
 pub type Dims<T> = smallvec::SmallVec<[T; 6]>;
 
+/// `Dims::from_slice`, without a call to memcpy at the usual ranks.
+#[inline(always)]
+pub fn dims(values: &[i64]) -> Dims<i64> {
+    let inline = std::array::from_fn(|i| values.get(i).copied().unwrap_or(0));
+    if values.len() <= inline.len() {
+        Dims::from_buf_and_len(inline, values.len())
+    } else {
+        values.into()
+    }
+}
+
+/// A zero for each of at most [`MAX_RANK`](crate::MAX_RANK) axes.
+#[inline(always)]
+pub fn zeros(rank: usize) -> Dims<i64> {
+    dims(&[0; crate::MAX_RANK][..rank])
+}
+
 /// Long arrays pass through stack buffers of this many values, which stay in the L1 cache.
 pub const BLOCK: usize = 256;
 

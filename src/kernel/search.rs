@@ -49,29 +49,28 @@ impl Intervals {
         first as usize + later.partition_point(|&start| start <= value)
     }
 
-    /// [`Self::find`] for at most [`BLOCK`] values. The searches advance together and without
-    /// branches, so that their cache misses overlap.
+    /// [`Self::find`] for at most [`BLOCK`] values. One comparison settles most. The rest search
+    /// together and without branches, so that their cache misses overlap.
     pub fn find_all(&self, values: &[i64], found: &mut [u32; BLOCK]) {
-        let (mut later, mut open) = ([0u32; BLOCK], [0u16; BLOCK]);
-        let mut count = 0;
-        for (i, &value) in values.iter().enumerate() {
-            (found[i], later[i]) = self.candidates(value);
-            open[count] = i as u16;
-            count += usize::from(later[i] > 0);
+        let starts = self.starts.as_slice();
+        let (mut open, mut count, mut widest) = ([(0i64, 0u32, 0u32); BLOCK], 0, 0);
+        for ((&value, found), i) in values.iter().zip(found.iter_mut()).zip(0..) {
+            let (first, later) = self.candidates(value);
+            let passed = starts[first as usize + 1] <= value;
+            *found = first + u32::from(passed);
+            open[count % BLOCK] = (value, *found, i);
+            count += usize::from(passed & (later > 1));
+            widest |= later;
         }
-        while count > 0 {
-            let mut still_open = 0;
-            for slot in 0..count {
-                let i = usize::from(open[slot]) % BLOCK;
-                let step = later[i].div_ceil(2);
-                let passed = self.starts[(found[i] + step) as usize] <= values[i];
-                found[i] += std::hint::select_unpredictable(passed, step, 0);
-                later[i] = std::hint::select_unpredictable(passed, later[i] - step, step - 1);
-                open[still_open] = i as u16;
-                still_open += usize::from(later[i] > 0);
+        let (open, last) = (&mut open[..count], starts.len() - 1);
+        for bit in (0..bits_below(widest.into())).rev() {
+            for (value, found, _) in &mut *open {
+                let probe = (*found as usize + (1 << bit)).min(last);
+                *found =
+                    std::hint::select_unpredictable(starts[probe] <= *value, probe as u32, *found);
             }
-            count = still_open;
         }
+        open.iter().for_each(|&(_, interval, i)| found[i as usize] = interval);
     }
 }
 

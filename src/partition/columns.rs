@@ -11,7 +11,7 @@ use crate::grid::AxisChunk;
 use crate::kernel::cpu::vectorized;
 use crate::kernel::divide::Unravel;
 use crate::kernel::group::position;
-use crate::kernel::memory;
+use crate::kernel::{Dims, memory};
 
 /// A column of a [`Table`] that has `k` storage axes and `m` request axes.
 ///
@@ -202,15 +202,10 @@ impl Table {
     }
 
     fn block_coordinates(&self, table: &IndexTable) -> Result<Vec<i64>> {
-        let (words, width) = (&table.rows.entries.words, self.request_shape().len());
-        let mut values = memory::filled(words.len().saturating_mul(width), 0)?;
-        for lane in 0..width {
-            let along = Unravel::new(self.request_shape(), lane);
-            for (place, &word) in values.chunks_exact_mut(width).zip(words) {
-                place[lane] = along.of(position(word).into());
-            }
-        }
-        Ok(values)
+        let shape = self.request_shape();
+        let axes: Dims<_> = (0..shape.len()).map(|axis| Unravel::new(shape, axis)).collect();
+        let words = &table.rows.entries.words;
+        memory::interleave(words, &axes, |word, along| along.of(position(word).into()))
     }
 }
 
@@ -222,25 +217,8 @@ fn positions(words: &[u64]) -> Result<Vec<i64>> {
 }
 
 fn unpack(words: &[u64], fields: &[Field]) -> Result<Vec<i64>> {
-    #[inline(always)]
-    fn unrolled<const K: usize>(words: &[u64], fields: [Field; K]) -> Result<Vec<i64>> {
-        let locals = |&word: &u64| std::array::from_fn::<_, K, _>(|lane| fields[lane].unpack(word));
-        Ok(memory::collect(words.iter().map(locals))?.into_flattened())
-    }
     vectorized(
         #[inline(always)]
-        || match *fields {
-            [a] => unrolled(words, [a]),
-            [a, b] => unrolled(words, [a, b]),
-            [a, b, c] => unrolled(words, [a, b, c]),
-            [a, b, c, d] => unrolled(words, [a, b, c, d]),
-            _ => {
-                let mut locals = memory::reserve(words.len().saturating_mul(fields.len()))?;
-                for &word in words {
-                    memory::append(&mut locals, fields.iter().map(|field| field.unpack(word)));
-                }
-                Ok(locals)
-            }
-        },
+        || memory::interleave(words, fields, |word, field| field.unpack(word)),
     )
 }

@@ -10,7 +10,7 @@ use super::index::Rows;
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::kernel::cpu::vectorized;
-use crate::kernel::divide::{Divisor, SMALL};
+use crate::kernel::divide::{SMALL, Unravel};
 use crate::kernel::group::{Grouper, Groups, position};
 use crate::kernel::radix::Sorter;
 use crate::kernel::{BLOCK, Dims, blocks, memory};
@@ -33,6 +33,7 @@ pub(super) trait Points {
 pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
     let lanes: Dims<Lane> =
         (0..axes.len()).map(|lane| Lane::new(points, lane, &axes[lane])).collect();
+    memory::announce(points.length(), axes.len())?;
     let fields = Field::for_axes(axes);
     let (keyed, key_count) = leading_lanes(&lanes);
     let Groups { keys, mut pointer, mut words } = vectorized(
@@ -41,7 +42,7 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
     )?;
 
     let chunks = if keyed == lanes.len() {
-        decode_keys(keys, &lanes)?
+        decode_keys(keys, &lanes, key_count)?
     } else {
         drop(keys);
         let mut rest = &lanes[keyed..];
@@ -51,15 +52,17 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
             pointer = settle_ties(points, next, pointer, &mut words)?;
         }
         let first_point = |row: usize| position(words[pointer[row] as usize]);
-        look_up(points, &lanes, pointer.len() - 1, first_point, |axis, (chunk, _)| {
-            axis.first_chunk() + chunk
-        })?
+        let mut chunks = gather(points, lanes.len(), pointer.len() - 1, first_point)?;
+        for row in chunks.chunks_exact_mut(lanes.len()) {
+            row.iter_mut().zip(axes).for_each(|(x, axis)| *x = axis.find(axis.origin() + *x));
+        }
+        chunks
     };
     let locals = match fields {
         Some(fields) => Locals::Packed(fields),
         None => {
-            let point = |entry: usize| position(words[entry]);
-            let locals = look_up(points, &lanes, words.len(), point, |_, (_, local)| local)?;
+            let mut locals = gather(points, lanes.len(), words.len(), |i| position(words[i]))?;
+            localize(&mut locals, axes, &chunks, &pointer);
             Locals::Listed(locals, lanes.len())
         }
     };
@@ -144,28 +147,23 @@ fn group_by_key(
 }
 
 /// The chunk numbers that each key stands for.
-fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane]) -> Result<Vec<i64>> {
+fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane], key_count: i64) -> Result<Vec<i64>> {
     let first = |lane: &Lane| lane.axis.first_chunk() + lane.chunks.start;
     if let [lane] = lanes {
-        keys.iter_mut().for_each(|key| *key += first(lane));
+        let first = first(lane);
+        keys.iter_mut().for_each(|key| *key += first);
         return Ok(keys);
     }
-    let mut chunks = memory::filled(keys.len().saturating_mul(lanes.len()), 0)?;
-    let spans: Dims<Divisor> = lanes[1..].iter().map(|lane| Divisor::new(lane.span())).collect();
-    for (keys, chunks) in keys.chunks_mut(BLOCK).zip(chunks.chunks_mut(BLOCK * lanes.len())) {
-        for (i, lane) in lanes.iter().enumerate().rev() {
-            let first = first(lane);
-            let rows = keys.iter_mut().zip(chunks.chunks_exact_mut(lanes.len()));
-            match i.checked_sub(1).map(|i| spans[i]) {
-                None => rows.for_each(|(key, row)| row[0] = first + *key),
-                Some(span) => rows.for_each(|(key, row)| {
-                    let (rest, chunk) = span.divide(*key);
-                    (*key, row[i]) = (rest, first + chunk);
-                }),
-            }
-        }
+    let spans: Dims<i64> = lanes.iter().map(Lane::span).collect();
+    let decoder = |lane: &Lane| (first(lane), Unravel::new(&spans, lane.number));
+    let decoders: Dims<_> = lanes.iter().map(decoder).collect();
+    if key_count >= SMALL {
+        return memory::interleave(&keys, &decoders, |key, (first, along)| first + along.of(key));
     }
-    Ok(chunks)
+    vectorized(
+        #[inline(always)]
+        || memory::interleave(&keys, &decoders, |key, (first, along)| first + along.of_small(key)),
+    )
 }
 
 /// Splits each row by the chunks of further lanes, which fit one key. Returns the new pointer.
@@ -215,26 +213,36 @@ fn settle_ties(
     Ok(settled)
 }
 
-/// For each of `count` points, what `pick` makes of its chunk and local coordinate on every lane.
-fn look_up(
+/// Every lane of `count` points, whose numbers `point` gives.
+fn gather(
     points: &dyn Points,
-    lanes: &[Lane],
+    lanes: usize,
     count: usize,
     point: impl Fn(usize) -> u32,
-    pick: impl Fn(&Axis, (i64, i64)) -> i64,
 ) -> Result<Vec<i64>> {
-    let mut results = memory::filled(count.saturating_mul(lanes.len()), 0)?;
-    let mut distances = [0; BLOCK];
-    for (block, results) in blocks(count).zip(results.chunks_mut(BLOCK * lanes.len())) {
-        let distances = &mut distances[..block.len()];
-        for (i, lane) in lanes.iter().enumerate() {
-            distances.iter_mut().zip(block.clone()).for_each(|(d, at)| *d = point(at).into());
-            points.gather(i, distances);
-            let rows = results.chunks_exact_mut(lanes.len());
-            lane.axis.split_all(distances, lane.highest, rows, |row, chunk, local| {
-                row[i] = pick(lane.axis, (chunk, local));
-            });
+    let mut results = memory::reserve(count.saturating_mul(lanes))?;
+    let mut numbers = [0; BLOCK];
+    for block in blocks(count) {
+        numbers.iter_mut().zip(block.clone()).for_each(|(number, i)| *number = point(i).into());
+        results.resize(block.end * lanes, 0);
+        for lane in 0..lanes {
+            let mut values = numbers;
+            points.gather(lane, &mut values[..block.len()]);
+            let rows = results[block.start * lanes..].chunks_exact_mut(lanes);
+            rows.zip(&values).for_each(|(row, &value)| row[lane] = value);
         }
     }
     Ok(results)
+}
+
+/// Turns each entry's distances from the origins into its coordinates in its row's chunk.
+fn localize(distances: &mut [i64], axes: &[Axis], chunks: &[i64], pointer: &[i64]) {
+    let lanes = axes.len();
+    for (chunk, row) in chunks.chunks_exact(lanes).zip(pointer.windows(2)) {
+        let entries = &mut distances[row[0] as usize * lanes..row[1] as usize * lanes];
+        for (lane, axis) in axes.iter().enumerate() {
+            let start = axis.cell(chunk[lane]).start - axis.origin();
+            entries.chunks_exact_mut(lanes).for_each(|entry| entry[lane] -= start);
+        }
+    }
 }

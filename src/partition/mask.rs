@@ -30,6 +30,7 @@ pub(super) fn group(mask: &Mask, corner: &[i64], axes: &[Axis]) -> Result<Option
     let worthwhile = line_count + 4 * chunk_count <= 2 * count as i64;
     let Some(fields) = Field::for_axes(axes).filter(|_| worthwhile) else { return Ok(None) };
 
+    memory::announce(count, axes.len())?;
     let mut words = memory::filled(count + EMIT_SLACK, 0)?;
     let mut numbers = memory::reserve(chunk_count as usize * axes.len())?;
     let mut pointer = memory::reserve(chunk_count as usize + 1)?;

@@ -142,16 +142,27 @@ impl IndexArray {
         })
     }
 
-    #[inline]
     pub(crate) fn get(&self, index: usize) -> i64 {
+        let mut value = [index as i64];
+        self.gather(&mut value);
+        value[0]
+    }
+
+    /// Replaces each index by its value, in a loop short enough for the cache misses to overlap.
+    pub(crate) fn gather(&self, indices: &mut [i64]) {
+        let (indices, low) = (indices.iter_mut(), self.bounds.0);
         match &self.values {
-            Values::Narrow(values) => self.bounds.0 + i64::from(values[index]),
-            Values::Wide(values) => values[index],
-            Values::Mask(..) => {
-                let mut value = [0];
-                self.read(index, 0, &mut value);
-                value[0]
+            Values::Narrow(values) => {
+                let values = values.as_slice();
+                indices.for_each(|index| *index = low + i64::from(values[*index as usize]));
             }
+            Values::Wide(values) => {
+                let values = values.as_slice();
+                indices.for_each(|index| *index = values[*index as usize]);
+            }
+            Values::Mask(..) => indices.for_each(|index| {
+                self.read(*index as usize, 0, std::slice::from_mut(index));
+            }),
         }
     }
 
@@ -220,27 +231,28 @@ impl ArrayBuilder {
     /// Adds values, with `wrap` added to the negative ones. Says whether all were within the bounds.
     pub fn push(&mut self, values: &[i64], wrap: i64) -> bool {
         let (low, high) = self.bounds;
-        let wrapped = move |value: i64| if value < 0 { value + wrap } else { value };
+        let wrapped = move |value: i64| value + (value >> 63 & wrap);
         vectorized(
             #[inline(always)]
-            || {
+            move || {
+                let mut signs = 0;
                 if is_narrow((low, high)) {
-                    let mut signs = 0;
-                    let narrow = values.iter().map(|&value| {
+                    let signs = &mut signs;
+                    let narrow = values.iter().map(move |&value| {
                         let distance = wrapped(value).wrapping_sub(low);
-                        signs |= distance | (high - low).wrapping_sub(distance);
+                        *signs |= distance | (high - low).wrapping_sub(distance);
                         distance as u32
                     });
                     memory::append(&mut self.narrow, narrow);
-                    return signs >= 0;
+                } else {
+                    let signs = &mut signs;
+                    let wide =
+                        values.iter().map(move |&value| wrapped(value)).inspect(move |&value| {
+                            *signs |= -i64::from((value < low) | (value > high));
+                        });
+                    memory::append(&mut self.wide, wide);
                 }
-                let mut outside = 0;
-                let wide = values.iter().map(|&value| {
-                    outside |= i64::from(wrapped(value) < low) | i64::from(wrapped(value) > high);
-                    wrapped(value)
-                });
-                memory::append(&mut self.wide, wide);
-                outside == 0
+                signs >= 0
             },
         )
     }

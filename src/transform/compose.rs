@@ -67,7 +67,7 @@ impl Transform {
                 reader.read(start, &mut positions[..out.len()]);
                 out.iter_mut().zip(&positions).for_each(|(index, p)| *index += p * stride);
             }
-            out.iter_mut().for_each(|index| *index = array.get(*index as usize));
+            array.gather(out);
         })
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::check;
 use crate::error::Result;
-use crate::kernel::Dims;
+use crate::kernel::{Dims, dims, zeros};
 use crate::text::joined;
 
 /// A box of coordinates: an origin and an extent on each axis.
@@ -31,17 +31,17 @@ impl Domain {
                 .and_then(|()| check::fits("the end", i128::from(start) + i128::from(extent)))
                 .map_err(|error| error.on_axis(axis))?;
         }
-        Ok(Self { origin: Dims::from_slice(origin), shape: Dims::from_slice(shape) })
+        Ok(Self { origin: dims(origin), shape: dims(shape) })
     }
 
     /// The box of this shape whose origin is zero.
-    #[inline]
+    #[inline(always)]
     pub fn from_shape(shape: &[i64]) -> Result<Self> {
         check::rank(shape.len())?;
         for (axis, &extent) in shape.iter().enumerate() {
             check::not_negative("extent", extent).map_err(|error| error.on_axis(axis))?;
         }
-        Ok(Self { origin: Dims::from_elem(0, shape.len()), shape: Dims::from_slice(shape) })
+        Ok(Self { origin: zeros(shape.len()), shape: dims(shape) })
     }
 
     /// The number of axes.

@@ -212,37 +212,34 @@ pub(crate) struct MapReader<'a> {
 
 impl MapReader<'_> {
     /// Writes the results for the cells from `start` on.
+    #[inline]
     pub fn read(&self, start: usize, out: &mut [i64]) {
-        let bias = if self.stride == 1 { self.offset } else { 0 };
+        if let (Some(array), Some(1), 1) = (self.array, self.walk.single_stride(), self.stride) {
+            return array.read(start, self.offset, out);
+        }
         self.walk.lines(start, out, |first, step, part| match self.array {
-            Some(array) if step == 1 => array.read(first as usize, bias, part),
-            Some(array) if step == 0 => part.fill(array.get(first as usize).wrapping_add(bias)),
-            _ => {
-                for (out, i) in part.iter_mut().zip(0..) {
-                    *out = self.input(first + i * step).wrapping_add(bias);
-                }
+            Some(array) if step == 1 => array.read(first as usize, 0, part),
+            Some(array) if step == 0 => part.fill(array.get(first as usize)),
+            array => {
+                part.iter_mut().zip(0..).for_each(|(index, i)| *index = first + i * step);
+                array.inspect(|array| array.gather(part));
             }
         });
-        if self.stride != 1 {
-            out.iter_mut().for_each(|input| *input = self.scale(*input));
-        }
+        self.scale(out);
     }
 
     /// Replaces each cell number by its result.
     pub fn gather(&self, cells: &mut [i64]) {
-        for cell in cells {
-            *cell = self.scale(self.input(self.walk.offset(*cell as usize)));
+        if self.walk.single_stride() != Some(1) {
+            cells.iter_mut().for_each(|cell| *cell = self.walk.offset(*cell as usize));
         }
+        self.array.inspect(|array| array.gather(cells));
+        self.scale(cells);
     }
 
-    #[inline(always)]
-    fn input(&self, index: i64) -> i64 {
-        self.array.map_or(index, |array| array.get(index as usize))
-    }
-
-    #[inline(always)]
-    fn scale(&self, input: i64) -> i64 {
-        self.offset.wrapping_add(self.stride.wrapping_mul(input))
+    fn scale(&self, inputs: &mut [i64]) {
+        let Self { offset, stride, .. } = *self;
+        inputs.iter_mut().for_each(|x| *x = offset.wrapping_add(stride.wrapping_mul(*x)));
     }
 }
 
