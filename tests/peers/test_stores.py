@@ -21,7 +21,7 @@ from peer_stores import (
     v3,
 )
 
-DTYPES = [np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f4 f8".split()]
+DTYPES = [np.dtype(code) for code in "?bhiqBHIQfd"]
 
 
 def random_values(rng, dtype, shape):

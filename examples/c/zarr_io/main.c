@@ -30,16 +30,18 @@ static bool read_to_file(const zarr_array *array, const chunk_set *objects, cons
   return ok;
 }
 
-static bool check_size(uintmax_t found, size_t needed, zarrplan_error *error) {
-  return found == needed ||
-         fail(error, "wrong size: found %ju bytes, but the selection needs %zu", found, needed);
-}
-
 static bool load_request(const char *file, size_t size, bytes *out, zarrplan_error *error) {
   struct stat status;
-  const bool size_known = stat(file, &status) == 0 && S_ISREG(status.st_mode);
-  const bool ok = (!size_known || check_size((uintmax_t)status.st_size, size, error)) &&
-                  file_read(file, size, out, error) && check_size(out->size, size, error);
+  bool ok;
+  if (stat(file, &status) == 0 && S_ISREG(status.st_mode) && (uintmax_t)status.st_size != size) {
+    ok = fail(error, "wrong size: it has %jd bytes, but the selection needs %zu",
+              (intmax_t)status.st_size, size);
+  } else {
+    /* The size of a pipe shows only by reading it. */
+    ok = file_read(file, size, out, error) &&
+         (out->size == size || fail(error, "wrong size: it has %s than the selection's %zu bytes",
+                                    out->size < size ? "fewer" : "more", size));
+  }
   return ok || fail_in(error, file);
 }
 
