@@ -1,0 +1,85 @@
+"""The manual is true: its C programs print what it says, and its links and C names exist."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+LIBRARY = Path(os.environ.get("ZARRPLAN_LIBRARY", ROOT / "target/release/libzarrplan.so"))
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+# Its programs are built against an installed library, by tests/install.
+INSTALL_PAGE = ROOT / "docs/install.md"
+
+BLOCK = re.compile(r"^```(?P<language>.*)\n(?P<body>(?s:.*?))^```$", re.MULTILINE)
+
+
+def name(page):
+    return str(page.relative_to(ROOT))
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def programs():
+    """Each C block, with the text block that directly follows it, or None."""
+    for page in PAGES:
+        text = page.read_text()
+        for block in BLOCK.finditer(text):
+            if block["language"] == "c" and page != INSTALL_PAGE:
+                after = BLOCK.match(text[block.end() :].lstrip())
+                output = after["body"] if after and after["language"] == "text" else None
+                line = text.count("\n", 0, block.start()) + 1
+                yield pytest.param(block["body"], output, id=f"{name(page)}:{line}")
+
+
+PROGRAMS = list(programs())
+assert PROGRAMS, "the manual has no C blocks"
+
+
+def run(*command):
+    done = subprocess.run(
+        command, cwd=ROOT, capture_output=True, text=True, timeout=60, check=False
+    )
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(("source", "output"), PROGRAMS)
+def test_a_c_program_prints_what_follows_it(source, output, tmp_path):
+    assert output is not None, "a C block must be followed directly by a text block, its output"
+    path, program = tmp_path / "snippet.c", tmp_path / "snippet"
+    path.write_text(source)
+    compiler, directory = shlex.split(os.environ.get("CC", "cc")), LIBRARY.resolve().parent
+    flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Iinclude"]
+    run(*compiler, *flags, "-o", program, path, LIBRARY.resolve(), f"-Wl,-rpath,{directory}")
+    assert run(program) == output
+
+
+def anchors(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_relative_links_lead_somewhere(page):
+    outside_code = re.sub(r"`[^`]*`", "", prose(page))
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", outside_code):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_c_functions_named_in_prose_are_in_the_header(page):
+    declared = set(re.findall(r"\w+", (ROOT / "include/zarrplan.h").read_text()))
+    nouns = "grid|layout|transform|plan|partition|projection|copier|shard|ranges"
+    named = re.findall(rf"`((?:zarrplan_)?(?:{nouns})_\w*[a-z])`", prose(page))
+    missing = {each for each in named if not {each, f"zarrplan_{each}"} & declared}
+    assert not missing
