@@ -149,34 +149,58 @@ impl<'a> Nest<'a> {
         mut visit: impl FnMut((i64, i64), &Plane),
     ) {
         let items = self.loops.pop();
-        let lines = items.and_then(|items| self.pop_lines(&items, direction));
-        let nest = &*self;
+        let transposed = items.is_some_and(|items| self.face_source(&items, direction));
+        let lines = self.loops.pop();
+        let (nest, outer) = (&*self, self.loops.as_slice());
+        let start = direction.orient(nest.start);
         nest.for_each_steps(items, direction, |items| {
             nest.for_each_steps(lines, direction, |lines| {
                 let plane = Plane { lines, items, width, period };
-                match nest.loops.as_slice() {
-                    [] => visit(direction.orient(nest.start), &plane),
-                    outer => {
-                        nest.walk(outer, nest.start, &mut |at| visit(direction.orient(at), &plane))
-                    }
+                if outer.is_empty() {
+                    visit(start, &plane);
+                } else if transposed || lines.count() > BLOCK / 4 {
+                    nest.walk(outer, nest.start, &mut |at| visit(direction.orient(at), &plane));
+                } else {
+                    nest.join_planes(direction, &plane, &mut |plane| visit((0, 0), plane));
                 }
             });
         });
     }
 
-    /// The loop to go just outside `items`: the one that is densest in the source if `items` is
-    /// not, so that a transposed copy uses whole cache lines on both sides.
+    /// Lists the lines of many small planes as one, so that the kernel can prefetch across them.
+    fn join_planes(&self, direction: Direction, plane: &Plane, visit: &mut dyn FnMut(&Plane)) {
+        let (mut sources, mut targets, mut count) = ([0; BLOCK], [0; BLOCK], 0);
+        let mut flush = |source: &[i64], target: &[i64]| {
+            visit(&Plane { lines: Steps::Listed { source, target }, ..*plane });
+        };
+        let lines = plane.lines;
+        self.walk(&self.loops, self.start, &mut |at| {
+            if count + lines.count() > BLOCK {
+                flush(&sources[..count], &targets[..count]);
+                count = 0;
+            }
+            let at = direction.orient(at);
+            let places = sources[count..].iter_mut().zip(&mut targets[count..]);
+            for (i, (source, target)) in (0..lines.count()).zip(places) {
+                (*source, *target) = sum(at, lines.get(i));
+            }
+            count += lines.count();
+        });
+        flush(&sources[..count], &targets[..count]);
+    }
+
+    /// If some loop is denser in the source than `items` is, makes the densest the innermost of the
+    /// rest, so that a transposed copy uses whole cache lines on both sides. Says whether one was.
     #[inline(always)]
-    fn pop_lines(&mut self, items: &Loop, direction: Direction) -> Option<Loop<'a>> {
+    fn face_source(&mut self, items: &Loop, direction: Direction) -> bool {
         let source = |each: &Loop| direction.orient(each.steps).0.abs();
-        let (mut best, mut least) = (self.loops.len().checked_sub(1)?, source(items));
+        let (mut densest, mut least) = (None, source(items));
         for (i, each) in self.loops.iter().enumerate() {
             if (1..least).contains(&source(each)) {
-                (best, least) = (i, source(each));
+                (densest, least) = (Some(i), source(each));
             }
         }
-        self.loops[best..].rotate_left(1);
-        self.loops.pop()
+        densest.inspect(|&i| self.loops[i..].rotate_left(1)).is_some()
     }
 
     /// Hands `visit` a loop as kernel steps: whole, or a list a block at a time.

@@ -4,6 +4,7 @@ pub mod bitmap;
 pub mod cpu;
 pub mod divide;
 pub mod group;
+mod lookahead;
 pub mod memory;
 pub mod plane;
 pub mod radix;

@@ -7,6 +7,7 @@
 use std::ptr::copy_nonoverlapping;
 
 use super::cpu::{prefetch, vectorized};
+use super::lookahead::{ITEMS_AHEAD, LINES_AHEAD, Lookahead};
 use super::transpose;
 
 /// Byte offsets on both sides of a copy.
@@ -28,7 +29,7 @@ impl Steps<'_> {
     pub const ONCE: Self = Self::Even { count: 1, source: 0, target: 0 };
 
     #[inline(always)]
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         match self {
             Self::Even { count, .. } => *count,
             Self::Listed { source, .. } => source.len(),
@@ -36,7 +37,7 @@ impl Steps<'_> {
     }
 
     #[inline(always)]
-    fn get(&self, i: usize) -> (i64, i64) {
+    pub fn get(&self, i: usize) -> (i64, i64) {
         match *self {
             Self::Even { source, target, .. } => (i as i64 * source, i as i64 * target),
             Self::Listed { source, target } => (source[i], target[i]),
@@ -68,6 +69,12 @@ impl Cursor {
             source: self.source.wrapping_offset(source as isize),
             target: self.target.wrapping_offset(target as isize),
         }
+    }
+
+    #[inline(always)]
+    fn prefetch(self) {
+        prefetch(self.source);
+        prefetch(self.target);
     }
 }
 
@@ -159,36 +166,66 @@ impl Mover for Repeating {
 /// As for [`copy_plane`], with a mover for its items.
 #[inline(never)]
 unsafe fn run(at: Cursor, plane: &Plane, mover: impl Mover) {
-    const LINES_AHEAD: usize = 8;
     let Plane { lines, items, .. } = *plane;
+    // SAFETY: every place that `copy` gets below is an item of the plane.
+    let copy = move |at: Cursor| unsafe { mover.copy(at) };
+    let ahead = Lookahead::new(plane);
+    let ahead = ahead.as_ref();
     vectorized(
         #[inline(always)]
-        move || {
-            for line in 0..lines.count() {
-                if line + LINES_AHEAD < lines.count() {
-                    let ahead = at.moved(lines.get(line + LINES_AHEAD)).moved(items.get(0));
-                    prefetch(ahead.source);
-                    prefetch(ahead.target);
-                }
-                let mut at = at.moved(lines.get(line));
-                match items {
-                    Steps::Even { count, source, target } => {
-                        for _ in 0..count {
-                            // SAFETY: an item of the plane.
-                            unsafe { mover.copy(at) };
-                            at = at.moved((source, target));
-                        }
-                    }
-                    Steps::Listed { source, target } => {
-                        for (&source, &target) in source.iter().zip(target) {
-                            // SAFETY: an item of the plane.
-                            unsafe { mover.copy(at.moved((source, target))) };
-                        }
-                    }
+        move || match items {
+            Steps::Listed { source, target } if lines.count() == 1 => {
+                let at = at.moved(lines.get(0));
+                let items = source.iter().zip(target).map(|(&from, &to)| at.moved((from, to)));
+                let mut later = items.clone();
+                later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
+                for item in items {
+                    later.next().into_iter().for_each(Cursor::prefetch);
+                    copy(item);
                 }
             }
+            Steps::Listed { source, target } => for_each_line(
+                at,
+                lines,
+                ahead,
+                #[inline(always)]
+                |at| {
+                    let ((sources, source), (targets, target)) =
+                        (source.as_chunks::<4>(), target.as_chunks::<4>());
+                    for (sources, targets) in sources.iter().zip(targets) {
+                        (0..4).for_each(|i| copy(at.moved((sources[i], targets[i]))));
+                    }
+                    source.iter().zip(target).for_each(|(&from, &to)| copy(at.moved((from, to))));
+                },
+            ),
+            Steps::Even { count, source, target } => for_each_line(
+                at,
+                lines,
+                ahead,
+                #[inline(always)]
+                |mut at| {
+                    for _ in 0..count {
+                        copy(at);
+                        at = at.moved((source, target));
+                    }
+                },
+            ),
         },
     );
+}
+
+#[inline(always)]
+fn for_each_line(at: Cursor, lines: Steps, ahead: Option<&Lookahead>, visit: impl Fn(Cursor)) {
+    let mut prefetched = 0;
+    for line in 0..lines.count() {
+        if let Some(ahead) = ahead {
+            while prefetched < lines.count().min(line + LINES_AHEAD) {
+                ahead.prefetch(at.moved(lines.get(prefetched)));
+                prefetched += 1;
+            }
+        }
+        visit(at.moved(lines.get(line)));
+    }
 }
 
 #[cfg(test)]
