@@ -1,0 +1,44 @@
+// TEST(name) { ... } registers a test; CHECK and CHECK_THROWS end it with an exception.
+#pragma once
+
+#include <zarrplan.hpp>
+
+using namespace zarrplan;
+using Values = std::vector<Index>;
+
+bool register_test(const char* name, void (*body)());
+
+#define TEST(name)                                                   \
+  static void name();                                                \
+  static const bool name##_registered = register_test(#name, name); \
+  static void name()
+
+inline void check(bool passed, const char* what, const char* file, int line) {
+  if (!passed) throw std::logic_error(file + (":" + std::to_string(line)) + ": " + what);
+}
+
+#define CHECK(...) check(bool(__VA_ARGS__), #__VA_ARGS__, __FILE__, __LINE__)
+
+template <class Action>
+std::optional<Error> error_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error;
+  }
+  return std::nullopt;
+}
+
+#define ERROR_OF(...) error_of([&] { (void)(__VA_ARGS__); })
+#define CHECK_THROWS(wanted, ...)                                                               \
+  check(ERROR_OF(__VA_ARGS__).value_or(Error(Status::internal, "")).status() == Status::wanted, \
+        #__VA_ARGS__ " throws " #wanted, __FILE__, __LINE__)
+
+template <class T>
+Values values(const Column<T>& column) {
+  return Values(column.begin(), column.end());
+}
+
+inline Partition partition_of(const Grid& grid, std::string_view selection) {
+  return Partition(Transform::over(grid).select(selection), grid);
+}
