@@ -109,7 +109,7 @@ impl<'a> Json<'a> {
     /// Writers that have only floating point spell integers as `10.0` or `1e+05`; those are taken
     /// where they are exact.
     pub fn integer(self) -> Result<i64> {
-        let exact = |value: &f64| value.fract() == 0.0 && value.abs() < 2f64.powi(53);
+        let exact = |value: &f64| value.abs() < 2f64.powi(53) && is_whole(self.text);
         let float = || self.text.parse().ok().filter(exact).map(|value| value as i64);
         self.text.parse().ok().or_else(float).ok_or_else(|| self.expected("a 64-bit integer"))
     }
@@ -180,6 +180,16 @@ impl<'a> Json<'a> {
         outcome?;
         parsed.map_err(|cause| error!(Parse, "{}: {cause}", self.name))
     }
+}
+
+/// Whether a number has no fraction as it is written, since parsing it can round one away.
+fn is_whole(number: &str) -> bool {
+    let (digits, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let point = digits.find('.').unwrap_or(digits.len());
+    digits.rfind(|digit| matches!(digit, '1'..='9')).is_none_or(|last| {
+        let places = last as i64 - point as i64 + i64::from(last < point);
+        exponent.parse().is_ok_and(|exponent: i64| exponent >= places)
+    })
 }
 
 impl fmt::Display for Json<'_> {

@@ -128,7 +128,11 @@ impl<'a> Lowering<'a> {
             Kind::Points(view) => {
                 let (&lanes, shape) =
                     view.shape().split_last().expect("checked with the axes used");
-                self.add_arrays(shape, (0..lanes as usize).map(|i| Source::Indices(view.lane(i))))
+                let mut lanes = (0..lanes as usize).map(|i| view.lane(i));
+                match shape {
+                    [] => lanes.try_for_each(|lane| self.add(&Kind::Array(lane), unused)),
+                    _ => self.add_arrays(shape, lanes.map(Source::Indices)),
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Moving, permuting, inverting and bounding a transform.
 
+use super::compose::with_terms;
 use super::map::affine;
 use super::{Domain, IndexArray, Map, Transform};
 use crate::check;
@@ -11,10 +12,8 @@ impl Transform {
     pub fn translate(&self, shift: &[i64]) -> Result<Self> {
         check::same_rank("the shift", shift.len(), self.storage_rank())?;
         self.rebuild(self.domain.clone(), |axis, map| {
-            let mut map = map.clone();
-            let offset = map.offset_mut();
-            *offset = check::fits("the offset", affine(*offset, 1, shift[axis]))?;
-            Ok(map)
+            let (offset, stride) = map.offset_and_stride();
+            with_terms(map, &self.domain, affine(offset, 1, shift[axis]), stride.into())
         })
     }
 
@@ -30,11 +29,12 @@ impl Transform {
 
     /// Moves the request's origin to `origin`. Each cell keeps its place in storage.
     pub fn translate_domain_to(&self, origin: &[i64]) -> Result<Self> {
-        self.rebuild(Domain::new(origin, self.domain.shape())?, |_, map| {
+        let domain = Domain::new(origin, self.domain.shape())?;
+        self.rebuild(domain.clone(), |_, map| {
             let &Map::Affine { axis, offset, stride } = map else { return Ok(map.clone()) };
             let first = affine(offset, stride, self.domain.origin()[axis]);
             let offset = first.saturating_sub(affine(0, stride, origin[axis]));
-            Ok(Map::Affine { axis, offset: check::fits("the offset", offset)?, stride })
+            with_terms(map, &domain, offset, stride.into())
         })
     }
 

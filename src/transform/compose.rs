@@ -75,24 +75,27 @@ impl Transform {
 /// The map `offset + stride * map`.
 fn scale(map: &Map, domain: &Domain, offset: i64, stride: i64) -> Result<Map> {
     let (inner_offset, inner_stride) = map.offset_and_stride();
-    let scaled =
-        check::fits("the offset", affine(offset, stride, inner_offset)).and_then(|offset| {
-            Ok((offset, check::fits("the stride", affine(0, stride, inner_stride))?))
-        });
-    Ok(match (map, scaled) {
+    with_terms(map, domain, affine(offset, stride, inner_offset), affine(0, stride, inner_stride))
+}
+
+/// `map` over `domain` with another offset and stride, which may not fit `i64`.
+pub(super) fn with_terms(map: &Map, domain: &Domain, offset: i128, stride: i128) -> Result<Map> {
+    let terms = check::fits("the offset", offset)
+        .and_then(|offset| Ok((offset, check::fits("the stride", stride)?)));
+    Ok(match (map, terms) {
         (Map::Constant(_), Ok((value, _))) => Map::Constant(value),
         (&Map::Affine { axis, .. }, Ok((offset, stride))) => Map::Affine { axis, offset, stride },
         (Map::Array { array, .. }, Ok((offset, stride))) => {
             Map::Array { array: array.clone(), offset, stride }
         }
-        // With one cell or none, a stride of 1 gives the same results.
-        (&Map::Affine { axis, .. }, Err(_)) if domain.shape()[axis] <= 1 => {
-            let origin = domain.origin()[axis];
-            let first = i64::try_from(affine(inner_offset, inner_stride, origin)).unwrap_or(0);
-            let offset =
-                check::fits("the offset", affine(offset, stride, first) - i128::from(origin));
-            let offset = if domain.is_empty() { offset.unwrap_or(0) } else { offset? };
-            Map::Affine { axis, offset, stride: 1 }
+        // With no cell, or one on this axis, a stride of 1 gives the same results.
+        (&Map::Affine { axis, .. }, Err(_)) if domain.is_empty() => {
+            Map::Affine { axis, offset: 0, stride: 1 }
+        }
+        (&Map::Affine { axis, .. }, Err(_)) if domain.shape()[axis] == 1 => {
+            let origin = domain.origin()[axis].into();
+            let offset = offset.saturating_add((stride - 1).saturating_mul(origin));
+            Map::Affine { axis, offset: check::fits("the offset", offset)?, stride: 1 }
         }
         (_, Err(error)) => return Err(error),
     })

@@ -1,0 +1,147 @@
+//! Requests large or odd enough to leave the general code for a tuned path, or the reverse.
+
+use fastrand::Rng;
+
+use crate::byte_copies::check_copies;
+use crate::cases::{Case, for_seeds, subdivision};
+use crate::judge::partition::{check_projections, check_tables};
+use crate::judge::view_of;
+use crate::oracle::Dense;
+use crate::oracle::grid::{Axis, Edges};
+use crate::oracle::random::Dice;
+use crate::oracle::select::{Arrays, Item, Mode, NUMPY, WHOLE};
+
+fn check(rng: &mut Rng, case: &Case) -> Option<()> {
+    assert!(view_of(&case.transform) == case.view);
+    let (partition, rows) = case.resolve();
+    check_tables(&partition, &rows);
+    check_projections(&partition, &rows);
+    if let Some((inner, rows)) = subdivision(rng, &partition, &rows) {
+        check_tables(&inner, &rows);
+    }
+    // Each row's copy compares the whole request.
+    if rows.len() <= 100 {
+        check_copies(rng, &partition, &rows);
+    }
+    Some(())
+}
+
+/// A shifted axis of chunks that have about `size` cells.
+fn axis(rng: &mut Rng, size: i64, extent: i64) -> Axis {
+    let mut axis =
+        Axis { origin: rng.within(-9..=9), first_chunk: -3, ..Axis::fixed(size, extent) };
+    if extent / size <= 300 && rng.one_in(3) {
+        let count = (extent / size + 1) as usize;
+        axis.edges = Edges::Listed(rng.several(count, |rng| size + rng.pick(&[0, 0, 1, 5])));
+    }
+    axis
+}
+
+#[test]
+fn masks_dense_and_sparse() {
+    for_seeds(36, |rng| {
+        let shapes: [(&[i64], &[i64]); 6] = [
+            (&[5000], &[700]),
+            (&[4099], &[64]),
+            (&[30, 200], &[7, 70]),
+            (&[50, 67], &[2, 3]),
+            (&[6, 9, 130], &[4, 5, 129]),
+            (&[40, 128], &[1 << 20, 1 << 20]),
+        ];
+        let (shape, chunk) = rng.pick(&shapes);
+        let axes =
+            shape.iter().zip(chunk).map(|(&extent, &size)| axis(rng, size, extent)).collect();
+        let rarity = rng.pick(&[1, 2, 3, 10, 400]);
+        let mask = Dense::generate(shape, || rng.one_in(rarity));
+        let case = Case::selected(axes, &[Item::Mask(mask)], NUMPY);
+        check(rng, &case)
+    });
+}
+
+/// Points in every order that the grouping tells apart, drawn from `distinct` values on each axis.
+fn points(rng: &mut Rng, lanes: &[(i64, i64)], distinct: usize) -> Option<()> {
+    let axes = lanes.iter().map(|&(size, extent)| axis(rng, size, extent)).collect();
+    let pools = lanes.iter().map(|&(_, extent)| rng.several(distinct, |rng| rng.i64(0..extent)));
+    let pools = Vec::from_iter(pools);
+    let count = rng.pick(&[300, 1025, 2600]);
+    let mut points = rng.several(count, |rng| Vec::from_iter(pools.iter().map(|p| rng.pick(p))));
+    match rng.below(5) {
+        0 => points.sort(),
+        1 => points.sort_by(|a, b| b.cmp(a)),
+        2 => points[..count - 3].sort(),
+        _ => {}
+    }
+    let points = Dense { shape: vec![count as i64, lanes.len() as i64], values: points.concat() };
+    let case = Case::selected(axes, &[Item::Points(points)], NUMPY);
+    check(rng, &case)
+}
+
+#[test]
+fn points_dense_in_few_chunks() {
+    let grids: [&[(i64, i64)]; 3] = [&[(16, 200)], &[(100, 9000)], &[(4, 14), (5, 21)]];
+    for_seeds(15, |rng| Some(rng.pick(&grids)).and_then(|lanes| points(rng, lanes, 3000)));
+}
+
+#[test]
+fn points_sparse_in_many_chunks() {
+    let grids: [&[(i64, i64)]; 3] = [&[(3, 1 << 50)], &[(9, 1 << 20), (7, 2000)], &[(2, 70000)]];
+    for_seeds(12, |rng| Some(rng.pick(&grids)).and_then(|lanes| points(rng, lanes, 900)));
+}
+
+#[test]
+fn chunk_keys_wider_than_64_bits() {
+    let grids: [&[(i64, i64)]; 2] = [&[(2, 1 << 62); 3], &[(5, 1 << 30); 5]];
+    for_seeds(8, |rng| Some(rng.pick(&grids)).and_then(|lanes| points(rng, lanes, 5)));
+}
+
+#[test]
+fn chunks_of_over_2_to_the_32_cells() {
+    let grids: [&[(i64, i64)]; 4] = [
+        &[(3 << 33, 1 << 38)],
+        &[(1 << 32, 1 << 34)],
+        &[(1 << 17, 1 << 19), (1 << 16, 1 << 18)],
+        &[(1 << 60, 1 << 62); 3],
+    ];
+    for_seeds(12, |rng| Some(rng.pick(&grids)).and_then(|lanes| points(rng, lanes, 500)));
+}
+
+#[test]
+fn boxes_and_lists_long_enough_for_vector_copies() {
+    for_seeds(40, |rng| {
+        let sizes = rng.pick(&[[40, 40], [70, 17], [9, 80], [33, 64]]);
+        let axes = sizes.map(|size| axis(rng, size, 70)).to_vec();
+        let items = rng.several(2, |rng| match rng.below(6) {
+            0 => Item::Array(Dense::generate(&[50], || rng.i64(-70..70))),
+            1 | 2 => Item::Slice(None, None, rng.pick(&[-1, 2, -3, 4])),
+            _ => WHOLE,
+        });
+        let mode = Mode { arrays: Arrays::Outer, literal: false };
+        let (partition, rows) = Case::selected(axes, &items, mode).resolve();
+        check_copies(rng, &partition, &rows)
+    });
+}
+
+#[test]
+fn lines_of_every_length_and_small_step() {
+    for_seeds(600, |rng| {
+        let (count, step) = (rng.within(1..=140), rng.pick(&[1i64, 2, 2, 3, 4, 5, 8, -1, -2, -3]));
+        let extent = (count - 1) * step.abs() + 1;
+        let axes = vec![Axis::fixed(2, 2), Axis::fixed(extent, extent)];
+        let line = Item::Slice(None, None, step);
+        let (partition, rows) = Case::selected(axes, &[WHOLE, line], NUMPY).resolve();
+        check_copies(rng, &partition, &rows)
+    });
+}
+
+#[test]
+fn long_strides_over_many_runs_of_edges() {
+    for_seeds(40, |rng| {
+        let runs = rng.several(60, |rng| vec![rng.within(1..=30); rng.pick(&[1, 1, 2, 12])]);
+        let extent = runs.iter().flatten().sum::<i64>() - rng.within(0..=40);
+        let axis = Axis { edges: Edges::Listed(runs.concat()), ..Axis::fixed(1, extent) };
+        let step = rng.pick(&[7i64, 15, 29, 31, 200]) * rng.pick(&[1, -1]);
+        let start = rng.within(0..=50) * step.signum() - 1 + i64::from(step > 0);
+        let case = Case::selected(vec![axis], &[Item::Slice(Some(start), None, step)], NUMPY);
+        check(rng, &case)
+    });
+}

@@ -1,0 +1,20 @@
+//! The public Rust API against a cell-by-cell oracle, and by example.
+//!
+//! Random cases are seeded, and a failure prints its seed. `ZARRPLAN_SEED=n` moves to other cases.
+
+mod cases;
+mod judge;
+mod oracle;
+
+mod algebra;
+mod array_copies;
+mod byte_copies;
+mod formats;
+mod grids;
+mod large;
+mod metadata;
+mod numpy_keys;
+mod partitions;
+mod refusals;
+mod selections;
+mod shards;
