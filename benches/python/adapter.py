@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 import zarr
+from capi import NONE, call, create, ffi, lib
 from numpy.typing import NDArray
 from zarr.codecs import ShardingCodec
 from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import default_buffer_prototype
 from zarr.core.buffer.cpu import Buffer, NDBuffer
 from zarr.core.chunk_utils import ChunkTransform, encode_or_elide_chunk, evolve_codecs
-
-from capi import NONE, call, create, ffi, lib
 
 type Array = NDArray[Any]
 type Selection = Sequence[slice | NDArray[np.int64]]
@@ -31,8 +30,7 @@ class Adapter:
         self._store: Any = array.store
         self._dtype = array.dtype
         self._rank = array.ndim
-        self._chunk_shape = array.chunks
-        self._fill = np.array([array.fill_value], array.dtype)
+        self._blank = np.full(array.chunks, array.fill_value, array.dtype)
 
         metadata: Any = array.metadata
         text = json.dumps(metadata.to_dict()).encode()
@@ -58,7 +56,7 @@ class Adapter:
     def __getitem__(self, selection: Selection) -> Array:
         partition, shape = self._partition(selection)
         out = np.empty(shape, self._dtype)
-        stored = map(self._store.get_sync, self._keys(partition))
+        stored = map(self._fetch, self._keys(partition))
         if not self._sharded:
             self._gather(partition, stored, out)
             return out
@@ -71,7 +69,7 @@ class Adapter:
         partition, shape = self._partition(selection)
         value = np.ascontiguousarray(np.broadcast_to(value, shape), self._dtype)
         keys = self._keys(partition)
-        stored = _unless_covered(partition, self._store.get_sync, keys)
+        stored = _unless_covered(partition, self._fetch, keys)
         rewrite = self._rewrite_shards if self._sharded else self._scatter
         for key, encoded in zip(keys, rewrite(partition, stored, value), strict=True):
             if encoded is None:
@@ -115,6 +113,9 @@ class Adapter:
             "copier", lib.zarrplan_copier_create, partition, request.itemsize, *layouts, 0
         )
 
+    def _fetch(self, key: str) -> Encoded:
+        return self._store.get_sync(key, prototype=self._spec.prototype)
+
     def _decode(self, encoded: Encoded) -> Any:
         return self._codecs.decode_chunk(encoded, self._spec).as_ndarray_like()
 
@@ -122,7 +123,7 @@ class Adapter:
         copier, request = self._copier(partition, out), _bytes(out)
         for row, encoded in enumerate(stored):
             if encoded is None:
-                call(lib.zarrplan_copier_fill, copier, row, ffi.from_buffer(self._fill), *request)
+                call(lib.zarrplan_copier_fill, copier, row, ffi.from_buffer(self._blank), *request)
             else:
                 chunk = np.ascontiguousarray(self._decode(encoded), self._dtype)
                 call(lib.zarrplan_copier_gather, copier, row, *_bytes(chunk), *request)
@@ -133,8 +134,8 @@ class Adapter:
         """Each row's new chunk. As in zarr, one that holds only the fill value is not stored."""
         copier, request = self._copier(partition, value), _bytes(value)
         for row, encoded in enumerate(stored):
-            chunk = np.empty(self._chunk_shape, self._dtype)
-            chunk[...] = self._fill if encoded is None else self._decode(encoded)
+            old = self._blank if encoded is None else self._decode(encoded)
+            chunk = old.astype(self._dtype, order="C")
             call(lib.zarrplan_copier_scatter, copier, row, *_bytes(chunk), *request)
             yield encode_or_elide_chunk(NDBuffer(chunk), self._spec, self._codecs.encode_chunk)
 

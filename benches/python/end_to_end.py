@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import zarr
-from zarr.storage import MemoryStore
-
 from adapter import Adapter
 from inputs import Array, Input, Job
+from zarr.storage import MemoryStore
 
 FUSED = "zarr.core.codec_pipeline.FusedCodecPipeline"
 

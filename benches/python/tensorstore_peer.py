@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import tensorstore as ts
-
 from inputs import Array, Input, Job
 
 CONTEXT = {"cache_pool": {"total_bytes_limit": 1 << 32}, "data_copy_concurrency": {"limit": 1}}

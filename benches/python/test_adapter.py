@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 import zarr
+from adapter import Adapter
 from zarr.codecs import BytesCodec, ShardingCodec, TransposeCodec
 from zarr.storage import MemoryStore
-
-from adapter import Adapter
 
 LAYOUTS = {
     "chunks": {"chunks": (4, 3)},

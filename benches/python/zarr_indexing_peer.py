@@ -3,9 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 
-from zarr_indexing import ChunkGrid, ChunkPlan, IndexTransform, plan_chunks
-
 from inputs import Input, Job
+from zarr_indexing import ChunkGrid, ChunkPlan, IndexTransform, plan_chunks
 
 
 def _planner(given: Input) -> Callable[[], ChunkPlan]:

@@ -6,10 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from inputs import Array, Input, Job
 from zarr.core.chunk_grids import ChunkGrid
 from zarr.core.indexing import BasicIndexer, CoordinateIndexer, MaskIndexer, OrthogonalIndexer
-
-from inputs import Array, Input, Job
 
 INDEXERS: dict[str, Callable[..., Any]] = {
     "slab": BasicIndexer,

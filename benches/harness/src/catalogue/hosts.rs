@@ -42,11 +42,11 @@ pub fn adapter() -> Vec<Workload> {
 /// The adapter calls codecs synchronously, and so does zarr's optional fused pipeline. Beating that
 /// too shows what is owed to the tables, rather than to leaving out the event loop.
 fn end_to_end(name: String, case: &Case) -> Workload {
-    let reads = runs(&[Python::DefaultRead, Python::FusedRead], case);
-    let writes = runs(&[Python::DefaultWrite, Python::FusedWrite], case);
-    Workload::new(name).claim(&Run::new(Python::AdapterRead, case), Cost(reads), Below(1.0)).claim(
-        &Run::new(Python::AdapterWrite, case),
-        Cost(writes),
-        Below(1.0),
-    )
+    let (read, write) = (Run::new(Python::AdapterRead, case), Run::new(Python::AdapterWrite, case));
+    let against = |peer| Cost(runs(&[peer], case));
+    Workload::new(name)
+        .claim(&read, against(Python::DefaultRead), Below(1.0))
+        .claim(&read, against(Python::FusedRead), Below(1.0))
+        .claim(&write, against(Python::DefaultWrite), Below(1.0))
+        .claim(&write, against(Python::FusedWrite), Below(1.0))
 }

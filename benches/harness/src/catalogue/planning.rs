@@ -70,7 +70,7 @@ pub fn peers(case: &Case) -> Vec<Run> {
             peers.extend([Run::new(Python::ZarrWalk, case), Run::new(Zarrs::Subsets, case)]);
         }
         Pick::Sorted(_) => peers.push(Run::new(Python::ZarrWalk, case)),
-        // One list is both a set of points and an outer selection, and zarr has an indexer for each.
+        // One list is both points and an outer selection, and zarr has an indexer for each.
         Pick::Points(_) if case.grid.rank() == 1 => {
             peers.extend(runs(&[Python::ZarrSetup, Python::ZarrOuterSetup], case));
         }

@@ -23,7 +23,7 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// Checks that every entry is where `locate` puts it and that none comes twice, and counts them.
+    /// Checks that each entry is where `locate` puts it and comes once, and counts them.
     pub fn check(
         &self,
         factor: &Factor,
