@@ -1,0 +1,45 @@
+# Compiling for every rank and kind of index would take longer than the tests.
+@nospecialize
+
+numbered(dims) = reshape(collect(1:prod(dims)), dims)
+
+"A row's decoded chunk of `array`, with -1 past the edge."
+function chunkof(array, row)
+    chunk = fill(-1, row.codecsize)
+    copyto!(view(chunk, Base.OneTo.(length.(row.indices))...), view(array, row.indices...))
+    return chunk
+end
+
+"Gathers a partition of `array`, calling `between` after each step."
+function readall(array, partition; between = () -> nothing)
+    between()
+    request = fill(0, requestsize(partition))
+    copier = Copier(partition, request)
+    for row in partition
+        between()
+        gather!(request, copier, row, chunkof(array, row))
+    end
+    return request
+end
+
+"What Base gives, as an array even for one cell."
+function expected(array, indices...)
+    if VERSION < v"1.12" # Base in 1.10 refuses a matrix mask that follows an integer
+        indices = map(i -> i isa AbstractMatrix{Bool} ? findall(i) : i, indices)
+    end
+    result = array[indices...]
+    return result isa AbstractArray ? result : fill(result)
+end
+
+@specialize
+
+const BYTES = """{"name": "bytes", "configuration": {"endian": "little"}}"""
+
+v3(shape, chunkshape, codecs = BYTES) = """{"zarr_format": 3, "node_type": "array", "shape": $shape,
+    "data_type": "uint8", "fill_value": 0, "chunk_key_encoding": {"name": "default"},
+    "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": $chunkshape}},
+    "codecs": [$codecs]}"""
+
+sharding(inner, codec = BYTES; location = "end") = """{"name": "sharding_indexed", "configuration":
+    {"chunk_shape": $inner, "codecs": [$codec], "index_location": "$location",
+     "index_codecs": [$BYTES, {"name": "crc32c"}]}}"""
