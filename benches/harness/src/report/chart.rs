@@ -5,10 +5,10 @@ use super::words::{describe, figure, time};
 use crate::measure::Finding;
 use crate::workload::{Target, Workload};
 
-const WIDTH: f64 = 960.0;
+const WIDTH: f64 = 1020.0;
 const TOP: f64 = 64.0;
 const ROW: f64 = 24.0;
-const BARS_LEFT: f64 = 330.0;
+const BARS_LEFT: f64 = 345.0;
 const BARS_WIDTH: f64 = 350.0;
 const STYLE: &str = "text{font:13px sans-serif;fill:#1f2328}.bold{font-weight:bold}\
     .note{fill:#59636e}.tick{fill:#59636e;text-anchor:middle}.grid{stroke:#d1d9e0}\
