@@ -1,0 +1,987 @@
+// zarrplan: which chunks a selection touches, which cells of each, and where they land.
+// SPDX-License-Identifier: MIT OR Apache-2.0
+// Generated from src/ffi by `make header`. Do not edit.
+//
+//   metadata -> layout -> grid, selection -> transform; both -> plan -> partition -> copier
+//
+// The "request" is the result of a selection, and "storage" is the chunked array. A "position" is a
+// request cell's distance from the request's origin. A "row" of a partition is one touched chunk.
+// A chunk's "codec shape" is its declared shape, and its "data shape" is that clipped to the array.
+//
+// Conventions, for every function:
+//
+// - Parameters are receiver, inputs, outputs, error. A call that can fail returns a status, and on
+//   failure fills *error unless that is NULL. Then a handle output is NULL and nothing else has
+//   changed. A call that returns no status accepts a NULL handle and answers 0.
+// - The caller owns each handle that it is given, and frees it once with the matching _free.
+//   Handles are immutable and keep what they need alive, so they can be freed in any order, used
+//   from any number of threads at once, and used in a forked child.
+// - No pointer of the caller's is kept after a call. There are no callbacks, threads, logs,
+//   environment variables or last-error state.
+// - A pointer is valid and aligned for the length that goes with it, and may be NULL when that is 0.
+//   An array "by axis" has `rank` values; a `rank` that is not the handle's is SHAPE_MISMATCH.
+//   Outputs may be uninitialised, and overlap neither the inputs nor each other.
+// - Text inputs are UTF-8 and need no NUL. Text results work as snprintf does: *length (optional) is
+//   the whole length without the NUL, and the text was cut if *length >= capacity.
+// - An allocation whose size follows the input fails as OUT_OF_MEMORY. One of a few kilobytes at
+//   most, bounded by the rank, aborts the process if it fails.
+// - Limits, refused as LIMIT: rank 64; 2^32 - 1 entries in an index array, an index table or a
+//   borrowed column; 256 MiB of JSON or selection text, nested at most 128 deep.
+// - Structs and constants are frozen. Later releases only add functions and constants.
+
+#ifndef ZARRPLAN_H
+#define ZARRPLAN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define ZARRPLAN_VERSION_MAJOR 0
+#define ZARRPLAN_VERSION_MINOR 1
+#define ZARRPLAN_VERSION_PATCH 0
+#define ZARRPLAN_VERSION "0.1.0"
+
+// The most axes that a grid, a request or an index array can have.
+#define ZARRPLAN_MAX_RANK 64
+
+// storage = offset
+#define ZARRPLAN_MAP_CONSTANT 1
+
+// storage = offset + stride * (the coordinate on request_axis)
+#define ZARRPLAN_MAP_AFFINE 2
+
+// storage = offset + stride * array[position]
+#define ZARRPLAN_MAP_ARRAY 3
+
+// One byte. Any value but 0 is true on input; output is 0 or 1.
+#define ZARRPLAN_DTYPE_BOOL 1
+
+#define ZARRPLAN_DTYPE_INT8 2
+
+#define ZARRPLAN_DTYPE_INT16 3
+
+#define ZARRPLAN_DTYPE_INT32 4
+
+#define ZARRPLAN_DTYPE_INT64 5
+
+#define ZARRPLAN_DTYPE_UINT8 6
+
+#define ZARRPLAN_DTYPE_UINT16 7
+
+#define ZARRPLAN_DTYPE_UINT32 8
+
+#define ZARRPLAN_DTYPE_UINT64 9
+
+// One cell of an axis, `start`. The axis is dropped.
+#define ZARRPLAN_SELECTOR_INDEX 1
+
+// start:stop:step.
+#define ZARRPLAN_SELECTOR_SLICE 2
+
+// As many whole axes as the other selectors leave.
+#define ZARRPLAN_SELECTOR_ELLIPSIS 3
+
+// A new axis of extent 1.
+#define ZARRPLAN_SELECTOR_NEWAXIS 4
+
+// Integers index one axis. A BOOL mask indexes `rank` axes, and has their shape.
+#define ZARRPLAN_SELECTOR_ARRAY 5
+
+// Integers of shape (..., k): coordinates on k adjacent axes.
+#define ZARRPLAN_SELECTOR_POINTS 6
+
+// An omitted start, stop or step.
+#define ZARRPLAN_NONE INT64_MIN
+
+// Flag: exactly as a[...] in NumPy.
+#define ZARRPLAN_SELECT_NUMPY 0
+
+// Flag: each selector on its own, as in oindex, Julia and R.
+#define ZARRPLAN_SELECT_OUTER 1
+
+// Flag: all arrays broadcast together and their axes come first, as in TensorStore's vindex.
+#define ZARRPLAN_SELECT_VECTORIZED 2
+
+// Add to one of those to take indices as TensorStore's coordinates rather than NumPy's positions:
+// nothing wraps or is clamped, and a sliced axis starts at start / step rather than at zero.
+#define ZARRPLAN_SELECT_LITERAL 16
+
+// One constant or affine map. A row's cells are at the request positions [ORIGIN, ORIGIN + EXTENT),
+// and the i-th is at LOCAL_START + i * stride in the chunk.
+#define ZARRPLAN_TABLE_STRIDED 1
+
+// One array map over one request axis. Row r owns the entries [POINTER[r], POINTER[r + 1]).
+#define ZARRPLAN_TABLE_INDEXED 2
+
+// Any other group of axes, such as points or a diagonal. Its rows own entries in the same way.
+#define ZARRPLAN_TABLE_JOINT 3
+
+// Every table, rows x k: the chunk's number. Rows ascend by it.
+#define ZARRPLAN_COLUMN_CHUNK 1
+
+// Every table, rows x k: the chunk's first coordinate.
+#define ZARRPLAN_COLUMN_CHUNK_START 2
+
+// Every table, rows x k: the chunk's extent, clipped to the array.
+#define ZARRPLAN_COLUMN_CHUNK_EXTENT 3
+
+// Every table, rows x k: the chunk's extent as stored.
+#define ZARRPLAN_COLUMN_CODEC_EXTENT 4
+
+// Every table, rows x 1, BOOL: whether the row selects each data cell on these axes exactly once.
+#define ZARRPLAN_COLUMN_FULL 5
+
+// Strided, rows x 1: the first cell's coordinate in the chunk.
+#define ZARRPLAN_COLUMN_LOCAL_START 6
+
+// Strided, rows x 1: the number of cells.
+#define ZARRPLAN_COLUMN_EXTENT 7
+
+// Strided, rows x 1: the first cell's request position.
+#define ZARRPLAN_COLUMN_ORIGIN 8
+
+// Indexed and joint, (rows + 1) x 1: where each row's entries start.
+#define ZARRPLAN_COLUMN_POINTER 9
+
+// Indexed and joint, entries x k: the index arrays' values, with negatives resolved.
+#define ZARRPLAN_COLUMN_INDEX 10
+
+// Indexed and joint, entries x k: the coordinates in the chunk.
+#define ZARRPLAN_COLUMN_LOCAL 11
+
+// Indexed and joint, entries x 1: request positions, flat in C order, ascending within a row.
+#define ZARRPLAN_COLUMN_POSITIONS 12
+
+// Indexed and joint, entries x m: those positions on each request axis.
+#define ZARRPLAN_COLUMN_BLOCK_COORDINATES 13
+
+// Some data cell of the chunk is not selected.
+#define ZARRPLAN_COVERAGE_PARTIAL 0
+
+// Every data cell, exactly once. A writer need not read the chunk, though it must still pad it.
+#define ZARRPLAN_COVERAGE_FULL 1
+
+// Every data cell, some more than once. A writer need not read this one either.
+#define ZARRPLAN_COVERAGE_REPEATED 2
+
+// Flag: chunk buffers have the data shape, as in N5, rather than the codec shape.
+#define ZARRPLAN_COPY_CLIPPED_CHUNKS 1
+
+// A partition bound to an item size and two memory layouts. The caller owns a copier until
+// zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
+// request buffer at once. A copy touches only the row's cells, and allocates nothing.
+typedef struct zarrplan_copier zarrplan_copier;
+
+// How an array is cut into chunks. On each axis they have one size (fixed) or a list of edges
+// (varying). Edges may reach past the array, so an axis's cells can outnumber its chunks that hold
+// data. The caller owns a grid until zarrplan_grid_free; any threads may share it.
+typedef struct zarrplan_grid zarrplan_grid;
+
+// What an array's metadata says about addressing: its grid, keys, chunk order and shards. The
+// caller owns a layout until zarrplan_layout_free; any threads may share it.
+typedef struct zarrplan_layout zarrplan_layout;
+
+// The chunks that a request touches, a row for each. Storage axes that read a common request axis
+// share a table, and a row is one row of each table, numbered in row-major order over the tables.
+// The caller owns a partition until zarrplan_partition_free; any threads may share it, and may
+// race to borrow its columns.
+typedef struct zarrplan_partition zarrplan_partition;
+
+// A transform and a grid, not yet resolved. The caller owns a plan until zarrplan_plan_free; any
+// threads may share it, and may race for its partition.
+typedef struct zarrplan_plan zarrplan_plan;
+
+// One row of a partition as a chunk and two transforms, as TensorStore and zarr-indexing give it.
+// The caller owns a projection until zarrplan_projection_free; any threads may share it.
+typedef struct zarrplan_projection zarrplan_projection;
+
+// One row of a partition, seen as a shard. Byte ranges refer to the shard after any codec that
+// follows the sharding codec is undone. The caller owns a shard until zarrplan_shard_free; any
+// threads may share it.
+typedef struct zarrplan_shard zarrplan_shard;
+
+// A view of an array: a request domain, and for each storage axis a map from a request cell to its
+// coordinate there. The caller owns a transform until zarrplan_transform_free; any threads may
+// share it.
+typedef struct zarrplan_transform zarrplan_transform;
+
+// ZARRPLAN_OK, or one of the ZARRPLAN_ERROR_ constants.
+typedef int32_t zarrplan_status;
+
+// Why a call failed. The caller owns it, and it is written only on failure.
+typedef struct zarrplan_error {
+  zarrplan_status status;
+  // The axis at fault, or -1: the selected transform's request axis when selecting, and the
+  // storage axis when partitioning.
+  int32_t axis;
+  // For OUT_OF_BOUNDS, the value as given (saturated) and the valid range [lower, upper), so
+  // that a binding can word its own message; otherwise 0. A range blames its first bad end.
+  int64_t value;
+  int64_t lower;
+  int64_t upper;
+  // UTF-8, NUL-terminated, and cut at a character boundary.
+  char message[480];
+} zarrplan_error;
+
+// The map of one storage axis. Fields that the kind does not use are ignored, or 0 on output.
+typedef struct zarrplan_map {
+  int32_t kind;
+  // The array's integer type.
+  int32_t dtype;
+  int64_t offset;
+  int64_t stride;
+  size_t request_axis;
+  // Element (0, ..., 0) of the array, read during the call only.
+  const void *data;
+  // The array has the request's rank, and on each axis the request's extent or 1.
+  const int64_t *shape;
+  // In bytes, of any sign; NULL means C order.
+  const int64_t *strides;
+} zarrplan_map;
+
+// One item of a selection. Fields that the kind does not use are ignored. The caller owns all that
+// it points to, which is read during the call only.
+typedef struct zarrplan_selector {
+  int32_t kind;
+  int32_t dtype;
+  int64_t start;
+  int64_t stop;
+  int64_t step;
+  // Element (0, ..., 0), aligned for its dtype.
+  const void *data;
+  size_t rank;
+  const int64_t *shape;
+  // In bytes, of any sign; NULL means C order.
+  const int64_t *strides;
+} zarrplan_selector;
+
+// A table of k storage axes and m request axes. The pointers stay valid until the partition handle
+// is freed, and are NULL where they would point at nothing.
+typedef struct zarrplan_table {
+  int32_t kind;
+  int64_t rows;
+  // k: 1 unless the table is joint.
+  size_t storage_rank;
+  // k entries, ascending.
+  const int64_t *storage_axes;
+  // k entries each: storage = offset + stride * index, where a strided table's index is the
+  // position on its request axis, and any other's is its INDEX.
+  const int64_t *offsets;
+  const int64_t *strides;
+  // m: 0 for a constant, and 1 for any other table that is not joint.
+  size_t request_rank;
+  // m entries, ascending.
+  const int64_t *request_axes;
+  // m entries: the request's extents on those axes.
+  const int64_t *request_shape;
+} zarrplan_table;
+
+// length x width values in C order. They are read-only, and stay valid until the partition handle
+// is freed.
+typedef struct zarrplan_column {
+  const void *data;
+  size_t length;
+  size_t width;
+  // INT64, or BOOL for FULL.
+  int32_t dtype;
+} zarrplan_column;
+
+// `count` items. Offsets are bytes from each buffer's lowest address, and strides are bytes.
+typedef struct zarrplan_run {
+  int64_t count;
+  int64_t chunk_offset;
+  int64_t chunk_stride;
+  int64_t request_offset;
+  int64_t request_stride;
+} zarrplan_run;
+
+#define ZARRPLAN_OK 0
+
+// NULL, an unknown constant, a bad grid or a short buffer.
+#define ZARRPLAN_ERROR_INVALID_ARGUMENT 1
+
+// An index, row or table that does not exist.
+#define ZARRPLAN_ERROR_OUT_OF_BOUNDS 2
+
+// Ranks, broadcast shapes or a mask's shape disagree.
+#define ZARRPLAN_ERROR_SHAPE_MISMATCH 3
+
+// The exact result does not fit its integer type.
+#define ZARRPLAN_ERROR_OVERFLOW 4
+
+// Past a documented limit.
+#define ZARRPLAN_ERROR_LIMIT 5
+
+#define ZARRPLAN_ERROR_OUT_OF_MEMORY 6
+
+// Malformed metadata, JSON, selection text or shard index.
+#define ZARRPLAN_ERROR_PARSE 7
+
+// Well formed, but an extension that is not implemented.
+#define ZARRPLAN_ERROR_UNSUPPORTED 8
+
+// A caught panic: always a bug in the library.
+#define ZARRPLAN_ERROR_INTERNAL 9
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The library's version, as "major.minor.patch", in static storage. It serves any program whose
+// header has the same major number and is no newer.
+const char *zarrplan_version(void);
+
+// The name of a status, such as "OUT_OF_BOUNDS", or "UNKNOWN", in static storage.
+const char *zarrplan_status_name(zarrplan_status status);
+
+void zarrplan_grid_free(struct zarrplan_grid *grid);
+
+// A regular grid. A chunk size must be positive unless its extent is 0.
+zarrplan_status zarrplan_grid_create(size_t rank,
+                                     const int64_t *shape,
+                                     const int64_t *chunk_shape,
+                                     struct zarrplan_grid **out,
+                                     struct zarrplan_error *error);
+
+// Axis a owns the next run_counts[a] entries of edges and repeats (NULL: each edge once). Its
+// edges are positive and sum to at least its extent. Equal edges, no more than the extent needs,
+// give a fixed axis.
+zarrplan_status zarrplan_grid_create_rectilinear(size_t rank,
+                                                 const int64_t *shape,
+                                                 const size_t *run_counts,
+                                                 const int64_t *edges,
+                                                 const int64_t *repeats,
+                                                 struct zarrplan_grid **out,
+                                                 struct zarrplan_error *error);
+
+// From Dask's `chunks`: axis a owns the next counts[a] sizes, which sum to its extent exactly.
+// Every axis is varying, and the single size 0 stands for an empty one.
+zarrplan_status zarrplan_grid_create_dask(size_t rank,
+                                          const int64_t *shape,
+                                          const size_t *counts,
+                                          const int64_t *sizes,
+                                          struct zarrplan_grid **out,
+                                          struct zarrplan_error *error);
+
+// Axis a owns the next counts[a] edges. It is varying, and its extent is their sum.
+zarrplan_status zarrplan_grid_create_from_edges(size_t rank,
+                                                const size_t *counts,
+                                                const int64_t *edges,
+                                                struct zarrplan_grid **out,
+                                                struct zarrplan_error *error);
+
+// The grid of a resized array. A varying axis that is too short gains one edge for the rest.
+zarrplan_status zarrplan_grid_resize(const struct zarrplan_grid *grid,
+                                     size_t rank,
+                                     const int64_t *shape,
+                                     struct zarrplan_grid **out,
+                                     struct zarrplan_error *error);
+
+// The same edges over a new shape. One that they cannot cover is INVALID_ARGUMENT.
+zarrplan_status zarrplan_grid_with_shape(const struct zarrplan_grid *grid,
+                                         size_t rank,
+                                         const int64_t *shape,
+                                         struct zarrplan_grid **out,
+                                         struct zarrplan_error *error);
+
+// The same chunks, where each axis starts at the coordinate origin[a] with the chunk number
+// first_chunk[a]. Either may be negative, and NULL means zeros.
+zarrplan_status zarrplan_grid_with_origin(const struct zarrplan_grid *grid,
+                                          size_t rank,
+                                          const int64_t *origin,
+                                          const int64_t *first_chunk,
+                                          struct zarrplan_grid **out,
+                                          struct zarrplan_error *error);
+
+// 1 if the grids have the same axes, and otherwise 0. A fixed axis never equals a varying one.
+int32_t zarrplan_grid_equal(const struct zarrplan_grid *grid, const struct zarrplan_grid *other);
+
+// Equal grids have equal hashes. The value may change between releases, so do not store it.
+uint64_t zarrplan_grid_hash(const struct zarrplan_grid *grid);
+
+// A description for people, such as "[90 in [31, 28, 31], 25 in 10]".
+zarrplan_status zarrplan_grid_to_text(const struct zarrplan_grid *grid,
+                                      char *buffer,
+                                      size_t capacity,
+                                      size_t *length,
+                                      struct zarrplan_error *error);
+
+size_t zarrplan_grid_rank(const struct zarrplan_grid *grid);
+
+// The array's shape, and the chunks that hold data along each axis. Either may be NULL.
+zarrplan_status zarrplan_grid_shape(const struct zarrplan_grid *grid,
+                                    size_t rank,
+                                    int64_t *shape,
+                                    int64_t *chunk_counts,
+                                    struct zarrplan_error *error);
+
+// The first coordinate and the first chunk number of each axis. Either may be NULL.
+zarrplan_status zarrplan_grid_origin(const struct zarrplan_grid *grid,
+                                     size_t rank,
+                                     int64_t *origin,
+                                     int64_t *first_chunk,
+                                     struct zarrplan_error *error);
+
+// The cells along each axis: its chunks, and any edges wholly past its extent.
+zarrplan_status zarrplan_grid_cell_counts(const struct zarrplan_grid *grid,
+                                          size_t rank,
+                                          int64_t *out,
+                                          struct zarrplan_error *error);
+
+// The number of chunks that hold data: 1 at rank 0, and OVERFLOW past INT64_MAX.
+zarrplan_status zarrplan_grid_chunk_count(const struct zarrplan_grid *grid,
+                                          int64_t *out,
+                                          struct zarrplan_error *error);
+
+// 1 if every axis is fixed, and otherwise 0.
+int32_t zarrplan_grid_is_regular(const struct zarrplan_grid *grid);
+
+// The chunk size of each fixed axis, and -1 for each varying one.
+zarrplan_status zarrplan_grid_chunk_shape(const struct zarrplan_grid *grid,
+                                          size_t rank,
+                                          int64_t *out,
+                                          struct zarrplan_error *error);
+
+// The chunk that holds a point.
+zarrplan_status zarrplan_grid_find_chunk(const struct zarrplan_grid *grid,
+                                         size_t rank,
+                                         const int64_t *point,
+                                         int64_t *chunk,
+                                         struct zarrplan_error *error);
+
+// Where a chunk lies; each output may be NULL. It is clipped if the two shapes differ. A chunk
+// that holds no data is OUT_OF_BOUNDS.
+zarrplan_status zarrplan_grid_chunk_spec(const struct zarrplan_grid *grid,
+                                         size_t rank,
+                                         const int64_t *chunk,
+                                         int64_t *start,
+                                         int64_t *data_shape,
+                                         int64_t *codec_shape,
+                                         struct zarrplan_error *error);
+
+// The chunk that holds each of `count` coordinates of one axis.
+zarrplan_status zarrplan_grid_axis_find_chunks(const struct zarrplan_grid *grid,
+                                               size_t axis,
+                                               size_t count,
+                                               const int64_t *coordinates,
+                                               int64_t *chunks,
+                                               struct zarrplan_error *error);
+
+// CHUNK, CHUNK_START, CHUNK_EXTENT (the data sizes) or CODEC_EXTENT for the cells of one axis that
+// are numbered [first, first + count).
+zarrplan_status zarrplan_grid_axis_chunks(const struct zarrplan_grid *grid,
+                                          size_t axis,
+                                          int32_t column,
+                                          int64_t first,
+                                          size_t count,
+                                          int64_t *out,
+                                          struct zarrplan_error *error);
+
+// The cells of one axis as runs of equal edges, the form that rectilinear metadata takes. *count
+// is their number, and the first `capacity` are written, so ask with 0 first.
+zarrplan_status zarrplan_grid_axis_runs(const struct zarrplan_grid *grid,
+                                        size_t axis,
+                                        int64_t *edges,
+                                        int64_t *repeats,
+                                        size_t capacity,
+                                        size_t *count,
+                                        struct zarrplan_error *error);
+
+// The number of chunks that hold data in a box of the grid: on each axis, those numbered
+// [corner[a], corner[a] + counts[a]). The box is clipped to the grid.
+zarrplan_status zarrplan_grid_box_count(const struct zarrplan_grid *grid,
+                                        size_t rank,
+                                        const int64_t *corner,
+                                        const int64_t *counts,
+                                        int64_t *out,
+                                        struct zarrplan_error *error);
+
+// CHUNK, CHUNK_START, CHUNK_EXTENT or CODEC_EXTENT for the chunks [first, first + count) of that
+// box in C order, as count x rank values; capacity counts int64 values.
+zarrplan_status zarrplan_grid_box_chunks(const struct zarrplan_grid *grid,
+                                         size_t rank,
+                                         const int64_t *corner,
+                                         const int64_t *counts,
+                                         int32_t column,
+                                         int64_t first,
+                                         size_t count,
+                                         int64_t *out,
+                                         size_t capacity,
+                                         struct zarrplan_error *error);
+
+void zarrplan_layout_free(struct zarrplan_layout *layout);
+
+// Reads the text of an array's zarr.json (v3) or .zarray (v2). An invalid or missing field is
+// PARSE. An unknown grid or key encoding, or a storage transformer, is UNSUPPORTED.
+zarrplan_status zarrplan_layout_from_json(const char *json,
+                                          size_t length,
+                                          struct zarrplan_layout **out,
+                                          struct zarrplan_error *error);
+
+// A new handle to the grid of stored objects: chunks, or outermost shards.
+zarrplan_status zarrplan_layout_grid(const struct zarrplan_layout *layout,
+                                     struct zarrplan_grid **out,
+                                     struct zarrplan_error *error);
+
+// The storage axes from slowest to fastest in an innermost decoded chunk: a copier's chunk_order.
+// UNSUPPORTED with a codec that reshapes chunks, or index codecs other than bytes and crc32c.
+zarrplan_status zarrplan_layout_chunk_order(const struct zarrplan_layout *layout,
+                                            size_t rank,
+                                            int64_t *order,
+                                            struct zarrplan_error *error);
+
+// How deeply shards are nested: 0 for an array without them.
+size_t zarrplan_layout_shard_levels(const struct zarrplan_layout *layout);
+
+// The shape, by storage axis, of the chunks inside a shard of `level`, where 0 is outermost.
+zarrplan_status zarrplan_layout_inner_chunk_shape(const struct zarrplan_layout *layout,
+                                                  size_t level,
+                                                  size_t rank,
+                                                  int64_t *out,
+                                                  struct zarrplan_error *error);
+
+// The key of a stored object, relative to the array. OUT_OF_BOUNDS outside the grid's cells.
+zarrplan_status zarrplan_layout_chunk_key(const struct zarrplan_layout *layout,
+                                          size_t rank,
+                                          const int64_t *chunk,
+                                          char *buffer,
+                                          size_t capacity,
+                                          size_t *length,
+                                          struct zarrplan_error *error);
+
+void zarrplan_transform_free(struct zarrplan_transform *transform);
+
+// The identity over [origin, origin + shape); origin NULL means zeros.
+zarrplan_status zarrplan_transform_create(size_t rank,
+                                          const int64_t *origin,
+                                          const int64_t *shape,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// A transform over that domain with a map for each storage axis. An array that cannot vary
+// becomes a constant. A map that does not fit the domain is SHAPE_MISMATCH.
+zarrplan_status zarrplan_transform_create_from_maps(size_t request_rank,
+                                                    const int64_t *origin,
+                                                    const int64_t *shape,
+                                                    size_t storage_rank,
+                                                    const struct zarrplan_map *maps,
+                                                    struct zarrplan_transform **out,
+                                                    struct zarrplan_error *error);
+
+size_t zarrplan_transform_request_rank(const struct zarrplan_transform *transform);
+
+size_t zarrplan_transform_storage_rank(const struct zarrplan_transform *transform);
+
+// The request's origin and shape; either may be NULL. rank is the request rank.
+zarrplan_status zarrplan_transform_domain(const struct zarrplan_transform *transform,
+                                          size_t rank,
+                                          int64_t *origin,
+                                          int64_t *shape,
+                                          struct zarrplan_error *error);
+
+// The map of a storage axis. An array's shape stays valid until the transform is freed, and its
+// data is NULL: zarrplan_transform_index_array copies the values out.
+zarrplan_status zarrplan_transform_map(const struct zarrplan_transform *transform,
+                                       size_t axis,
+                                       struct zarrplan_map *out,
+                                       struct zarrplan_error *error);
+
+// Copies the values of a storage axis's array map, in C order; capacity counts int64 values.
+zarrplan_status zarrplan_transform_index_array(const struct zarrplan_transform *transform,
+                                               size_t axis,
+                                               int64_t *out,
+                                               size_t capacity,
+                                               struct zarrplan_error *error);
+
+// 1 if the transforms have one domain and map each cell to the same place, and otherwise 0.
+int32_t zarrplan_transform_equal(const struct zarrplan_transform *transform,
+                                 const struct zarrplan_transform *other);
+
+// A description for people, such as "{[0, 40)} -> (10 + 1 * x0, 7)". Long arrays are cut short.
+zarrplan_status zarrplan_transform_to_text(const struct zarrplan_transform *transform,
+                                           char *buffer,
+                                           size_t capacity,
+                                           size_t *length,
+                                           struct zarrplan_error *error);
+
+// Reads an ndsel 1.0-draft.2 message of any kind, or TensorStore's IndexTransform JSON (which has
+// no "kind"). A malformed one is PARSE, with ndsel's reason code in the message, and an unbounded
+// domain is UNSUPPORTED. Implicit bounds count as explicit, and labels are dropped.
+zarrplan_status zarrplan_transform_from_json(const char *json,
+                                             size_t length,
+                                             struct zarrplan_transform **out,
+                                             struct zarrplan_error *error);
+
+// Writes ndsel's canonical body without "kind", which TensorStore reads too.
+zarrplan_status zarrplan_transform_to_json(const struct zarrplan_transform *transform,
+                                           char *buffer,
+                                           size_t capacity,
+                                           size_t *length,
+                                           struct zarrplan_error *error);
+
+// Selects from any transform. Selectors consume its request axes from the left, and the rest are
+// taken whole. flags is one of NUMPY, OUTER and VECTORIZED, optionally with LITERAL.
+zarrplan_status zarrplan_transform_select(const struct zarrplan_transform *transform,
+                                          size_t count,
+                                          const struct zarrplan_selector *selectors,
+                                          uint32_t flags,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". Empty text selects all.
+zarrplan_status zarrplan_transform_select_text(const struct zarrplan_transform *transform,
+                                               const char *text,
+                                               size_t length,
+                                               uint32_t flags,
+                                               struct zarrplan_transform **out,
+                                               struct zarrplan_error *error);
+
+// A hyperslab, as netCDF, HDF5 and GDAL spell it: cell i of axis a is the literal coordinate
+// start[a] + i * step[a], for i < count[a]. A step may be negative or 0, and NULL means ones.
+// Nothing wraps or is clamped, an axis of count 0 accepts any start, and the result's origin is 0.
+zarrplan_status zarrplan_transform_slice(const struct zarrplan_transform *transform,
+                                         size_t rank,
+                                         const int64_t *start,
+                                         const int64_t *count,
+                                         const int64_t *step,
+                                         struct zarrplan_transform **out,
+                                         struct zarrplan_error *error);
+
+// The transform that applies `inner` and then `transform`. `inner` must map into its domain.
+zarrplan_status zarrplan_transform_compose(const struct zarrplan_transform *transform,
+                                           const struct zarrplan_transform *inner,
+                                           struct zarrplan_transform **out,
+                                           struct zarrplan_error *error);
+
+// Adds shift to every storage coordinate; rank is the storage rank.
+zarrplan_status zarrplan_transform_translate(const struct zarrplan_transform *transform,
+                                             size_t rank,
+                                             const int64_t *shift,
+                                             struct zarrplan_transform **out,
+                                             struct zarrplan_error *error);
+
+// Adds shift to every request coordinate. Each cell keeps its place in storage.
+zarrplan_status zarrplan_transform_translate_domain_by(const struct zarrplan_transform *transform,
+                                                       size_t rank,
+                                                       const int64_t *shift,
+                                                       struct zarrplan_transform **out,
+                                                       struct zarrplan_error *error);
+
+// Moves the request's origin. Each cell keeps its place in storage.
+zarrplan_status zarrplan_transform_translate_domain_to(const struct zarrplan_transform *transform,
+                                                       size_t rank,
+                                                       const int64_t *origin,
+                                                       struct zarrplan_transform **out,
+                                                       struct zarrplan_error *error);
+
+// Reorders the request axes: new axis i is old axis order[i], as in NumPy's transpose.
+zarrplan_status zarrplan_transform_permute(const struct zarrplan_transform *transform,
+                                           size_t rank,
+                                           const int64_t *order,
+                                           struct zarrplan_transform **out,
+                                           struct zarrplan_error *error);
+
+// The transform from storage back to the request. It exists when every map is a constant or has a
+// stride of 1 or -1, and each request axis is read once or has extent 1; else INVALID_ARGUMENT.
+zarrplan_status zarrplan_transform_invert(const struct zarrplan_transform *transform,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// Maps count x request_rank coordinates to count x storage_rank. A point outside the domain is
+// OUT_OF_BOUNDS.
+zarrplan_status zarrplan_transform_apply(const struct zarrplan_transform *transform,
+                                         size_t count,
+                                         size_t request_rank,
+                                         const int64_t *points,
+                                         size_t storage_rank,
+                                         int64_t *out,
+                                         struct zarrplan_error *error);
+
+// The smallest box of storage that holds every selected cell: all zeros for an empty request.
+// rank is the storage rank, and either output may be NULL.
+zarrplan_status zarrplan_transform_bounding_box(const struct zarrplan_transform *transform,
+                                                size_t rank,
+                                                int64_t *origin,
+                                                int64_t *shape,
+                                                struct zarrplan_error *error);
+
+// The request cells that lie in the box [origin, origin + shape) of storage (origin NULL: zeros),
+// as two new transforms over one domain: to storage, and to request positions. That domain has
+// origin zero and the request's axes, except that axes which index arrays tie together become one.
+// If no cell survives, the call succeeds and both are NULL.
+zarrplan_status zarrplan_transform_intersect(const struct zarrplan_transform *transform,
+                                             size_t rank,
+                                             const int64_t *origin,
+                                             const int64_t *shape,
+                                             struct zarrplan_transform **restricted,
+                                             struct zarrplan_transform **positions,
+                                             struct zarrplan_error *error);
+
+void zarrplan_plan_free(struct zarrplan_plan *plan);
+
+// Checks that the ranks agree and keeps both; resolves nothing yet.
+zarrplan_status zarrplan_plan_create(const struct zarrplan_transform *transform,
+                                     const struct zarrplan_grid *grid,
+                                     struct zarrplan_plan **out,
+                                     struct zarrplan_error *error);
+
+// Resolves the plan on the first call; later calls return new handles to the same tables. A
+// coordinate outside the grid is OUT_OF_BOUNDS.
+zarrplan_status zarrplan_plan_partition(const struct zarrplan_plan *plan,
+                                        struct zarrplan_partition **out,
+                                        struct zarrplan_error *error);
+
+void zarrplan_partition_free(struct zarrplan_partition *partition);
+
+// The commonest request in one call: zarrplan_transform_slice of the whole grid, partitioned.
+zarrplan_status zarrplan_partition_from_slice(const struct zarrplan_grid *grid,
+                                              size_t rank,
+                                              const int64_t *start,
+                                              const int64_t *count,
+                                              const int64_t *step,
+                                              struct zarrplan_partition **out,
+                                              struct zarrplan_error *error);
+
+size_t zarrplan_partition_storage_rank(const struct zarrplan_partition *partition);
+
+size_t zarrplan_partition_request_rank(const struct zarrplan_partition *partition);
+
+// The request's origin and shape; either may be NULL. rank is the request rank.
+zarrplan_status zarrplan_partition_domain(const struct zarrplan_partition *partition,
+                                          size_t rank,
+                                          int64_t *origin,
+                                          int64_t *shape,
+                                          struct zarrplan_error *error);
+
+// The number of touched chunks. OVERFLOW past INT64_MAX, though the tables and the rows below that
+// number still work.
+zarrplan_status zarrplan_partition_row_count(const struct zarrplan_partition *partition,
+                                             int64_t *out,
+                                             struct zarrplan_error *error);
+
+// Strided and indexed tables come first, by storage axis, then joint ones. An empty request has none.
+size_t zarrplan_partition_table_count(const struct zarrplan_partition *partition);
+
+zarrplan_status zarrplan_partition_table(const struct zarrplan_partition *partition,
+                                         size_t table,
+                                         struct zarrplan_table *out,
+                                         struct zarrplan_error *error);
+
+// Borrows a column, which is built on the first call and has the same address on every call.
+// INVALID_ARGUMENT if the table has none such.
+zarrplan_status zarrplan_partition_column(const struct zarrplan_partition *partition,
+                                          size_t table,
+                                          int32_t column,
+                                          struct zarrplan_column *out,
+                                          struct zarrplan_error *error);
+
+// Writes `column` for the rows [first, first + count) as count x storage rank values, by storage
+// axis; capacity counts int64 values. For CHUNK, CHUNK_START, CHUNK_EXTENT and CODEC_EXTENT, and,
+// where every table is strided, LOCAL_START, EXTENT and ORIGIN. It allocates nothing.
+zarrplan_status zarrplan_partition_rows(const struct zarrplan_partition *partition,
+                                        int32_t column,
+                                        int64_t first,
+                                        size_t count,
+                                        int64_t *out,
+                                        size_t capacity,
+                                        struct zarrplan_error *error);
+
+// Writes a ZARRPLAN_COVERAGE_ constant for each of the rows [first, first + count).
+zarrplan_status zarrplan_partition_coverage(const struct zarrplan_partition *partition,
+                                            int64_t first,
+                                            size_t count,
+                                            uint8_t *out,
+                                            struct zarrplan_error *error);
+
+// One row's cells, partitioned again by a regular grid. Storage coordinates and chunk numbers
+// count from that row's chunk, and request positions stay the parent's. A shape that does not
+// divide the row's codec shape is INVALID_ARGUMENT.
+zarrplan_status zarrplan_partition_subdivide(const struct zarrplan_partition *partition,
+                                             int64_t row,
+                                             size_t rank,
+                                             const int64_t *chunk_shape,
+                                             struct zarrplan_partition **out,
+                                             struct zarrplan_error *error);
+
+void zarrplan_projection_free(struct zarrplan_projection *projection);
+
+// The projection of a row. To walk them all, count the rows from 0.
+zarrplan_status zarrplan_partition_projection(const struct zarrplan_partition *partition,
+                                              int64_t row,
+                                              struct zarrplan_projection **out,
+                                              struct zarrplan_error *error);
+
+// The chunk's number and its box in storage; each output may be NULL. rank is the storage rank.
+zarrplan_status zarrplan_projection_chunk(const struct zarrplan_projection *projection,
+                                          size_t rank,
+                                          int64_t *chunk,
+                                          int64_t *start,
+                                          int64_t *data_shape,
+                                          int64_t *codec_shape,
+                                          struct zarrplan_error *error);
+
+// Writes a ZARRPLAN_COVERAGE_ constant.
+zarrplan_status zarrplan_projection_coverage(const struct zarrplan_projection *projection,
+                                             uint8_t *out,
+                                             struct zarrplan_error *error);
+
+// Two new transforms from the row's cells: to coordinates in the chunk, and to request
+// coordinates. Their domain is the one that zarrplan_transform_intersect gives for the chunk.
+zarrplan_status zarrplan_projection_transforms(const struct zarrplan_projection *projection,
+                                               struct zarrplan_transform **local,
+                                               struct zarrplan_transform **request,
+                                               struct zarrplan_error *error);
+
+void zarrplan_copier_free(struct zarrplan_copier *copier);
+
+// chunk_order lists the storage axes from slowest to fastest in a chunk buffer (NULL: C order).
+// request_strides are in bytes, of any sign (NULL: C order); zeros broadcast a value in a scatter.
+zarrplan_status zarrplan_copier_create(const struct zarrplan_partition *partition,
+                                       size_t item_size,
+                                       size_t storage_rank,
+                                       const int64_t *chunk_order,
+                                       size_t request_rank,
+                                       const int64_t *request_strides,
+                                       uint32_t flags,
+                                       struct zarrplan_copier **out,
+                                       struct zarrplan_error *error);
+
+// The bytes that the request buffer needs.
+size_t zarrplan_copier_request_size(const struct zarrplan_copier *copier);
+
+// The bytes of a row's chunk buffer.
+zarrplan_status zarrplan_copier_chunk_size(const struct zarrplan_copier *copier,
+                                           int64_t row,
+                                           size_t *out,
+                                           struct zarrplan_error *error);
+
+// Copies a row's cells from its chunk into the request.
+//
+// Here and below, each buffer is given by its lowest address and its size in bytes, and needs no
+// alignment. One too short for its whole shape is INVALID_ARGUMENT before any byte moves, and so
+// are two that overlap. So is a gather or fill whose request strides do not nest: leaving out axes
+// of extent 1, each |stride| must be at least item_size + the sum of (extent - 1) * |stride| over
+// the smaller ones.
+zarrplan_status zarrplan_copier_gather(const struct zarrplan_copier *copier,
+                                       int64_t row,
+                                       const void *chunk,
+                                       size_t chunk_size,
+                                       void *request,
+                                       size_t request_size,
+                                       struct zarrplan_error *error);
+
+// Copies a row's cells from the request into its chunk. Where a cell is named twice, the later
+// request cell in C order wins.
+zarrplan_status zarrplan_copier_scatter(const struct zarrplan_copier *copier,
+                                        int64_t row,
+                                        void *chunk,
+                                        size_t chunk_size,
+                                        const void *request,
+                                        size_t request_size,
+                                        struct zarrplan_error *error);
+
+// For a chunk that is not stored: writes the item at `value` to the row's request cells.
+zarrplan_status zarrplan_copier_fill(const struct zarrplan_copier *copier,
+                                     int64_t row,
+                                     const void *value,
+                                     void *request,
+                                     size_t request_size,
+                                     struct zarrplan_error *error);
+
+// Writes the item at `value` to the chunk's cells past the array's edge, which scatter leaves alone.
+zarrplan_status zarrplan_copier_pad(const struct zarrplan_copier *copier,
+                                    int64_t row,
+                                    const void *value,
+                                    void *chunk,
+                                    size_t chunk_size,
+                                    struct zarrplan_error *error);
+
+// The row's next runs, for a host that copies by itself. *cursor is 0 at first and otherwise
+// opaque; *count is 0 once all are given. Copying them in order has the effect of gather, or of
+// scatter. A capacity of 0 is INVALID_ARGUMENT.
+zarrplan_status zarrplan_copier_runs(const struct zarrplan_copier *copier,
+                                     int64_t row,
+                                     int64_t *cursor,
+                                     struct zarrplan_run *out,
+                                     size_t capacity,
+                                     size_t *count,
+                                     struct zarrplan_error *error);
+
+// Where the row's whole chunk buffer can be decoded straight into the request buffer: its byte
+// offset there, or -1. Exact where every table is strided; otherwise it may answer -1.
+zarrplan_status zarrplan_copier_direct_offset(const struct zarrplan_copier *copier,
+                                              int64_t row,
+                                              int64_t *out,
+                                              struct zarrplan_error *error);
+
+void zarrplan_shard_free(struct zarrplan_shard *shard);
+
+// At level 0 the partition is over the layout's grid; at level n + 1 it is the partition of a
+// shard of level n. A level that the layout lacks is OUT_OF_BOUNDS, and a row whose codec shape is
+// not that level's is INVALID_ARGUMENT.
+zarrplan_status zarrplan_shard_create(const struct zarrplan_layout *layout,
+                                      size_t level,
+                                      const struct zarrplan_partition *partition,
+                                      int64_t row,
+                                      struct zarrplan_shard **out,
+                                      struct zarrplan_error *error);
+
+// A new handle to the row, subdivided into the shard's inner chunks.
+zarrplan_status zarrplan_shard_partition(const struct zarrplan_shard *shard,
+                                         struct zarrplan_partition **out,
+                                         struct zarrplan_error *error);
+
+// The index slots of that partition's rows [first, first + count).
+zarrplan_status zarrplan_shard_slots(const struct zarrplan_shard *shard,
+                                     int64_t first,
+                                     size_t count,
+                                     int64_t *out,
+                                     struct zarrplan_error *error);
+
+// The index has *slot_count slots and *size bytes, at *offset: 0, or -*size, from the shard's end.
+// Each output may be NULL.
+zarrplan_status zarrplan_shard_index_range(const struct zarrplan_shard *shard,
+                                           int64_t *slot_count,
+                                           int64_t *offset,
+                                           int64_t *size,
+                                           struct zarrplan_error *error);
+
+// Byte ranges by slot, both -1 for an absent chunk; one of size 0 is present. A wrong length or
+// checksum, a half-absent slot, or a range past int64 or shard_size (-1: unknown), is PARSE. A
+// wrong slot_count is INVALID_ARGUMENT.
+zarrplan_status zarrplan_shard_decode_index(const struct zarrplan_shard *shard,
+                                            const void *index,
+                                            size_t index_size,
+                                            int64_t shard_size,
+                                            size_t slot_count,
+                                            int64_t *offsets,
+                                            int64_t *sizes,
+                                            struct zarrplan_error *error);
+
+// Writes the index for those byte ranges. index_size is at least the index's size.
+zarrplan_status zarrplan_shard_encode_index(const struct zarrplan_shard *shard,
+                                            size_t slot_count,
+                                            const int64_t *offsets,
+                                            const int64_t *sizes,
+                                            void *index,
+                                            size_t index_size,
+                                            struct zarrplan_error *error);
+
+// Merges byte ranges, given in any order, into few reads. In order of offset, a range joins the
+// current read if the gap is at most max_gap and the read stays within max_size. read_of[i] is
+// range i's read, or -1 for an absent range (offset -1). Each output array has room for `count`.
+zarrplan_status zarrplan_ranges_coalesce(size_t count,
+                                         const int64_t *offsets,
+                                         const int64_t *sizes,
+                                         int64_t max_gap,
+                                         int64_t max_size,
+                                         int64_t *read_of,
+                                         int64_t *read_offsets,
+                                         int64_t *read_sizes,
+                                         size_t *read_count,
+                                         struct zarrplan_error *error);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* ZARRPLAN_H */
