@@ -12,7 +12,7 @@ use crate::partition::{Body, Partition};
 pub(super) struct Binding {
     pub partition: Partition,
     pub item_size: i64,
-    /// From each table's request positions to byte offsets, from the last table to the first.
+    /// From each table's request positions to byte offsets.
     walks: Vec<Walk>,
     /// The extent and stride of each request axis that no table reads.
     unread: Vec<(i64, i64)>,
@@ -31,7 +31,7 @@ impl Binding {
     /// The request's offsets under `strides`, which are in bytes, fit `isize`.
     pub fn new(partition: &Partition, item_size: i64, strides: &[i64]) -> Self {
         let shape = partition.domain().shape();
-        let walks = partition.tables().iter().rev().map(|table| {
+        let walks = partition.tables().iter().map(|table| {
             let strides: Dims<i64> = table.request_axes().map(|axis| strides[axis]).collect();
             Walk::new(table.request_shape(), &strides)
         });
@@ -47,7 +47,7 @@ impl Binding {
     #[inline(always)]
     pub fn locate(&self, row: i64, place: &mut Place) -> Result<()> {
         let unset = AxisChunk { number: 0, start: 0, data_size: 0, codec_size: 0 };
-        place.chunk.resize(self.partition.storage_rank(), unset);
+        (0..self.partition.storage_rank()).for_each(|_| place.chunk.push(unset));
         for (table, row) in self.partition.table_rows(row)? {
             place.table_rows.push(row);
             for (lane, axis) in table.storage_axes().enumerate() {
@@ -60,8 +60,8 @@ impl Binding {
     /// Adds the row's loops. The chunk's data shape under `chunk_strides` fits `isize`.
     #[inline(always)]
     pub fn add_loops<'a>(&'a self, place: &Place, chunk_strides: &'a [i64], nest: &mut Nest<'a>) {
-        let tables = self.partition.tables().iter().rev().zip(&self.walks);
-        for ((table, walk), &row) in tables.zip(&place.table_rows) {
+        let tables = self.partition.tables().iter().zip(&self.walks);
+        for ((table, walk), &row) in tables.zip(place.table_rows.iter().rev()) {
             match &table.body {
                 Body::Strided(strided) => {
                     let axis = table.header.group.storage.first();

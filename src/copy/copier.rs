@@ -133,7 +133,7 @@ impl Copier {
     /// Finds the strides of a row's chunk buffer, and returns its size.
     #[inline(always)]
     pub(super) fn chunk_strides(&self, place: &Place, strides: &mut PerAxis<i64>) -> Result<usize> {
-        strides.resize(self.chunk_order.len(), 0);
+        self.chunk_order.iter().for_each(|_| strides.push(0));
         let mut size = self.binding.item_size;
         for &axis in self.chunk_order.iter().rev() {
             let chunk = &place.chunk[axis];

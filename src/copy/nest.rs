@@ -51,6 +51,16 @@ impl Loop<'_> {
     pub fn even(count: i64, chunk: i64, request: i64) -> Self {
         Self { count, steps: (chunk, request), list: None }
     }
+
+    /// The one loop that does the work of this and the one inside it, if there is one.
+    #[inline(always)]
+    fn merged(&self, inner: &Self) -> Option<Self> {
+        let continues = self.steps.0 == inner.steps.0.checked_mul(inner.count)?
+            && self.steps.1 == inner.steps.1.checked_mul(inner.count)?
+            && self.list.is_none()
+            && inner.list.is_none();
+        continues.then_some(Self { count: self.count.checked_mul(inner.count)?, ..*inner })
+    }
 }
 
 #[derive(Default)]
@@ -118,14 +128,19 @@ impl<'a> Nest<'a> {
                 place -= 1;
             }
         }
-        self.loops.dedup_by(|inner, outer| {
-            let span = |step: i64| step.checked_mul(inner.count);
-            let continues = (span(inner.steps.0), span(inner.steps.1))
-                == (Some(outer.steps.0), Some(outer.steps.1));
-            let count = outer.count.checked_mul(inner.count);
-            let count = count.filter(|_| continues && inner.list.is_none() && outer.list.is_none());
-            count.inspect(|&count| *outer = Loop { count, ..*inner }).is_some()
-        });
+        let mut kept = 0;
+        for next in 1..loops.len() {
+            match loops[kept].merged(&loops[next]) {
+                Some(merged) => loops[kept] = merged,
+                None => {
+                    kept += 1;
+                    if kept < next {
+                        loops[kept] = loops[next];
+                    }
+                }
+            }
+        }
+        self.loops.truncate(kept + 1);
     }
 
     /// Removes the innermost loop if it has these steps, and returns its count, or else 1.

@@ -9,6 +9,8 @@ pub mod memory;
 pub mod plane;
 pub mod radix;
 pub mod search;
+#[cfg(target_arch = "x86_64")]
+mod shuffle;
 mod transpose;
 pub mod view;
 pub mod walk;

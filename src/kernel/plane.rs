@@ -90,6 +90,10 @@ pub unsafe fn copy_plane(at: Cursor, plane: &Plane) {
         if transpose::try_copy(at, plane) {
             return;
         }
+        #[cfg(target_arch = "x86_64")]
+        if super::shuffle::try_copy(at, plane) {
+            return;
+        }
         match width {
             _ if plane.period < width => run(at, plane, Repeating { width, period: plane.period }),
             1 => run(at, plane, Exact::<1>),
@@ -215,7 +219,12 @@ unsafe fn run(at: Cursor, plane: &Plane, mover: impl Mover) {
 }
 
 #[inline(always)]
-fn for_each_line(at: Cursor, lines: Steps, ahead: Option<&Lookahead>, visit: impl Fn(Cursor)) {
+pub(super) fn for_each_line(
+    at: Cursor,
+    lines: Steps,
+    ahead: Option<&Lookahead>,
+    visit: impl Fn(Cursor),
+) {
     let mut prefetched = 0;
     for line in 0..lines.count() {
         if let Some(ahead) = ahead {

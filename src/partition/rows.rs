@@ -48,6 +48,14 @@ impl Partition {
     ) {
         let rank = self.storage_rank;
         let Some(table_rows) = self.table_rows(first).ok().filter(|_| count > 0) else { return };
+        if count == 1 {
+            for (table, row) in table_rows {
+                for (lane, axis) in table.storage_axes().enumerate() {
+                    out[axis] = S::of(table.value(column, row, lane));
+                }
+            }
+            return;
+        }
         // Each row of the current table lasts `repeat` rows, but the first only `first_repeat`.
         // Both are clipped to `count`.
         let (mut repeat, mut first_repeat) = (1usize, 1);

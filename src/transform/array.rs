@@ -58,19 +58,16 @@ impl IndexArray {
             return Err(error!(InvalidArgument, "a map's array holds integers, not booleans"));
         }
         let (reader, mut buffer) = (view.reader()?, [0; BLOCK]);
-        let mut bounds = (i64::MAX, i64::MIN);
+        let mut builder = ArrayBuilder::new(view.shape(), (i64::MIN, i64::MAX))?;
         for block in blocks(reader.length()) {
             let values = reader.integers(block.start, &mut buffer[..block.len()]);
-            bounds = values.iter().fold(bounds, |(low, high), &v| (low.min(v), high.max(v)));
-            for i in (0..values.len()).filter(|&i| values[i] == i64::MAX) {
-                check::fits("the index", reader.exact(block.start + i))?;
+            for saturated in (0..values.len()).filter(|&i| values[i] == i64::MAX) {
+                check::fits("the index", reader.exact(block.start + saturated))?;
             }
+            builder.push(values, 0);
         }
-        let mut builder = ArrayBuilder::new(view.shape(), bounds)?;
-        for block in blocks(reader.length()) {
-            builder.push(reader.integers(block.start, &mut buffer[..block.len()]), 0);
-        }
-        Ok(builder.finish())
+        let array = builder.finish();
+        Ok(Self { bounds: array.extremes(), ..array })
     }
 
     /// From values in C order, as many as `shape` has cells.
