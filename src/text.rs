@@ -19,11 +19,16 @@ pub fn joined<T>(
     })
 }
 
-/// The start of a piece of input, short enough to quote in a message.
+/// The start of a piece of input, short enough to quote in a message and safe to print.
 pub fn excerpt(text: &str) -> impl Display {
     let end = text.floor_char_boundary(80);
     let more = if end < text.len() { "..." } else { "" };
-    fmt::from_fn(move |f| write!(f, "{}{more}", &text[..end]))
+    fmt::from_fn(move |f| {
+        for c in text[..end].chars() {
+            if c.is_control() { write!(f, "{}", c.escape_default())? } else { f.write_char(c)? }
+        }
+        f.write_str(more)
+    })
 }
 
 /// `to_string` for text whose length follows the input.

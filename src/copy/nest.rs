@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::PerAxis;
+use crate::kernel::cpu::vectorized;
 use crate::kernel::plane::{Plane, Steps};
 use crate::kernel::walk::Walk;
 use crate::kernel::{BLOCK, blocks};
@@ -245,7 +246,7 @@ impl<'a> Nest<'a> {
         chunk.resize(block.len(), 0);
         request.resize(block.len(), 0);
         let (chunk, request) = (&mut chunk[..], &mut request[..]);
-        crate::kernel::cpu::vectorized(
+        vectorized(
             #[inline(always)]
             || {
                 chunk.fill(0);
@@ -254,14 +255,11 @@ impl<'a> Nest<'a> {
                     let add = |offset: &mut i64, local: i64| *offset += local * stride;
                     list.entries.read_locals(lane, first, chunk.iter_mut(), add);
                 }
-                let positions = request.iter_mut().zip(list.entries.positions(first));
+                list.entries.read_positions(first, request);
+                let positions = request.iter_mut();
                 match list.walk.single_stride() {
-                    Some(stride) => {
-                        positions.for_each(|(offset, p)| *offset = i64::from(p) * stride)
-                    }
-                    None => {
-                        positions.for_each(|(offset, p)| *offset = list.walk.offset(p as usize))
-                    }
+                    Some(stride) => positions.for_each(|position| *position *= stride),
+                    None => positions.for_each(|p| *p = list.walk.offset(*p as usize)),
                 }
             },
         );

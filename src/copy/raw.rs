@@ -7,6 +7,7 @@ use super::nest::{Direction, Loop, Nest};
 use super::{Copier, PerAxis};
 use crate::check::MAX_RANK;
 use crate::error::{Result, error};
+use crate::kernel::cpu::prefetch_bytes;
 use crate::kernel::plane::{Cursor, copy_plane};
 
 /// Memory by its lowest address. Only a copy's target is written through it.
@@ -95,6 +96,12 @@ impl Copier {
         target: Buffer,
     ) -> Result<()> {
         use Operation::{Fill, Gather, Pad, Scatter};
+        // A small chunk arrives while its row is worked out.
+        const HEAD: usize = 2048;
+        if let Gather | Scatter = op {
+            let chunk = if op == Gather { source } else { target };
+            prefetch_bytes(chunk.start, chunk.size.min(HEAD));
+        }
         let (mut place, mut strides) = (Place::default(), PerAxis::new());
         self.binding.locate(row, &mut place)?;
         let chunk_size = if op == Fill { 0 } else { self.chunk_strides(&place, &mut strides)? };

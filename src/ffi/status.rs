@@ -50,9 +50,7 @@ impl zarrplan_error {
     pub(super) fn new(status: zarrplan_status, text: &str) -> Self {
         let mut message = [0; 480];
         let text = &text[..text.floor_char_boundary(message.len() - 1)];
-        // A NUL quoted from the input would end the message early.
-        let printable = text.bytes().map(|byte| if byte == 0 { b'?' } else { byte });
-        message.iter_mut().zip(printable).for_each(|(to, byte)| *to = byte as c_char);
+        message.iter_mut().zip(text.bytes()).for_each(|(to, byte)| *to = byte as c_char);
         Self { status, axis: -1, value: 0, lower: 0, upper: 0, message }
     }
 }

@@ -110,13 +110,13 @@ fn pack_naively(flags: &[u8]) -> u64 {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn pack(flags: &[u8; 64]) -> u64 {
+pub(super) fn pack(flags: &[u8; 64]) -> u64 {
     pack_naively(flags)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn pack(flags: &[u8; 64]) -> u64 {
+pub(super) fn pack(flags: &[u8; 64]) -> u64 {
     use std::arch::x86_64::{
         _mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_setzero_si128,
     };

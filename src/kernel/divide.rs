@@ -63,12 +63,6 @@ impl Unravel {
     pub fn of(self, cell: i64) -> i64 {
         self.extent.divide(self.faster.divide(cell).0).1
     }
-
-    /// The same for a shape of fewer than [`SMALL`] cells.
-    #[inline(always)]
-    pub fn of_small(self, cell: i64) -> i64 {
-        self.extent.divide_small(self.faster.divide_small(cell).0).1
-    }
 }
 
 /// The bits needed for the values `0 .. count`.

@@ -4,6 +4,9 @@
 //! in the low half. Keys that arrive in order are never sorted. Otherwise keys of a narrow range are
 //! counted and scattered, and the rest go through the radix sort.
 
+use std::mem::MaybeUninit;
+
+use super::bitmap::pack;
 use super::cpu::{prefetch, vectorized};
 use super::memory;
 use super::radix::{Keyed, Sorter};
@@ -27,6 +30,19 @@ pub struct Groups {
     pub keys: Vec<i64>,
     pub pointer: Vec<i64>,
     pub words: Vec<u64>,
+    /// Entries that came in order need no positions, so each word is its payload's high half alone.
+    pub bare: bool,
+}
+
+impl Groups {
+    pub fn add_positions(&mut self) {
+        if std::mem::take(&mut self.bare) {
+            self.words
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(word, position)| *word = *word << 32 | position);
+        }
+    }
 }
 
 pub struct Grouper {
@@ -49,7 +65,7 @@ enum State {
 impl Grouper {
     /// For `length` entries, fewer than 2^32, with keys in `0 .. key_count`.
     pub fn new(length: usize, key_count: i64) -> Result<Self> {
-        let groups = Groups { words: memory::reserve(length)?, ..Groups::default() };
+        let groups = Groups { words: memory::reserve(length)?, bare: true, ..Groups::default() };
         Ok(Self { length, key_count, state: State::InOrder(groups) })
     }
 
@@ -67,9 +83,9 @@ impl Grouper {
         match &mut self.state {
             State::InOrder(_) => unreachable!("left above"),
             State::Counting { words, counts } => {
+                let (first, counts) = (words.len(), counts.as_mut_slice());
                 memory::append(words, entries.map(|(&key, &payload)| payload | key as u64));
-                let counts = counts.as_mut_slice();
-                keys.iter().for_each(|&key| counts[key as usize] += 1);
+                words[first..].iter().for_each(|&word| counts[position(word) as usize] += 1);
             }
             State::Sparse(items) => {
                 let first = items.len();
@@ -80,8 +96,9 @@ impl Grouper {
         Ok(())
     }
 
-    fn out_of_order(&self, so_far: Groups) -> Result<State> {
-        let Groups { keys, pointer, mut words } = so_far;
+    fn out_of_order(&self, mut so_far: Groups) -> Result<State> {
+        so_far.add_positions();
+        let Groups { keys, pointer, mut words, .. } = so_far;
         let ends = pointer.iter().skip(1).map(|&end| end as usize).chain([words.len()]);
         let groups = keys.iter().zip(&pointer).zip(ends).map(|((&k, &a), b)| (k, a as usize..b));
         // Past this, clearing and scanning the counts costs more time and memory than it saves.
@@ -92,7 +109,7 @@ impl Grouper {
             }
             return Ok(State::Sparse(items));
         }
-        let mut counts = memory::filled(self.key_count as usize, 0)?;
+        let mut counts = memory::filled((self.key_count as usize).next_multiple_of(64), 0)?;
         for (key, range) in groups {
             counts[key as usize] = range.len() as u32;
             words[range].iter_mut().for_each(|word| *word = with_position(*word, key as u32));
@@ -145,58 +162,91 @@ fn push_in_order(groups: &mut Groups, keys: &[i64], payloads: &[u64]) -> Result<
             previous = key;
         }
     }
-    let words = payloads.iter().enumerate().map(|(i, payload)| payload | (first + i) as u64);
-    memory::append(&mut groups.words, words);
+    memory::append(&mut groups.words, payloads.iter().map(|payload| payload >> 32));
     Ok(true)
 }
 
 #[inline(always)]
 fn scatter(unsorted: Vec<u64>, mut counts: Vec<u32>) -> Result<Groups> {
     let group_count = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
-    let mut keys = memory::filled(group_count + 1, 0)?;
-    let mut pointer = memory::filled(group_count + 1, 0)?;
-    let (mut group, mut total) = (0, 0);
-    for (key, count) in counts.iter_mut().enumerate() {
-        (keys[group], pointer[group]) = (key as i64, i64::from(total));
-        group += usize::from(*count > 0);
-        total += std::mem::replace(count, total);
+    let (mut keys, mut pointer) =
+        (memory::reserve(group_count)?, memory::reserve(group_count + 1)?);
+    let mut total = 0;
+    for (counts, first_key) in counts.as_chunks_mut::<64>().0.iter_mut().zip((0..).step_by(64)) {
+        let mut flags = [0; 64];
+        flags.iter_mut().zip(&*counts).for_each(|(flag, &count)| *flag = u8::from(count > 0));
+        let mut used = pack(&flags);
+        let groups = (0..used.count_ones()).map(|_| {
+            let key = used.trailing_zeros() as usize % 64;
+            used &= used - 1;
+            let start = total;
+            total += std::mem::replace(&mut counts[key], start);
+            (first_key + key as i64, i64::from(start))
+        });
+        memory::append_pairs((&mut keys, &mut pointer), groups);
     }
-    pointer[group_count] = total.into();
-    keys.pop();
+    pointer.push(total.into());
 
-    let mut words = memory::filled(unsorted.len(), 0)?;
-    let (next, out) = (counts.as_mut_slice(), words.as_mut_slice());
+    let mut words = memory::reserve(unsorted.len())?;
+    let (next, out) = (counts.as_mut_slice(), &mut words.spare_capacity_mut()[..unsorted.len()]);
     // Prefetching pays only once the output is too large for the nearer caches.
     const AHEAD: usize = 32;
-    let prefetched = if unsorted.len() > 1 << 16 { unsorted.len() - 2 * AHEAD } else { 0 };
-    let mut place = |next: &mut [u32], i: usize, word: u64| {
-        let place = &mut next[position(word) as usize];
-        out[*place as usize] = with_position(word, i as u32);
-        *place += 1;
-        out.as_ptr()
-    };
-    for (i, window) in unsorted.windows(2 * AHEAD + 1).enumerate().take(prefetched) {
-        let out = place(next, i, window[0]);
-        prefetch(next.as_ptr().wrapping_add(position(window[2 * AHEAD]) as usize));
-        prefetch(out.wrapping_add(next[position(window[AHEAD]) as usize] as usize));
+    let prefetched = if unsorted.len() > 1 << 16 { unsorted.len() - 3 * AHEAD } else { 0 };
+    let (batches, rest) = unsorted.as_chunks::<8>();
+    for (batch, first) in batches.iter().zip((0..).step_by(8)) {
+        if first < prefetched {
+            for i in first..first + 8 {
+                prefetch(next.as_ptr().wrapping_add(position(unsorted[i + 2 * AHEAD]) as usize));
+                prefetch(
+                    out.as_ptr()
+                        .wrapping_add(next[position(unsorted[i + AHEAD]) as usize] as usize),
+                );
+            }
+        }
+        place(*batch, first, next, out);
     }
-    for (i, &word) in unsorted.iter().enumerate().skip(prefetched) {
-        place(next, i, word);
+    for (&word, i) in rest.iter().zip(8 * batches.len()..) {
+        place([word], i, next, out);
     }
-    Ok(Groups { keys, pointer, words })
+    // SAFETY: the counts are those of these words' keys, so each place was written once.
+    unsafe { words.set_len(unsorted.len()) };
+    Ok(Groups { keys, pointer, words, bare: false })
+}
+
+/// Moves words that have positions from `first` on to the next places for their keys.
+#[inline(always)]
+fn place<const N: usize>(
+    words: [u64; N],
+    first: usize,
+    next: &mut [u32],
+    out: &mut [MaybeUninit<u64>],
+) {
+    let mut places = [0; N];
+    for (place, word) in places.iter_mut().zip(words) {
+        let next = &mut next[position(word) as usize];
+        *place = *next;
+        *next += 1;
+    }
+    for i in 0..N {
+        out[places[i] as usize].write(with_position(words[i], (first + i) as u32));
+    }
 }
 
 fn sort(mut items: Vec<Keyed>) -> Result<Groups> {
     Sorter::default().sort(&mut items)?;
     let group_count = 1 + items.windows(2).filter(|pair| pair[0].0 != pair[1].0).count();
-    let mut keys = memory::filled(group_count, 0)?;
-    let mut pointer = memory::filled(group_count + 1, 0)?;
-    let (mut group, mut previous) = (0, items[0].0);
-    for (&(key, _), end) in items.iter().zip(1..) {
-        group += usize::from(key != previous);
-        (keys[group], pointer[group + 1], previous) = (key, end, key);
-    }
-    Ok(Groups { keys, pointer, words: memory::collect(items.iter().map(|item| item.1))? })
+    let words = memory::collect(items.iter().map(|item| item.1))?;
+    let (mut keys, mut pointer) =
+        (memory::reserve(group_count)?, memory::reserve(group_count + 1)?);
+    let mut end = 0;
+    let groups = (0..group_count).map(|_| {
+        let (start, key) = (end, items[end].0);
+        end += items[start..].iter().take_while(|item| item.0 == key).count();
+        (key, start as i64)
+    });
+    memory::append_pairs((&mut keys, &mut pointer), groups);
+    pointer.push(items.len() as i64);
+    Ok(Groups { keys, pointer, words, bare: false })
 }
 
 #[cfg(test)]
@@ -229,7 +279,9 @@ mod tests {
                     for (keys, payloads) in keys.chunks(100).zip(payloads.chunks(100)) {
                         grouper.push(keys, payloads).unwrap();
                     }
-                    assert_eq!(grouper.finish().unwrap(), group_naively(&keys, &payloads));
+                    let mut groups = grouper.finish().unwrap();
+                    groups.add_positions();
+                    assert_eq!(groups, group_naively(&keys, &payloads));
                 }
             }
         }

@@ -42,24 +42,51 @@ pub fn append<T>(items: &mut Vec<T>, source: impl ExactSizeIterator<Item = T>) {
     unsafe { items.set_len(length) };
 }
 
-/// For each item in turn, its `value` on each lane: a matrix in C order.
+/// [`append`] to two vectors at once.
+#[inline(always)]
+pub fn append_pairs<T>(
+    to: (&mut Vec<T>, &mut Vec<T>),
+    source: impl ExactSizeIterator<Item = (T, T)>,
+) {
+    let (count, mut written) = (source.len(), 0);
+    let slots = (&mut to.0.spare_capacity_mut()[..count], &mut to.1.spare_capacity_mut()[..count]);
+    for (first, second) in source {
+        slots.0[written].write(first);
+        slots.1[written].write(second);
+        written += 1;
+    }
+    // SAFETY: the loop initialised that many slots of each.
+    unsafe {
+        to.0.set_len(to.0.len() + written);
+        to.1.set_len(to.1.len() + written);
+    }
+}
+
+/// For each item in turn, its `value` on each lane: a matrix in C order. The lanes are asked from the
+/// last to the first, with their numbers, and each may change the item for the next.
 #[inline(always)]
 pub fn interleave<T: Copy, L: Copy>(
     items: &[T],
     lanes: &[L],
-    value: impl Fn(T, L) -> i64,
+    value: impl Fn(&mut T, usize, L) -> i64,
 ) -> Result<Vec<i64>> {
     #[inline(always)]
     fn unrolled<T: Copy, L: Copy, const K: usize>(
         items: &[T],
         lanes: [L; K],
-        value: impl Fn(T, L) -> i64,
+        value: impl Fn(&mut T, usize, L) -> i64,
     ) -> Result<Vec<i64>> {
-        let rows = items.iter().map(
-            #[inline(always)]
-            move |&item| std::array::from_fn::<_, K, _>(|lane| value(item, lanes[lane])),
-        );
-        Ok(collect(rows)?.into_flattened())
+        let mut rows = reserve::<[i64; K]>(items.len())?;
+        for (row, &item) in rows.spare_capacity_mut().iter_mut().zip(items) {
+            let (mut item, mut values) = (item, [0; K]);
+            for lane in (0..K).rev() {
+                values[lane] = value(&mut item, lane, lanes[lane]);
+            }
+            row.write(values);
+        }
+        // SAFETY: the loop wrote a row for each item.
+        unsafe { rows.set_len(items.len()) };
+        Ok(rows.into_flattened())
     }
     match *lanes {
         [a] => unrolled(items, [a], value),
@@ -67,9 +94,11 @@ pub fn interleave<T: Copy, L: Copy>(
         [a, b, c] => unrolled(items, [a, b, c], value),
         [a, b, c, d] => unrolled(items, [a, b, c, d], value),
         _ => {
-            let mut values = reserve(items.len().saturating_mul(lanes.len()))?;
-            for &item in items {
-                append(&mut values, lanes.iter().map(|&lane| value(item, lane)));
+            let mut values = filled(items.len().saturating_mul(lanes.len()), 0)?;
+            for (row, mut item) in values.chunks_exact_mut(lanes.len()).zip(items.iter().copied()) {
+                for (i, (out, &lane)) in row.iter_mut().zip(lanes).enumerate().rev() {
+                    *out = value(&mut item, i, lane);
+                }
             }
             Ok(values)
         }
@@ -86,7 +115,8 @@ pub fn announce(entries: usize, lanes: usize) -> Result<()> {
     // Half of what the table takes with its usual columns.
     let bytes = entries.saturating_mul(8 * lanes + 16);
     if cfg!(target_env = "gnu") && bytes >= 64 << 10 {
-        let (mut block, bytes) = (Vec::<u8>::new(), bytes.saturating_add(128 << 10).min(31 << 20));
+        let (mut block, bytes) =
+            (Vec::<u8>::new(), bytes.saturating_add(128 << 10).min((32 << 20) - (64 << 10)));
         block.try_reserve_exact(bytes).map_err(|_| exhausted::<u8>(bytes))?;
         std::hint::black_box(block);
     }

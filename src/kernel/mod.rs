@@ -29,10 +29,15 @@ pub fn dims(values: &[i64]) -> Dims<i64> {
     }
 }
 
-/// A zero for each of at most [`MAX_RANK`](crate::MAX_RANK) axes.
+/// A zero for each axis, without a call to memset at the usual ranks.
 #[inline(always)]
 pub fn zeros(rank: usize) -> Dims<i64> {
-    dims(&[0; crate::MAX_RANK][..rank])
+    let inline = [0; 6];
+    if rank <= inline.len() {
+        Dims::from_buf_and_len(inline, rank)
+    } else {
+        Dims::from_elem(0, rank)
+    }
 }
 
 /// Long arrays pass through stack buffers of this many values, which stay in the L1 cache.

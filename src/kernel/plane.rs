@@ -106,8 +106,10 @@ pub unsafe fn copy_plane(at: Cursor, plane: &Plane) {
             5..8 => run(at, plane, Ends::<4>(width)),
             9..16 => run(at, plane, Ends::<8>(width)),
             17..32 => run(at, plane, Ends::<16>(width)),
-            33..=64 => run(at, plane, Ends::<32>(width)),
-            65..=128 => run(at, plane, Ends::<64>(width)),
+            64 => run(at, plane, Exact::<64>),
+            128 => run(at, plane, Exact::<128>),
+            33..64 => run(at, plane, Ends::<32>(width)),
+            65..128 => run(at, plane, Ends::<64>(width)),
             129..=256 => run(at, plane, Ends::<128>(width)),
             _ => run(at, plane, Repeating { width, period: width }),
         }
@@ -115,6 +117,9 @@ pub unsafe fn copy_plane(at: Cursor, plane: &Plane) {
 }
 
 trait Mover: Copy {
+    /// Whether vectors of more than 16 bytes would move an item in fewer steps.
+    const IS_WIDE: bool = false;
+
     /// # Safety
     /// As for [`copy_plane`], for one item.
     unsafe fn copy(self, at: Cursor);
@@ -134,6 +139,8 @@ struct Repeating {
 }
 
 impl<const N: usize> Mover for Exact<N> {
+    const IS_WIDE: bool = N > 16;
+
     #[inline(always)]
     unsafe fn copy(self, at: Cursor) {
         // SAFETY: the item has `N` bytes.
@@ -142,6 +149,8 @@ impl<const N: usize> Mover for Exact<N> {
 }
 
 impl<const N: usize> Mover for Ends<N> {
+    const IS_WIDE: bool = N > 16;
+
     #[inline(always)]
     unsafe fn copy(self, at: Cursor) {
         let last = (self.0 - N) as i64;
@@ -169,53 +178,58 @@ impl Mover for Repeating {
 /// # Safety
 /// As for [`copy_plane`], with a mover for its items.
 #[inline(never)]
-unsafe fn run(at: Cursor, plane: &Plane, mover: impl Mover) {
+unsafe fn run<M: Mover>(at: Cursor, plane: &Plane, mover: M) {
     let Plane { lines, items, .. } = *plane;
     // SAFETY: every place that `copy` gets below is an item of the plane.
     let copy = move |at: Cursor| unsafe { mover.copy(at) };
-    let ahead = Lookahead::new(plane);
-    let ahead = ahead.as_ref();
-    vectorized(
-        #[inline(always)]
-        move || match items {
-            Steps::Listed { source, target } if lines.count() == 1 => {
-                let at = at.moved(lines.get(0));
-                let items = source.iter().zip(target).map(|(&from, &to)| at.moved((from, to)));
-                let mut later = items.clone();
-                later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
-                for item in items {
-                    later.next().into_iter().for_each(Cursor::prefetch);
-                    copy(item);
-                }
+    match items {
+        Steps::Listed { source, target } if lines.count() == 1 => {
+            let at = at.moved(lines.get(0));
+            let items = source.iter().zip(target).map(|(&from, &to)| at.moved((from, to)));
+            let mut later = items.clone();
+            later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
+            for item in items {
+                later.next().into_iter().for_each(Cursor::prefetch);
+                copy(item);
             }
-            Steps::Listed { source, target } => for_each_line(
-                at,
-                lines,
-                ahead,
-                #[inline(always)]
-                |at| {
-                    let ((sources, source), (targets, target)) =
-                        (source.as_chunks::<4>(), target.as_chunks::<4>());
-                    for (sources, targets) in sources.iter().zip(targets) {
-                        (0..4).for_each(|i| copy(at.moved((sources[i], targets[i]))));
-                    }
-                    source.iter().zip(target).for_each(|(&from, &to)| copy(at.moved((from, to))));
-                },
-            ),
-            Steps::Even { count, source, target } => for_each_line(
-                at,
-                lines,
-                ahead,
-                #[inline(always)]
-                |mut at| {
+        }
+        Steps::Listed { source, target } => {
+            let ((sources, source), (targets, target)) =
+                (source.as_chunks::<4>(), target.as_chunks::<4>());
+            for_each_line(at, lines, Lookahead::new(plane).as_ref(), |at| {
+                for (sources, targets) in sources.iter().zip(targets) {
+                    (0..4).for_each(|i| copy(at.moved((sources[i], targets[i]))));
+                }
+                source.iter().zip(target).for_each(|(&from, &to)| copy(at.moved((from, to))));
+            });
+        }
+        Steps::Even { count, source, target } if M::IS_WIDE => vectorized(
+            #[inline(always)]
+            move || {
+                // On the side where the items lie far apart, the next chunk's follow each one.
+                let (source_is_spread, following) = (source.abs() > target.abs(), plane.width + 63);
+                for line in 0..lines.count() {
+                    let mut at = at.moved(lines.get(line));
                     for _ in 0..count {
+                        prefetch(
+                            (if source_is_spread { at.source } else { at.target })
+                                .wrapping_add(following),
+                        );
                         copy(at);
                         at = at.moved((source, target));
                     }
-                },
-            ),
-        },
-    );
+                }
+            },
+        ),
+        Steps::Even { count, source, target } => {
+            for_each_line(at, lines, Lookahead::new(plane).as_ref(), |mut at| {
+                for _ in 0..count {
+                    copy(at);
+                    at = at.moved((source, target));
+                }
+            });
+        }
+    }
 }
 
 #[inline(always)]

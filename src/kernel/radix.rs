@@ -3,6 +3,7 @@
 //! Each level spreads only the range that its keys really span, so the cost follows the number of
 //! items and not the width of the keys.
 
+use super::cpu::prefetch;
 use super::divide::bits_below;
 use super::memory;
 use crate::error::Result;
@@ -18,13 +19,25 @@ const DIGIT_BITS: u32 = 11;
 #[derive(Default)]
 pub struct Sorter {
     scratch: Vec<Keyed>,
-    counts: Vec<u32>,
+    /// Where each bucket ends, for every level that is under way.
+    ends: Vec<u32>,
 }
 
 impl Sorter {
     pub fn sort(&mut self, items: &mut [Keyed]) -> Result<()> {
         if items.len() > SMALL_BUCKET {
-            self.spread(items)?;
+            let level = self.ends.len();
+            if self.spread(items)? {
+                let mut start = 0;
+                for bucket in level..self.ends.len() {
+                    let end = self.ends[bucket] as usize;
+                    self.sort(&mut items[start..end])?;
+                    start = end;
+                }
+                self.ends.truncate(level);
+                return Ok(());
+            }
+            self.ends.truncate(level);
         }
         for next in 1..items.len() {
             let (item, mut place) = (items[next], next);
@@ -37,42 +50,41 @@ impl Sorter {
         Ok(())
     }
 
-    /// Orders `items` until each is within [`SMALL_BUCKET`] places of its own.
-    fn spread(&mut self, items: &mut [Keyed]) -> Result<()> {
-        let widen = |(low, high): (i64, i64), item: &Keyed| (low.min(item.0), high.max(item.0));
-        let (low, high) = items.iter().fold((i64::MAX, 0), widen);
-        if low == high {
-            return Ok(());
-        }
-        let bits = (bits_below(items.len() as i64) + 1).min(DIGIT_BITS);
-        let shift = (64 - (high - low).leading_zeros()).saturating_sub(bits);
-        let digit = |item: &Keyed| ((item.0 - low) >> shift) as usize;
-
-        self.counts.clear();
-        memory::grow(&mut self.counts, 1 << bits)?;
-        self.counts.resize(1 << bits, 0);
-        items.iter().for_each(|item| self.counts[digit(item)] += 1);
-        let (mut total, mut largest) = (0, 0);
-        for count in &mut self.counts {
-            largest = largest.max(*count as usize);
-            total += std::mem::replace(count, total);
-        }
+    /// Orders `items` by their leading digit, and says whether a bucket needs another.
+    fn spread(&mut self, items: &mut [Keyed]) -> Result<bool> {
         if self.scratch.capacity() < items.len() {
             self.scratch = memory::reserve(items.len())?;
         }
         self.scratch.clear();
-        self.scratch.extend_from_slice(items);
+        let (mut low, mut high) = (i64::MAX, 0);
+        let copies = items.iter().map(|&item| {
+            (low, high) = (low.min(item.0), high.max(item.0));
+            item
+        });
+        memory::append(&mut self.scratch, copies);
+        if low == high {
+            return Ok(false);
+        }
+        let bits = (bits_below(items.len() as i64) + 2).min(DIGIT_BITS);
+        let shift = (64 - (high - low).leading_zeros()).saturating_sub(bits);
+        let digit = |item: &Keyed| ((item.0 - low) >> shift) as usize;
+
+        let (level, buckets) = (self.ends.len(), digit(&(high, 0)) + 1);
+        memory::grow(&mut self.ends, buckets)?;
+        self.ends.resize(level + buckets, 0);
+        let next = &mut self.ends[level..];
+        self.scratch.iter().for_each(|item| next[digit(item)] += 1);
+        let (mut total, mut largest) = (0, 0);
+        for count in &mut *next {
+            largest = largest.max(*count);
+            total += std::mem::replace(count, total);
+        }
         for item in &self.scratch {
-            let place = &mut self.counts[digit(item)];
+            let place = &mut next[digit(item)];
             items[*place as usize] = *item;
             *place += 1;
+            prefetch(items.as_ptr().wrapping_add(*place as usize + 4));
         }
-        if shift > 0 && largest > SMALL_BUCKET {
-            let buckets = items.chunk_by_mut(|a, b| digit(a) == digit(b));
-            for bucket in buckets.filter(|bucket| bucket.len() > SMALL_BUCKET) {
-                self.spread(bucket)?;
-            }
-        }
-        Ok(())
+        Ok(shift > 0 && largest as usize > SMALL_BUCKET)
     }
 }

@@ -3,6 +3,7 @@
 //! A table of equal buckets narrows the search to a few intervals, usually one or two. Where tiny
 //! intervals crowd a bucket, a binary search finishes in O(log intervals).
 
+use super::cpu::prefetch;
 use super::divide::bits_below;
 use super::{BLOCK, memory};
 use crate::error::Result;
@@ -53,19 +54,28 @@ impl Intervals {
     /// together and without branches, so that their cache misses overlap.
     pub fn find_all(&self, values: &[i64], found: &mut [u32; BLOCK]) {
         let starts = self.starts.as_slice();
+        let mut later = [0; BLOCK];
+        for ((&value, first), later) in values.iter().zip(found.iter_mut()).zip(&mut later) {
+            (*first, *later) = self.candidates(value);
+            prefetch(starts.as_ptr().wrapping_add(*first as usize + 1));
+        }
         let (mut open, mut count, mut widest) = ([(0i64, 0u32, 0u32); BLOCK], 0, 0);
-        for ((&value, found), i) in values.iter().zip(found.iter_mut()).zip(0..) {
-            let (first, later) = self.candidates(value);
-            let passed = starts[first as usize + 1] <= value;
-            *found = first + u32::from(passed);
+        for (((&value, found), &later), i) in
+            values.iter().zip(found.iter_mut()).zip(&later).zip(0..)
+        {
+            let passed = starts[*found as usize + 1] <= value;
+            *found += u32::from(passed);
             open[count % BLOCK] = (value, *found, i);
             count += usize::from(passed & (later > 1));
-            widest |= later;
+            widest = widest.max(later as usize);
         }
         let (open, last) = (&mut open[..count], starts.len() - 1);
-        for bit in (0..bits_below(widest.into())).rev() {
+        // Steps that are powers of two would crowd the probes into a few cache sets.
+        while widest > 1 {
+            let step = widest / 2;
+            widest -= step;
             for (value, found, _) in &mut *open {
-                let probe = (*found as usize + (1 << bit)).min(last);
+                let probe = (*found as usize + step).min(last);
                 *found =
                     std::hint::select_unpredictable(starts[probe] <= *value, probe as u32, *found);
             }

@@ -28,8 +28,7 @@ pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
         && plane.period == plane.width
         && count >= LEAST_PER_VECTOR as usize
         && count.saturating_mul(plane.lines.count()) >= LEAST_PER_PLANE
-        && is_x86_feature_detected!("avx512bw")
-        && is_x86_feature_detected!("avx512vbmi");
+        && super::cpu::has_avx512();
     if suits {
         // SAFETY: the processor has the features, and the plane is the caller's.
         unsafe { copy(at, plane, count as i64, (source, target), (VECTOR - width) / widest + 1) };

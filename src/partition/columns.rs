@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 use once_cell::race::OnceBox;
 
-use super::entries::{Field, Locals};
+use super::entries::{Entries, Field, Locals};
 use super::{Body, Coverage, IndexTable, Table};
 use crate::check;
 use crate::error::{Error, Result, error};
@@ -125,13 +125,13 @@ impl Table {
                 self.cached(column, || unpack(&entries.words, fields))?
             }
             (Column::Index, _) => self.cached(column, || self.indices(index))?,
-            (Column::Positions, _) => self.cached(column, || positions(&entries.words))?,
+            (Column::Positions, _) => self.cached(column, || positions(entries))?,
             (Column::BlockCoordinates, _) => {
                 self.cached(column, || self.block_coordinates(index))?
             }
             _ => self.cached(column, || self.by_row(column, rows))?,
         };
-        let length = if column.is_of_chunk() { rows } else { entries.words.len() };
+        let length = if column.is_of_chunk() { rows } else { entries.length() };
         Ok((values, length, values.len() / length))
     }
 
@@ -177,7 +177,7 @@ impl Table {
     /// Works each index back from its coordinate.
     fn indices(&self, table: &IndexTable) -> Result<Vec<i64>> {
         let (entries, lanes) = (&table.rows.entries, table.lanes());
-        let mut values = memory::filled(entries.words.len().saturating_mul(lanes), 0)?;
+        let mut values = memory::filled(entries.length().saturating_mul(lanes), 0)?;
         let maps = self.offsets().iter().zip(self.strides()).enumerate();
         for (lane, (&offset, &stride)) in maps.filter(|(_, (_, stride))| **stride != 0) {
             for row in 0..table.row_count() {
@@ -194,8 +194,8 @@ impl Table {
         // A stride of 0 loses the index, which for an affine map is the request coordinate.
         for diagonal in table.diagonals.iter().filter(|d| self.strides()[d.lane] == 0) {
             let along = Unravel::new(self.request_shape(), diagonal.request_lane);
-            for (place, &word) in values.chunks_exact_mut(lanes).zip(&entries.words) {
-                place[diagonal.lane] = diagonal.origin + along.of(position(word).into());
+            for (entry, place) in values.chunks_exact_mut(lanes).enumerate() {
+                place[diagonal.lane] = diagonal.origin + along.of(entries.position(entry).into());
             }
         }
         Ok(values)
@@ -203,22 +203,29 @@ impl Table {
 
     fn block_coordinates(&self, table: &IndexTable) -> Result<Vec<i64>> {
         let shape = self.request_shape();
+        if shape.len() == 1 {
+            return positions(&table.rows.entries);
+        }
         let axes: Dims<_> = (0..shape.len()).map(|axis| Unravel::new(shape, axis)).collect();
-        let words = &table.rows.entries.words;
-        memory::interleave(words, &axes, |word, along| along.of(position(word).into()))
+        memory::interleave(&positions(&table.rows.entries)?, &axes, |flat, _, along| {
+            along.of(*flat)
+        })
     }
 }
 
-fn positions(words: &[u64]) -> Result<Vec<i64>> {
+fn positions(entries: &Entries) -> Result<Vec<i64>> {
     vectorized(
         #[inline(always)]
-        || memory::collect(words.iter().map(|&word| position(word).into())),
+        || match entries.words.as_slice() {
+            [] => memory::collect((0..entries.length()).map(|entry| entry as i64)),
+            words => memory::collect(words.iter().map(|&word| position(word).into())),
+        },
     )
 }
 
 fn unpack(words: &[u64], fields: &[Field]) -> Result<Vec<i64>> {
     vectorized(
         #[inline(always)]
-        || memory::interleave(words, fields, |word, field| field.unpack(word)),
+        || memory::interleave(words, fields, |word, _, field| field.unpack(*word)),
     )
 }

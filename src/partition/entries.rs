@@ -2,14 +2,17 @@
 //!
 //! An entry is one word, with its request position in the low half and its chunk-local coordinates
 //! as bit fields in the high half. Chunks too large for that keep the coordinates in a list beside.
+//! A sorted list on one axis keeps that list alone, since each entry's position is its number.
 
+use crate::error::Result;
 use crate::grid::Axis;
-use crate::kernel::Dims;
 use crate::kernel::divide::bits_below;
-use crate::kernel::group::position;
+use crate::kernel::group::{position, with_position};
+use crate::kernel::{Dims, memory};
 
 #[derive(Debug)]
 pub(crate) struct Entries {
+    /// Empty if the entries are in request order.
     pub words: Vec<u64>,
     pub locals: Locals,
 }
@@ -61,15 +64,36 @@ impl Field {
 }
 
 impl Entries {
-    #[inline(always)]
-    pub fn position(&self, entry: usize) -> u32 {
-        position(self.words[entry])
+    pub fn length(&self) -> usize {
+        match &self.locals {
+            Locals::Packed(_) => self.words.len(),
+            Locals::Listed(locals, lanes) => locals.len() / lanes,
+        }
     }
 
-    /// The positions of the entries from `start` on.
     #[inline(always)]
-    pub fn positions(&self, start: usize) -> impl Iterator<Item = u32> {
-        self.words[start..].iter().map(|&word| position(word))
+    pub fn position(&self, entry: usize) -> u32 {
+        self.words.get(entry).map_or(entry as u32, |&word| position(word))
+    }
+
+    /// Writes the positions of the entries from `start` on.
+    #[inline(always)]
+    pub fn read_positions(&self, start: usize, out: &mut [i64]) {
+        match self.words.get(start..).filter(|words| !words.is_empty()) {
+            Some(words) => {
+                out.iter_mut().zip(words).for_each(|(out, &w)| *out = position(w).into())
+            }
+            None => out.iter_mut().zip(start as i64..).for_each(|(out, entry)| *out = entry),
+        }
+    }
+
+    /// Replaces each position `p` by `new(p)`.
+    pub fn renumber(&mut self, new: impl Fn(usize) -> u32) -> Result<()> {
+        if self.words.is_empty() {
+            self.words = memory::collect((0..self.length()).map(|entry| entry as u64))?;
+        }
+        self.words.iter_mut().for_each(|w| *w = with_position(*w, new(position(*w) as usize)));
+        Ok(())
     }
 
     #[inline(always)]

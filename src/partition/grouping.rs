@@ -10,7 +10,7 @@ use super::index::Rows;
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::kernel::cpu::vectorized;
-use crate::kernel::divide::{SMALL, Unravel};
+use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::group::{Grouper, Groups, position};
 use crate::kernel::radix::Sorter;
 use crate::kernel::{BLOCK, Dims, blocks, memory};
@@ -36,10 +36,19 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
     memory::announce(points.length(), axes.len())?;
     let fields = Field::for_axes(axes);
     let (keyed, key_count) = leading_lanes(&lanes);
-    let Groups { keys, mut pointer, mut words } = vectorized(
+    let mut groups = vectorized(
         #[inline(always)]
         || group_by_key(points, &lanes, keyed, key_count, fields.as_deref()),
     )?;
+    if groups.bare && lanes.len() == 1 && fields.is_some() {
+        // The cast keeps the allocation.
+        let locals =
+            Locals::Listed(groups.words.into_iter().map(|local| local as i64).collect(), 1);
+        let (chunks, pointer) = (decode_keys(groups.keys, &lanes, key_count)?, groups.pointer);
+        return Ok(Rows { chunks, pointer, entries: Entries { words: Vec::new(), locals } });
+    }
+    groups.add_positions();
+    let Groups { keys, mut pointer, mut words, .. } = groups;
 
     let chunks = if keyed == lanes.len() {
         decode_keys(keys, &lanes, key_count)?
@@ -154,15 +163,31 @@ fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane], key_count: i64) -> Result<Vec
         keys.iter_mut().for_each(|key| *key += first);
         return Ok(keys);
     }
-    let spans: Dims<i64> = lanes.iter().map(Lane::span).collect();
-    let decoder = |lane: &Lane| (first(lane), Unravel::new(&spans, lane.number));
-    let decoders: Dims<_> = lanes.iter().map(decoder).collect();
+    let digits: Dims<_> =
+        lanes.iter().map(|lane| (first(lane), Divisor::new(lane.span()))).collect();
+    #[inline(always)]
+    fn decode(
+        keys: &[i64],
+        digits: &[(i64, Divisor)],
+        divide: impl Fn(Divisor, i64) -> (i64, i64),
+    ) -> Result<Vec<i64>> {
+        memory::interleave(
+            keys,
+            digits,
+            #[inline(always)]
+            |key, lane, (first, span)| {
+                let digit;
+                (*key, digit) = if lane == 0 { (0, *key) } else { divide(span, *key) };
+                first + digit
+            },
+        )
+    }
     if key_count >= SMALL {
-        return memory::interleave(&keys, &decoders, |key, (first, along)| first + along.of(key));
+        return decode(&keys, &digits, Divisor::divide);
     }
     vectorized(
         #[inline(always)]
-        || memory::interleave(&keys, &decoders, |key, (first, along)| first + along.of_small(key)),
+        || decode(&keys, &digits, Divisor::divide_small),
     )
 }
 

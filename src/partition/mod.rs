@@ -61,7 +61,7 @@ pub struct Partition {
 }
 
 impl Partition {
-    #[inline]
+    #[inline(always)]
     fn new(tables: Arc<[Table]>, domain: Domain, storage_rank: usize) -> Self {
         let rows = product(tables.iter().map(Table::row_count));
         Self {

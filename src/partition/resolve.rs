@@ -41,13 +41,13 @@ pub(super) fn partition(transform: &Transform, grid: &Grid) -> Result<Partition>
             _ => index_table(transform, grid, group, &bounds)?,
         });
     }
-    finish(tables.into(), domain.clone(), grid)
+    Ok(Partition::new(finish(tables.into(), grid)?, domain.clone(), grid.rank()))
 }
 
 impl Partition {
     /// The commonest request in one call: [`Transform::slice`] of the whole grid, partitioned.
     /// It skips the transform, and allocates once at the usual ranks.
-    #[inline]
+    #[inline(always)]
     pub fn from_slice(
         grid: &Grid,
         start: &[i64],
@@ -55,7 +55,6 @@ impl Partition {
         step: Option<&[i64]>,
     ) -> Result<Self> {
         check_hyperslab_ranks(grid.rank(), start, count, step)?;
-        let domain = Domain::from_shape(count)?;
         let stride = |axis: usize| step.map_or(1, |step| step[axis]);
         for (a, axis) in grid.axes().iter().enumerate() {
             check_hyperslab_axis(a, start[a], count[a], stride(a), axis.coordinates())?;
@@ -65,8 +64,9 @@ impl Partition {
             let cells = Progression { first_cell, stride, first_position: 0, count };
             strided_table(grid, a, Some(a), cells)
         };
-        let table_count = if domain.is_empty() { 0 } else { grid.rank() };
-        finish((0..table_count).map(table).collect(), domain, grid)
+        let table_count = if count.contains(&0) { 0 } else { grid.rank() };
+        let tables = finish((0..table_count).map(table).collect(), grid)?;
+        Ok(Self::new(tables, Domain::from_checked_shape(count), grid.rank()))
     }
 }
 
@@ -79,7 +79,7 @@ fn strided_table(grid: &Grid, storage: usize, request: Option<usize>, cells: Pro
 /// Does the part of building strided tables that can fail. It is done last, in place, so that the
 /// tables can be built straight into their one allocation.
 #[inline(always)]
-fn finish(mut tables: Arc<[Table]>, domain: Domain, grid: &Grid) -> Result<Partition> {
+fn finish(mut tables: Arc<[Table]>, grid: &Grid) -> Result<Arc<[Table]>> {
     if !grid.is_regular() {
         for table in Arc::get_mut(&mut tables).into_iter().flatten() {
             if let Body::Strided(strided) = &mut table.body {
@@ -87,7 +87,7 @@ fn finish(mut tables: Arc<[Table]>, domain: Domain, grid: &Grid) -> Result<Parti
             }
         }
     }
-    Ok(Partition::new(tables, domain, grid.rank()))
+    Ok(tables)
 }
 
 fn index_table(

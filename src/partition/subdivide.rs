@@ -9,7 +9,6 @@ use super::{Body, IndexTable, Partition, Table};
 use crate::check;
 use crate::error::{Result, error};
 use crate::grid::Axis;
-use crate::kernel::group::{position, with_position};
 
 impl Partition {
     /// One row's cells, partitioned by a regular grid of `chunk_shape`.
@@ -50,10 +49,7 @@ fn regroup(table: &IndexTable, row: usize, axes: Vec<Axis>) -> Result<IndexTable
     let points =
         RowPoints { entries: &table.rows.entries, range: table.entries_of(row), axes: &axes };
     let mut rows = grouping::group(&points, &axes)?;
-    let parents = &points.entries.words[points.range];
-    for word in &mut rows.entries.words {
-        *word = with_position(*word, position(parents[position(*word) as usize]));
-    }
+    rows.entries.renumber(|point| points.entries.position(points.range.start + point))?;
     Ok(IndexTable::new(axes, rows, table.diagonals.clone()))
 }
 

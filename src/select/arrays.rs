@@ -16,7 +16,8 @@ pub(super) fn read_indices(view: &IndexView, indexing: &Indexing) -> Result<Inde
     let bounds = if valid.is_empty() { (0, -1) } else { (valid.start, valid.end - 1) };
     let mut builder = ArrayBuilder::new(view.shape(), bounds)?;
     for block in blocks(reader.length()) {
-        if !builder.push(reader.integers(block.start, &mut buffer[..block.len()]), indexing.wrap) {
+        let indices = reader.integers(block.start, &mut buffer[..block.len()]);
+        if !builder.push(indices, indexing.wrap) {
             block.into_iter().try_for_each(|i| indexing.coordinate(reader.exact(i)).map(drop))?;
         }
     }

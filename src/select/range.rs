@@ -96,7 +96,7 @@ impl Indexing {
     }
 }
 
-/// Checks both ends of one axis of a hyperslab, whose count is not negative.
+/// Checks the count and both ends of one axis of a hyperslab.
 #[inline]
 pub(crate) fn check_hyperslab_axis(
     axis: usize,
@@ -105,6 +105,7 @@ pub(crate) fn check_hyperslab_axis(
     step: i64,
     valid: Interval,
 ) -> Result<()> {
+    check::not_negative("count", count).map_err(|error| error.on_axis(axis))?;
     let last = i128::from(start) + i128::from(count - 1) * i128::from(step);
     for end in [start.into(), last].into_iter().filter(|_| count > 0) {
         check::within("coordinate", end, valid.clone()).map_err(|error| error.on_axis(axis))?;

@@ -8,7 +8,7 @@ use ndarray::{ArrayD, AsArray, Dimension, IxDyn};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::bitmap::Bitmap;
-use crate::kernel::cpu::vectorized;
+use crate::kernel::cpu::{prefetch_later, vectorized};
 use crate::kernel::divide::Unravel;
 use crate::kernel::view::IndexView;
 use crate::kernel::{BLOCK, Dims, blocks, memory};
@@ -169,12 +169,14 @@ impl IndexArray {
             #[inline(always)]
             || match &self.values {
                 Values::Narrow(values) => {
+                    prefetch_later(&values[start..][..out.len()]);
                     let bias = bias.wrapping_add(self.bounds.0);
                     for (out, &value) in out.iter_mut().zip(&values[start..]) {
                         *out = bias.wrapping_add(value.into());
                     }
                 }
                 Values::Wide(values) => {
+                    prefetch_later(&values[start..][..out.len()]);
                     for (out, &value) in out.iter_mut().zip(&values[start..]) {
                         *out = bias.wrapping_add(value);
                     }

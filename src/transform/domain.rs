@@ -35,13 +35,17 @@ impl Domain {
     }
 
     /// The box of this shape whose origin is zero.
-    #[inline(always)]
     pub fn from_shape(shape: &[i64]) -> Result<Self> {
         check::rank(shape.len())?;
         for (axis, &extent) in shape.iter().enumerate() {
             check::not_negative("extent", extent).map_err(|error| error.on_axis(axis))?;
         }
-        Ok(Self { origin: zeros(shape.len()), shape: dims(shape) })
+        Ok(Self::from_checked_shape(shape))
+    }
+
+    #[inline(always)]
+    pub(crate) fn from_checked_shape(shape: &[i64]) -> Self {
+        Self { origin: zeros(shape.len()), shape: dims(shape) }
     }
 
     /// The number of axes.
