@@ -114,13 +114,14 @@ impl<'a> Json<'a> {
         self.text.parse().ok().or_else(float).ok_or_else(|| self.expected("a 64-bit integer"))
     }
 
-    /// A string to compare with known names. One too long to be any of them is left undecoded.
+    /// A string to compare with known names or to quote, cut short if it is too long to be one.
     pub fn name(self) -> Result<String> {
         if !self.is_string() {
             return Err(self.expected("a string"));
         }
-        let decoded = (self.text.len() <= 512).then(|| serde_json::from_str(self.text).ok());
-        Ok(decoded.flatten().unwrap_or_else(|| excerpt(&self.text[1..]).to_string()))
+        let decoded =
+            (self.text.len() <= 512).then(|| serde_json::from_str::<String>(self.text).ok());
+        Ok(excerpt(decoded.flatten().as_deref().unwrap_or(&self.text[1..])).to_string())
     }
 
     /// A list that has a value for each axis.
@@ -194,8 +195,8 @@ fn is_whole(number: &str) -> bool {
 
 impl fmt::Display for Json<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = excerpt(self.text).to_string();
-        f.write_str(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+        let start = &self.text[..self.text.floor_char_boundary(1024)];
+        write!(f, "{}", excerpt(&start.split_whitespace().collect::<Vec<_>>().join(" ")))
     }
 }
 

@@ -70,7 +70,6 @@ fn test_program(name: &str) {
             .args(["--quiet", "--error-exitcode=1", "--leak-check=full", "--fair-sched=yes"])
             // Leaves the malloc of allocator.h in place.
             .args(["--soname-synonyms=somalloc=nouserintercepts", "--read-inline-info=no"])
-            .arg(format!("--suppressions={ROOT}/c_tests/valgrind.supp"))
             .arg(&program)
             .env("EFFORT", "brief"));
     }

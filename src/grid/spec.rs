@@ -23,11 +23,13 @@ pub struct ChunkSpec {
 }
 
 impl ChunkSpec {
+    #[inline(always)]
     pub(crate) fn new(rank: usize) -> Self {
         let zeros = || zeros(rank);
         Self { chunk: zeros(), start: zeros(), data_shape: zeros(), codec_shape: zeros() }
     }
 
+    #[inline]
     pub(crate) fn set(&mut self, axis: usize, chunk: AxisChunk) {
         self.chunk[axis] = chunk.number;
         self.start[axis] = chunk.start;

@@ -85,7 +85,11 @@ impl Grouper {
             State::Counting { words, counts } => {
                 let (first, counts) = (words.len(), counts.as_mut_slice());
                 memory::append(words, entries.map(|(&key, &payload)| payload | key as u64));
-                words[first..].iter().for_each(|&word| counts[position(word) as usize] += 1);
+                let (batches, rest) = words[first..].as_chunks::<8>();
+                for batch in batches {
+                    batch.map(position).into_iter().for_each(|key| counts[key as usize] += 1);
+                }
+                rest.iter().for_each(|&word| counts[position(word) as usize] += 1);
             }
             State::Sparse(items) => {
                 let first = items.len();

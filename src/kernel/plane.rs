@@ -6,9 +6,12 @@
 
 use std::ptr::copy_nonoverlapping;
 
-use super::cpu::{prefetch, vectorized};
+use super::cpu::{prefetch, prefetch_bytes, vectorized};
 use super::lookahead::{ITEMS_AHEAD, LINES_AHEAD, Lookahead};
 use super::transpose;
+
+/// Longer items go to memcpy.
+const LONGEST_INLINE: usize = 256;
 
 /// Byte offsets on both sides of a copy.
 #[derive(Clone, Copy, Debug)]
@@ -110,7 +113,7 @@ pub unsafe fn copy_plane(at: Cursor, plane: &Plane) {
             128 => run(at, plane, Exact::<128>),
             33..64 => run(at, plane, Ends::<32>(width)),
             65..128 => run(at, plane, Ends::<64>(width)),
-            129..=256 => run(at, plane, Ends::<128>(width)),
+            129..=LONGEST_INLINE => run(at, plane, Ends::<128>(width)),
             _ => run(at, plane, Repeating { width, period: width }),
         }
     }
@@ -221,6 +224,21 @@ unsafe fn run<M: Mover>(at: Cursor, plane: &Plane, mover: M) {
                 }
             },
         ),
+        Steps::Even { count, source, target } if plane.width > LONGEST_INLINE => {
+            // A long item takes long enough to fetch the start of a later one meanwhile.
+            let head = plane.width.min(2048) + 63;
+            for_each_line(at, lines, None, |mut at| {
+                for _ in 0..count {
+                    let later = at.moved((source.wrapping_mul(2), target.wrapping_mul(2)));
+                    prefetch_bytes(
+                        if source.abs() > target.abs() { later.source } else { later.target },
+                        head,
+                    );
+                    copy(at);
+                    at = at.moved((source, target));
+                }
+            });
+        }
         Steps::Even { count, source, target } => {
             for_each_line(at, lines, Lookahead::new(plane).as_ref(), |mut at| {
                 for _ in 0..count {

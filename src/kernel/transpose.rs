@@ -3,14 +3,15 @@
 //! Square tiles of one vector a side are transposed in registers, so that both sides move whole
 //! vectors, and the tiles are walked in blocks that stay in the L1 cache.
 
-use super::plane::{Cursor, Plane, Steps, copy_plane};
+use super::cpu::prefetch_bytes;
+use super::plane::{Cursor, Plane, Steps};
 
 const VECTOR: usize = 16;
 
 /// Copies the plane if it is of that kind and has room for a tile, and says whether it did.
 ///
 /// # Safety
-/// As for [`copy_plane`].
+/// As for [`copy_plane`](super::plane::copy_plane).
 #[inline(always)]
 pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
     let Plane {
@@ -23,41 +24,41 @@ pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
         return false;
     };
     let side = VECTOR / width;
-    if (across, along, period) != (width as i64, width as i64, width) || lines.min(items) < side {
+    if (across, along, period) != (width as i64, width as i64, width)
+        || lines.min(items) < side
+        || line_step.abs() < (items * width) as i64
+    {
         return false;
     }
-    let tiled = (lines / side * side, items / side * side);
-    let steps = (item_step, line_step);
-    // SAFETY: the tiles and the two strips that are left over make up the plane. A strip is too
-    // thin to come back here.
+    let (counts, steps) = ((lines as i64, items as i64), (item_step, line_step));
+    // SAFETY: the plane has at least one tile each way.
     unsafe {
         match width {
-            1 => tiles::<16>(at, tiled, steps),
-            2 => tiles::<8>(at, tiled, steps),
-            4 => tiles::<4>(at, tiled, steps),
-            _ => tiles::<2>(at, tiled, steps),
-        }
-        let strips = [(0..tiled.0, tiled.1..items), (tiled.0..lines, 0..items)];
-        for (lines, items) in strips.into_iter().filter(|(a, b)| !a.is_empty() && !b.is_empty()) {
-            let (line, item) = (lines.start as i64, items.start as i64);
-            let at = at.moved((line * across + item * item_step, line * line_step + item * along));
-            let lines = Steps::Even { count: lines.len(), source: across, target: line_step };
-            let items = Steps::Even { count: items.len(), source: item_step, target: along };
-            copy_plane(at, &Plane { lines, items, ..*plane });
+            1 => tiles::<16>(at, counts, steps),
+            2 => tiles::<8>(at, counts, steps),
+            4 => tiles::<4>(at, counts, steps),
+            _ => tiles::<2>(at, counts, steps),
         }
     }
     true
 }
 
+/// The last tile each way is moved back to end with the plane, and copies some items again.
+///
 /// # Safety
-/// As for [`copy_plane`], for whole tiles of `SIDE` items.
+/// As for `copy_plane`, with at least `SIDE` lines and items.
 #[inline(never)]
-unsafe fn tiles<const SIDE: usize>(at: Cursor, (lines, items): (usize, usize), steps: (i64, i64)) {
-    const BLOCK: usize = 32;
-    let width = (VECTOR / SIDE) as i64;
-    for block in (0..items).step_by(BLOCK) {
-        for line in (0..lines as i64).step_by(SIDE) {
-            for item in (block as i64..items.min(block + BLOCK) as i64).step_by(SIDE) {
+unsafe fn tiles<const SIDE: usize>(at: Cursor, (lines, items): (i64, i64), steps: (i64, i64)) {
+    const BLOCK: i64 = 64;
+    let (side, width) = (SIDE as i64, (VECTOR / SIDE) as i64);
+    for block in (0..items).step_by(BLOCK as usize) {
+        for line in (0..lines).step_by(SIDE).map(|line| line.min(lines - side)) {
+            let block = block..items.min(block + BLOCK);
+            for later in (line + 2 * side..lines).take(SIDE) {
+                let start = at.moved((0, later * steps.1 + block.start * width)).target;
+                prefetch_bytes(start, ((block.end - block.start) * width) as usize + 63);
+            }
+            for item in block.step_by(SIDE).map(|item| item.min(items - side)) {
                 let at = at.moved((line * width + item * steps.0, line * steps.1 + item * width));
                 // SAFETY: a whole tile of the plane.
                 unsafe { tile::<SIDE>(at, steps) };

@@ -51,8 +51,9 @@ impl Bounds {
                 Reason::MultipleUpperBounds.because("give one of the maximums or the shape")
             );
         }
-        let lengths = uppers.iter().chain([&lower]).map(|list| list.as_ref().map(Dims::len));
-        let rank = common_rank(lengths.chain([rank, label_count(labels)?]))?;
+        let upper_rank = uppers.iter().flatten().next().map(Dims::len);
+        let lower_rank = lower.as_ref().map(Dims::len);
+        let rank = common_rank(&[upper_rank, lower_rank, rank, label_count(labels)?])?;
         let axis = |axis: usize| {
             let low = lower.as_ref().map_or(Bound::Finite(0), |lower| lower[axis]);
             let high =

@@ -10,6 +10,7 @@ use std::fmt::Display;
 
 use crate::error::{Error, Result, error};
 use crate::json::{Json, Member};
+use crate::kernel::Dims;
 use crate::transform::Transform;
 
 impl Transform {
@@ -90,10 +91,10 @@ fn only<'a, const N: usize>(json: Json<'a>, names: [&'static str; N]) -> Result<
 }
 
 /// The one length that all of a message's lists have, or 0 if it has none.
-fn common_rank(lengths: impl IntoIterator<Item = Option<usize>>) -> Result<usize> {
-    let mut lengths = lengths.into_iter().flatten();
-    let rank = lengths.next().unwrap_or(0);
-    match lengths.find(|&length| length != rank) {
+fn common_rank(lengths: &[Option<usize>]) -> Result<usize> {
+    let given: Dims<usize> = lengths.iter().filter_map(|&length| length).collect();
+    let rank = given.first().copied().unwrap_or(0);
+    match given.iter().find(|&&length| length != rank) {
         Some(other) => Err(Reason::RankMismatch.because(format!("ranks {rank} and {other}"))),
         None => crate::check::rank(rank).map(|()| rank),
     }

@@ -58,8 +58,8 @@ fn slice(json: Json) -> Result<Transform> {
     let start = start.required()?.per_axis(Json::integer)?;
     let stop = stop.required()?.per_axis(Json::integer)?;
     let step = step.value.map(|step| step.per_axis(Json::integer)).transpose()?;
-    let lengths = [Some(start.len()), Some(stop.len()), step.as_ref().map(Dims::len)];
-    let rank = common_rank(lengths.into_iter().chain([label_count(labels)?]))?;
+    let steps = step.as_ref().map(Dims::len);
+    let rank = common_rank(&[Some(start.len()), Some(stop.len()), steps, label_count(labels)?])?;
     let (mut origin, mut shape, mut maps) = (Dims::new(), Dims::new(), Vec::new());
     for axis in 0..rank {
         let stride = step.as_ref().map_or(1, |step| step[axis]);
@@ -91,7 +91,7 @@ fn points(json: Json) -> Result<Transform> {
     coords.required()?.for_each(|point| {
         let point = point.per_axis(Json::integer)?;
         let columns = columns.get_or_insert_with(|| vec![Vec::new(); point.len()]);
-        common_rank([Some(columns.len()), Some(point.len())])?;
+        common_rank(&[Some(columns.len()), Some(point.len())])?;
         count += 1;
         columns.iter_mut().zip(point).try_for_each(|(column, value)| memory::push(column, value))
     })?;

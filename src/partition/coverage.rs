@@ -1,9 +1,10 @@
 //! Whether a row selects all of its chunk, exactly, for every kind of table.
 
-use super::strided::StridedTable;
+use super::strided::{Progression, StridedTable};
 use super::{Body, IndexTable, Partition, Table};
 use crate::check;
 use crate::error::Result;
+use crate::grid::AxisChunk;
 use crate::kernel::{BLOCK, Dims, blocks, memory};
 use crate::transform::AxisSet;
 
@@ -40,8 +41,13 @@ impl Coverage {
         }
     }
 
+    pub(super) fn of_strided(cells: Progression, chunk: AxisChunk) -> Self {
+        let distinct = if cells.stride == 0 { 1 } else { cells.count };
+        Self::of_counts(distinct, chunk.data_size, cells.count)
+    }
+
     /// For the product of two selections on different axes.
-    fn and(self, other: Self) -> Self {
+    pub(super) fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Partial, _) | (_, Self::Partial) => Self::Partial,
             (Self::Full, Self::Full) => Self::Full,
@@ -82,7 +88,7 @@ impl Partition {
         (0..self.domain.rank()).filter(move |&axis| !read.contains(axis))
     }
 
-    fn unread_coverage(&self) -> Coverage {
+    pub(super) fn unread_coverage(&self) -> Coverage {
         let repeats = self.unread_axes().any(|axis| self.domain.shape()[axis] > 1);
         if repeats { Coverage::Repeated } else { Coverage::Full }
     }
@@ -100,9 +106,7 @@ impl TableCoverage<'_> {
             Self::Listed(rows) => rows[row as usize],
             Self::Strided(table) => {
                 let chunk = table.chunk(row);
-                let cells = table.cells_in(chunk);
-                let distinct = if cells.stride == 0 { 1 } else { cells.count };
-                Coverage::of_counts(distinct, chunk.data_size, cells.count)
+                Coverage::of_strided(table.cells_in(chunk), chunk)
             }
         }
     }

@@ -62,8 +62,11 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
         }
         let first_point = |row: usize| position(words[pointer[row] as usize]);
         let mut chunks = gather(points, lanes.len(), pointer.len() - 1, first_point)?;
-        for row in chunks.chunks_exact_mut(lanes.len()) {
-            row.iter_mut().zip(axes).for_each(|(x, axis)| *x = axis.find(axis.origin() + *x));
+        for rows in chunks.chunks_mut(BLOCK * axes.len()) {
+            for (lane, axis) in axes.iter().enumerate() {
+                let distances = rows.iter_mut().skip(lane).step_by(axes.len());
+                distances.for_each(|x| *x = axis.first_chunk() + axis.split(*x).0);
+            }
         }
         chunks
     };

@@ -79,19 +79,27 @@ impl Part {
     /// Writes the entries of the true cells, and returns their number.
     #[inline(always)]
     fn emit(&self, mask: &Mask, fields: &[Field], out: &mut [u64]) -> usize {
-        let (line, outer) = self.positions.split_last().expect("a mask has an axis");
+        let last = self.positions.len() - 1;
+        let length = (self.positions[last].end - self.positions[last].start) as usize;
+        // The lines of the last two axes are a loop of their own, since most of the work is there.
+        let (outer, lines, next_base) = match last.checked_sub(1) {
+            Some(lane) => (lane, self.positions[lane].clone().count(), fields[lane].pack(1)),
+            None => (0, 1, 0),
+        };
         let mut cell: Dims<i64> = self.positions.iter().map(|range| range.start).collect();
-        let (cell, shape, to_local) = (&mut cell[..], &mask.shape[..], &self.to_local[..]);
         let mut written = 0;
         loop {
             let (mut bit, mut base) = (0, 0);
             for (lane, &position) in cell.iter().enumerate() {
-                bit = bit * shape[lane] + position;
-                base |= fields[lane].pack(position + to_local[lane]);
+                bit = bit * mask.shape[lane] as usize + position as usize;
+                base |= fields[lane].pack(position + self.to_local[lane]);
             }
-            let bits = bit as usize..(bit + line.end - line.start) as usize;
-            written += mask.bitmap.emit(bits, base, &mut out[written..]);
-            if !advance(&mut cell[..outer.len()], outer) {
+            let next_bit = mask.shape[last] as usize;
+            for _ in 0..lines {
+                written += mask.bitmap.emit(bit..bit + length, base, &mut out[written..]);
+                (bit, base) = (bit + next_bit, base.wrapping_add(next_base));
+            }
+            if !advance(&mut cell[..outer], &self.positions[..outer]) {
                 return written;
             }
         }

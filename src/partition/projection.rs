@@ -3,7 +3,7 @@
 use super::{Body, Coverage, Partition};
 use crate::error::Result;
 use crate::grid::ChunkSpec;
-use crate::transform::{Map, Restriction, Transform};
+use crate::transform::{Domain, Map, Restriction, Transform};
 
 /// One row of a partition, as two transforms over one domain of cells.
 ///
@@ -35,11 +35,13 @@ pub struct Projection {
 
 impl Partition {
     /// The projection of a row, or `OutOfBounds`.
+    #[inline]
     pub fn projection(&self, row: i64) -> Result<Projection> {
         let groups = self.tables.iter().map(|table| table.header.group.request);
         let mut cells = Restriction::new(self.domain.shape(), groups);
         let mut chunk = ChunkSpec::new(self.storage_rank);
-        let mut maps = vec![Map::Constant(0); self.storage_rank];
+        let mut maps: Vec<_> = (0..self.storage_rank).map(|_| Map::Constant(0)).collect();
+        let mut coverage = self.unread_coverage();
         for (table, row) in self.table_rows(row)? {
             let group = table.header.group;
             match &table.body {
@@ -47,6 +49,7 @@ impl Partition {
                     let (storage, place) = (group.storage.first(), strided.chunk(row));
                     chunk.set(storage, place);
                     let part = strided.cells_in(place);
+                    coverage = coverage.and(Coverage::of_strided(part, place));
                     let (offset, stride) = (part.first_cell, part.stride);
                     maps[storage] =
                         table.request_axes().next().map_or(Map::Constant(offset), |axis| {
@@ -56,6 +59,7 @@ impl Partition {
                 }
                 Body::Index(index) => {
                     let (entries, range) = (&index.rows.entries, index.entries_of(row as usize));
+                    coverage = coverage.and(table.coverage()?.of(row));
                     let position = |i: usize| entries.position(range.start + i);
                     cells.keep_list(group.request, range.len(), position)?;
                     let shape = cells.list_shape(group.request, range.len());
@@ -70,9 +74,10 @@ impl Partition {
                 }
             }
         }
-        let request = cells.finish(self.domain.origin())?;
-        let local = Transform::new(request.domain().clone(), maps)?;
-        Ok(Projection { chunk, coverage: self.coverage(row)?, local, request })
+        let request = cells.finish(self.domain.origin());
+        let local =
+            Transform::from_normal_maps(Domain::from_checked_shape(request.domain().shape()), maps);
+        Ok(Projection { chunk, coverage, local, request })
     }
 
     /// The projection of each row in turn. One fails only for want of memory.

@@ -29,13 +29,8 @@ impl AxisSet {
         self.0.count_ones() as usize
     }
 
-    pub fn iter(self) -> impl ExactSizeIterator<Item = usize> + Clone {
-        let mut left = self.0;
-        (0..self.count()).map(move |_| {
-            let axis = left.trailing_zeros() as usize;
-            left &= left - 1;
-            axis
-        })
+    pub fn iter(self) -> Members {
+        Members(self.0)
     }
 
     /// `shape` with extent 1 on every axis outside the set.
@@ -43,6 +38,26 @@ impl AxisSet {
         shape.iter().enumerate().map(|(a, &n)| if self.contains(a) { n } else { 1 }).collect()
     }
 }
+
+#[derive(Clone, Debug)]
+pub(crate) struct Members(u64);
+
+impl Iterator for Members {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let axis = std::num::NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(axis as usize)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.0.count_ones() as usize, Some(self.0.count_ones() as usize))
+    }
+}
+
+impl ExactSizeIterator for Members {}
 
 impl FromIterator<usize> for AxisSet {
     fn from_iter<I: IntoIterator<Item = usize>>(axes: I) -> Self {

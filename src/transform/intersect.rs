@@ -57,7 +57,7 @@ impl Transform {
             axis.inspect(|&axis| cells.keep_range(axis, kept.start, kept.end - kept.start));
         }
         let zeros = Dims::from_elem(0, self.request_rank());
-        let positions = cells.finish(&zeros)?;
+        let positions = cells.finish(&zeros);
         let transform = self.translate_domain_to(&zeros)?.compose(&positions)?;
         Ok(Some(Intersection { transform, positions }))
     }

@@ -64,6 +64,12 @@ impl Transform {
         Ok(Self { domain, maps })
     }
 
+    /// For maps that are known to keep the invariants.
+    #[inline(always)]
+    pub(crate) fn from_normal_maps(domain: Domain, maps: Vec<Map>) -> Self {
+        Self { domain, maps }
+    }
+
     /// The transform that maps each cell of `domain` to itself.
     pub fn identity(domain: Domain) -> Self {
         let maps = (0..domain.rank()).map(|axis| Map::Affine { axis, offset: 0, stride: 1 });

@@ -5,13 +5,13 @@
 
 use super::{AxisSet, Domain, Map, Transform};
 use crate::error::Result;
-use crate::kernel::Dims;
 use crate::kernel::divide::Unravel;
+use crate::kernel::{Dims, zeros};
 
 pub(crate) struct Restriction<'a> {
     request_shape: &'a [i64],
     /// The cell axis of each request axis.
-    cell_axes: Dims<usize>,
+    cell_axes: Dims<i64>,
     shape: Dims<i64>,
     /// The map of each request axis, to positions.
     maps: Vec<Map>,
@@ -19,41 +19,49 @@ pub(crate) struct Restriction<'a> {
 
 impl<'a> Restriction<'a> {
     /// The whole request, where each of `groups` shares a cell axis.
+    #[inline(always)]
     pub fn new(request_shape: &'a [i64], groups: impl Iterator<Item = AxisSet>) -> Self {
-        let mut cell_axes: Dims<usize> = (0..request_shape.len()).collect();
+        let mut maps = Vec::with_capacity(request_shape.len());
+        let (mut cell_axes, mut shape) = (zeros(request_shape.len()), zeros(request_shape.len()));
+        let mut merged = AxisSet::default();
         for group in groups {
-            group.iter().for_each(|axis| cell_axes[axis] = group.first());
-        }
-        let mut shape = Dims::new();
-        for (axis, &extent) in request_shape.iter().enumerate() {
-            if cell_axes[axis] == axis {
-                cell_axes[axis] = shape.len();
-                shape.push(extent);
-            } else {
-                cell_axes[axis] = cell_axes[cell_axes[axis]];
+            for axis in group.iter().skip(1) {
+                cell_axes[axis] = group.first() as i64;
+                merged = merged.union(AxisSet::only(axis));
             }
         }
-        let maps =
-            cell_axes.iter().map(|&axis| Map::Affine { axis, offset: 0, stride: 1 }).collect();
+        let mut rank = 0;
+        for (axis, &extent) in request_shape.iter().enumerate() {
+            if merged.contains(axis) {
+                cell_axes[axis] = cell_axes[cell_axes[axis] as usize];
+            } else {
+                (cell_axes[axis], shape[rank]) = (rank as i64, extent);
+                rank += 1;
+            }
+            maps.push(Map::Affine { axis: cell_axes[axis] as usize, offset: 0, stride: 1 });
+        }
+        shape.truncate(rank);
         Self { request_shape, cell_axes, shape, maps }
     }
 
+    #[inline]
     pub fn cell_axis(&self, request_axis: usize) -> usize {
-        self.cell_axes[request_axis]
+        self.cell_axes[request_axis] as usize
     }
 
     /// The shape of an index array that holds a list of `count` values for the group `axes`.
     pub fn list_shape(&self, axes: AxisSet, count: usize) -> Dims<i64> {
         let mut shape = Dims::from_elem(1, self.shape.len());
-        shape[self.cell_axes[axes.first()]] = count as i64;
+        shape[self.cell_axis(axes.first())] = count as i64;
         shape
     }
 
     /// Keeps the positions `first .. first + count` of a request axis.
+    #[inline]
     pub fn keep_range(&mut self, request_axis: usize, first: i64, count: i64) {
-        let axis = self.cell_axes[request_axis];
+        let axis = self.cell_axis(request_axis);
         self.shape[axis] = count;
-        self.maps[request_axis] = Map::Affine { axis, offset: first, stride: 1 };
+        *self.maps[request_axis].offset_mut() = first;
     }
 
     /// Keeps `count` cells of the group `axes`. `flat` gives each one's number in C order.
@@ -64,7 +72,8 @@ impl<'a> Restriction<'a> {
         flat: impl Fn(usize) -> u32,
     ) -> Result<()> {
         let shape = self.list_shape(axes, count);
-        self.shape[self.cell_axes[axes.first()]] = count as i64;
+        let cell_axis = self.cell_axis(axes.first());
+        self.shape[cell_axis] = count as i64;
         let block = axes.keep(self.request_shape);
         for axis in axes.iter() {
             let along = Unravel::new(&block, axis);
@@ -76,10 +85,11 @@ impl<'a> Restriction<'a> {
     }
 
     /// The transform from the cell domain to request positions plus `origin`.
-    pub fn finish(mut self, origin: &[i64]) -> Result<Transform> {
+    #[inline(always)]
+    pub fn finish(mut self, origin: &[i64]) -> Transform {
         for (map, origin) in self.maps.iter_mut().zip(origin) {
             *map.offset_mut() += origin;
         }
-        Transform::new(Domain::from_shape(&self.shape)?, self.maps)
+        Transform::from_normal_maps(Domain::from_checked_shape(&self.shape), self.maps)
     }
 }

@@ -124,7 +124,8 @@ impl<'a> Extension<'a> {
         }
         let ([name, configuration], _) = json.members(["name", "configuration"])?;
         let configuration = configuration.optional().unwrap_or(Json::EMPTY_OBJECT);
-        Ok(Self { name: name.required()?.name()?, configuration })
+        let name = name.required()?.name().map_err(|_| json.expected("a name that is a string"))?;
+        Ok(Self { name, configuration })
     }
 
     pub fn unsupported(&self, kind: &str) -> Error {
