@@ -17,7 +17,9 @@ CFLAGS ?= -O2
 override CFLAGS += -std=c11 -Wall -Wextra -Werror -pedantic -Iinclude
 LINK := -L$(RELEASE) -lzarrplan -Wl,-rpath,$(RELEASE)
 
-.PHONY: library header test bench clean FORCE
+CLIPPY := $(CARGO) clippy --locked --all-targets --target-dir $(TARGET)
+
+.PHONY: library header test lint check bench clean FORCE
 
 library: $(LIBRARY)
 
@@ -31,6 +33,29 @@ header:
 
 test:
 	$(CARGO) test --locked
+	$(CARGO) run --locked --quiet --example read_projections
+	$(CARGO) run --locked --quiet --example threaded_gather
+
+lint:
+	for crate in . benches fuzz; do $(CARGO) fmt --manifest-path $$crate/Cargo.toml --all --check || exit; done
+	$(CLIPPY) -- -D warnings
+	$(CLIPPY) --no-default-features -- -D warnings
+	$(CLIPPY) --manifest-path benches/Cargo.toml --workspace -- -D warnings
+	$(CLIPPY) --manifest-path fuzz/Cargo.toml -- -D warnings
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
+	tools/python -m ruff check
+	tools/python -m ruff format --check benches tests
+	tools/python -m mypy --strict --exclude '/test_' benches/python
+
+check: test lint examples
+	ZARRPLAN_SHIPPED_LIBRARY=$(LIBRARY) $(CARGO) test --locked --test c_tests
+	tests/abi/check $(RELEASE)
+	tests/abi/selftest $(RELEASE)
+	ZARRPLAN_LIBRARY=$(LIBRARY) tools/python -m pytest -q tests/peers tests/docs
+	ZARRPLAN_LIBRARY=$(LIBRARY) tools/python -m pytest -q benches/python
+	tests/install/run build/prefix
+	bindings/check build/prefix
+	fuzz/run 5
 
 bench: $(LIBRARY)
 	benches/run $(WORKLOADS)
