@@ -27,12 +27,14 @@ impl Bound {
     }
 
     /// A list of bounds, where an implicit one is wrapped in a list of its own.
-    fn read_all(member: Member) -> Result<Option<Dims<Self>>> {
+    ///
+    /// Not a `Dims`: optimised code tests the length of an absent one, which valgrind reports.
+    fn read_all(member: Member) -> Result<Option<Vec<Self>>> {
         let read = |json: Json| match json.is_array() {
             true => Self::read(json.tuple::<1>("one implicit bound")?[0]),
             false => Self::read(json),
         };
-        member.value.map(|list| list.per_axis(read)).transpose()
+        member.value.map(|list| Ok(list.per_axis(read)?.into_vec())).transpose()
     }
 }
 
@@ -51,8 +53,8 @@ impl Bounds {
                 Reason::MultipleUpperBounds.because("give one of the maximums or the shape")
             );
         }
-        let upper_rank = uppers.iter().flatten().next().map(Dims::len);
-        let lower_rank = lower.as_ref().map(Dims::len);
+        let upper_rank = uppers.iter().flatten().next().map(Vec::len);
+        let lower_rank = lower.as_ref().map(Vec::len);
         let rank = common_rank(&[upper_rank, lower_rank, rank, label_count(labels)?])?;
         let axis = |axis: usize| {
             let low = lower.as_ref().map_or(Bound::Finite(0), |lower| lower[axis]);
