@@ -9,7 +9,7 @@ use super::pointers::{
     handle, inputs, output, outputs, sized_outputs, write_all, write_optional_axes,
 };
 use super::status::{zarrplan_error, zarrplan_status};
-use crate::kernel::memory;
+use crate::kernel::write;
 use crate::{ByteRange, Result, Shard, check, coalesce_ranges};
 
 /// One row of a partition, seen as a shard. Byte ranges refer to the shard after any codec that
@@ -181,7 +181,7 @@ pub unsafe extern "C" fn zarrplan_ranges_coalesce(
             outputs("read_offsets", read_offsets, count)?,
             outputs("read_sizes", read_sizes, count)?,
         );
-        let ranges = memory::collect(ranges(count, offsets, sizes, |offset, _| offset == -1)?)?;
+        let ranges = write::collect(ranges(count, offsets, sizes, |offset, _| offset == -1)?)?;
         let merged = coalesce_ranges(&ranges, max_gap, max_size)?;
         write_all(read_of, merged.read_of.iter().map(|read| read.map_or(-1, |read| read as i64)));
         write_all(read_offsets, merged.reads.iter().map(|read| read.offset));

@@ -5,6 +5,7 @@
 
 mod axis;
 mod custom;
+mod lookup;
 mod runs;
 mod spec;
 

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::cpu::vectorized;
-use super::memory;
 use super::view::Reader;
+use super::{memory, write};
 use crate::error::Result;
 
 /// [`Bitmap::emit`] may write this many words past those that it counts.
@@ -29,7 +29,7 @@ impl Bitmap {
             let (whole, rest) = mask.flags(start, &mut buffer[..count]).as_chunks();
             vectorized(
                 #[inline(always)]
-                || memory::append(&mut words, whole.iter().map(pack)),
+                || write::append(&mut words, whole.iter().map(pack)),
             );
             if !rest.is_empty() {
                 words.push(pack_naively(rest));
@@ -44,7 +44,7 @@ impl Bitmap {
                     count += word.count_ones();
                     count - word.count_ones()
                 };
-                memory::append(&mut ranks, words.iter().map(rank));
+                write::append(&mut ranks, words.iter().map(rank));
             },
         );
         Ok(Self { words, ranks })

@@ -8,8 +8,8 @@ use std::mem::MaybeUninit;
 
 use super::bitmap::pack;
 use super::cpu::{prefetch, vectorized};
-use super::memory;
 use super::radix::{Keyed, Sorter};
+use super::{memory, write};
 use crate::error::Result;
 
 const LOW_HALF: u64 = u32::MAX as u64;
@@ -84,7 +84,7 @@ impl Grouper {
             State::InOrder(_) => unreachable!("left above"),
             State::Counting { words, counts } => {
                 let (first, counts) = (words.len(), counts.as_mut_slice());
-                memory::append(words, entries.map(|(&key, &payload)| payload | key as u64));
+                write::append(words, entries.map(|(&key, &payload)| payload | key as u64));
                 let (batches, rest) = words[first..].as_chunks::<8>();
                 for batch in batches {
                     batch.map(position).into_iter().for_each(|key| counts[key as usize] += 1);
@@ -94,7 +94,7 @@ impl Grouper {
             State::Sparse(items) => {
                 let first = items.len();
                 let item = |(i, (&key, &payload))| (key, payload | (first + i) as u64);
-                memory::append(items, entries.enumerate().map(item));
+                write::append(items, entries.enumerate().map(item));
             }
         }
         Ok(())
@@ -166,7 +166,7 @@ fn push_in_order(groups: &mut Groups, keys: &[i64], payloads: &[u64]) -> Result<
             previous = key;
         }
     }
-    memory::append(&mut groups.words, payloads.iter().map(|payload| payload >> 32));
+    write::append(&mut groups.words, payloads.iter().map(|payload| payload >> 32));
     Ok(true)
 }
 
@@ -187,7 +187,7 @@ fn scatter(unsorted: Vec<u64>, mut counts: Vec<u32>) -> Result<Groups> {
             total += std::mem::replace(&mut counts[key], start);
             (first_key + key as i64, i64::from(start))
         });
-        memory::append_pairs((&mut keys, &mut pointer), groups);
+        write::append_pairs((&mut keys, &mut pointer), groups);
     }
     pointer.push(total.into());
 
@@ -239,7 +239,7 @@ fn place<const N: usize>(
 fn sort(mut items: Vec<Keyed>) -> Result<Groups> {
     Sorter::default().sort(&mut items)?;
     let group_count = 1 + items.windows(2).filter(|pair| pair[0].0 != pair[1].0).count();
-    let words = memory::collect(items.iter().map(|item| item.1))?;
+    let words = write::collect(items.iter().map(|item| item.1))?;
     let (mut keys, mut pointer) =
         (memory::reserve(group_count)?, memory::reserve(group_count + 1)?);
     let mut end = 0;
@@ -248,7 +248,7 @@ fn sort(mut items: Vec<Keyed>) -> Result<Groups> {
         end += items[start..].iter().take_while(|item| item.0 == key).count();
         (key, start as i64)
     });
-    memory::append_pairs((&mut keys, &mut pointer), groups);
+    write::append_pairs((&mut keys, &mut pointer), groups);
     pointer.push(items.len() as i64);
     Ok(Groups { keys, pointer, words, bare: false })
 }

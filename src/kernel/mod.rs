@@ -4,16 +4,13 @@ pub mod bitmap;
 pub mod cpu;
 pub mod divide;
 pub mod group;
-mod lookahead;
 pub mod memory;
 pub mod plane;
 pub mod radix;
 pub mod search;
-#[cfg(target_arch = "x86_64")]
-mod shuffle;
-mod transpose;
 pub mod view;
 pub mod walk;
+pub mod write;
 
 /// One value per axis, without an allocation at the usual ranks.
 pub type Dims<T> = smallvec::SmallVec<[T; 6]>;

@@ -5,7 +5,7 @@
 
 use super::cpu::prefetch;
 use super::divide::bits_below;
-use super::memory;
+use super::{memory, write};
 use crate::error::Result;
 
 /// A key that is not negative, and the word that travels with it.
@@ -61,7 +61,7 @@ impl Sorter {
             (low, high) = (low.min(item.0), high.max(item.0));
             item
         });
-        memory::append(&mut self.scratch, copies);
+        write::append(&mut self.scratch, copies);
         if low == high {
             return Ok(false);
         }

@@ -11,7 +11,7 @@ use crate::grid::AxisChunk;
 use crate::kernel::cpu::vectorized;
 use crate::kernel::divide::Unravel;
 use crate::kernel::group::position;
-use crate::kernel::{Dims, memory};
+use crate::kernel::{Dims, memory, write};
 
 /// A column of a [`Table`] that has `k` storage axes and `m` request axes.
 ///
@@ -99,7 +99,7 @@ impl Table {
         let build = || {
             let rows = check::entries(&[self.row_count()])?;
             let coverage = self.coverage()?;
-            memory::collect((0..rows).map(|row| coverage.of(row as i64) == Coverage::Full))
+            write::collect((0..rows).map(|row| coverage.of(row as i64) == Coverage::Full))
                 .map(Box::new)
         };
         Ok(self.cache.get_or_init(Box::default).full.get_or_try_init(build)?)
@@ -207,9 +207,7 @@ impl Table {
             return positions(&table.rows.entries);
         }
         let axes: Dims<_> = (0..shape.len()).map(|axis| Unravel::new(shape, axis)).collect();
-        memory::interleave(&positions(&table.rows.entries)?, &axes, |flat, _, along| {
-            along.of(*flat)
-        })
+        write::interleave(&positions(&table.rows.entries)?, &axes, |flat, _, along| along.of(*flat))
     }
 }
 
@@ -217,8 +215,8 @@ fn positions(entries: &Entries) -> Result<Vec<i64>> {
     vectorized(
         #[inline(always)]
         || match entries.words.as_slice() {
-            [] => memory::collect((0..entries.length()).map(|entry| entry as i64)),
-            words => memory::collect(words.iter().map(|&word| position(word).into())),
+            [] => write::collect((0..entries.length()).map(|entry| entry as i64)),
+            words => write::collect(words.iter().map(|&word| position(word).into())),
         },
     )
 }
@@ -226,6 +224,6 @@ fn positions(entries: &Entries) -> Result<Vec<i64>> {
 fn unpack(words: &[u64], fields: &[Field]) -> Result<Vec<i64>> {
     vectorized(
         #[inline(always)]
-        || memory::interleave(words, fields, |word, _, field| field.unpack(*word)),
+        || write::interleave(words, fields, |word, _, field| field.unpack(*word)),
     )
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::grid::Axis;
 use crate::kernel::divide::bits_below;
 use crate::kernel::group::{position, with_position};
-use crate::kernel::{Dims, memory};
+use crate::kernel::{Dims, write};
 
 #[derive(Debug)]
 pub(crate) struct Entries {
@@ -90,7 +90,7 @@ impl Entries {
     /// Replaces each position `p` by `new(p)`.
     pub fn renumber(&mut self, new: impl Fn(usize) -> u32) -> Result<()> {
         if self.words.is_empty() {
-            self.words = memory::collect((0..self.length()).map(|entry| entry as u64))?;
+            self.words = write::collect((0..self.length()).map(|entry| entry as u64))?;
         }
         self.words.iter_mut().for_each(|w| *w = with_position(*w, new(position(*w) as usize)));
         Ok(())

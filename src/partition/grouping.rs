@@ -13,7 +13,7 @@ use crate::kernel::cpu::vectorized;
 use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::group::{Grouper, Groups, position};
 use crate::kernel::radix::Sorter;
-use crate::kernel::{BLOCK, Dims, blocks, memory};
+use crate::kernel::{BLOCK, Dims, blocks, memory, write};
 
 /// Fewer than 2^32 points, at least one, as distances from the origin of each lane's axis.
 pub(super) trait Points {
@@ -174,7 +174,7 @@ fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane], key_count: i64) -> Result<Vec
         digits: &[(i64, Divisor)],
         divide: impl Fn(Divisor, i64) -> (i64, i64),
     ) -> Result<Vec<i64>> {
-        memory::interleave(
+        write::interleave(
             keys,
             digits,
             #[inline(always)]

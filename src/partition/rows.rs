@@ -7,7 +7,8 @@ use ndarray::Array2;
 use super::{Body, Column, Partition};
 use crate::check;
 use crate::error::{Result, error};
-use crate::kernel::memory::{self, Slot};
+use crate::kernel::memory;
+use crate::kernel::write::Slot;
 
 impl Partition {
     /// A column for a range of rows, with a value for each storage axis. It builds no table column.

@@ -5,7 +5,8 @@ use ndarray::{Array2, ArrayView2};
 use super::Transform;
 use crate::check;
 use crate::error::Result;
-use crate::kernel::memory::{self, Slot};
+use crate::kernel::write::Slot;
+use crate::kernel::{memory, write};
 
 impl Transform {
     /// The storage coordinates of a request cell, or `OutOfBounds` outside the domain.
@@ -21,7 +22,7 @@ impl Transform {
         check::same_rank("each point", points.ncols(), self.request_rank())?;
         let shape = (points.nrows(), self.storage_rank());
         let mut results = memory::filled(shape.0.saturating_mul(shape.1), 0)?;
-        self.write_applied(shape.0, &memory::collect(points.iter().copied())?, &mut results)?;
+        self.write_applied(shape.0, &write::collect(points.iter().copied())?, &mut results)?;
         Ok(Array2::from_shape_vec(shape, results).expect("sized above"))
     }
 

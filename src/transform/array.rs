@@ -11,7 +11,7 @@ use crate::kernel::bitmap::Bitmap;
 use crate::kernel::cpu::{prefetch_later, vectorized};
 use crate::kernel::divide::Unravel;
 use crate::kernel::view::IndexView;
-use crate::kernel::{BLOCK, Dims, blocks, memory};
+use crate::kernel::{BLOCK, Dims, blocks, memory, write};
 
 /// The integers of an array map. It has the request's rank, with extent 1 on the axes that it does
 /// not vary over. Clones share the values.
@@ -242,14 +242,14 @@ impl ArrayBuilder {
                         *signs |= distance | (high - low).wrapping_sub(distance);
                         distance as u32
                     });
-                    memory::append(&mut self.narrow, narrow);
+                    write::append(&mut self.narrow, narrow);
                 } else {
                     let signs = &mut signs;
                     let wide =
                         values.iter().map(move |&value| wrapped(value)).inspect(move |&value| {
                             *signs |= -i64::from((value < low) | (value > high));
                         });
-                    memory::append(&mut self.wide, wide);
+                    write::append(&mut self.wide, wide);
                 }
                 signs >= 0
             },

@@ -2,8 +2,8 @@
 //!
 //! Codecs that are not named here are taken to keep a chunk's shape and order.
 
+use super::extension::Extension;
 use super::index::IndexFormat;
-use super::metadata::Extension;
 use crate::check;
 use crate::error::{Error, Result, error};
 use crate::grid::Grid;

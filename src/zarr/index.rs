@@ -1,7 +1,7 @@
 //! The bytes of a shard's index: an offset and a size for each slot, as uint64, then any checksums.
 
 use super::ByteRange;
-use super::metadata::Extension;
+use super::extension::Extension;
 use crate::error::{Result, error};
 use crate::json::Json;
 

@@ -1,6 +1,7 @@
 //! What Zarr v2 and v3 metadata says about addressing: the grid, the keys, and the shards.
 
 mod codecs;
+mod extension;
 mod index;
 mod key;
 mod metadata;

@@ -5,7 +5,7 @@ use super::{ByteRange, Layout};
 use crate::check;
 use crate::error::{Result, error};
 use crate::grid::product;
-use crate::kernel::{Dims, memory};
+use crate::kernel::{Dims, memory, write};
 use crate::partition::{Column, Partition};
 
 /// The inner chunks that a request touches in one shard, and how to find them in its index.
@@ -119,7 +119,7 @@ impl Shard {
         index: &[u8],
         shard_size: Option<i64>,
     ) -> Result<Vec<Option<ByteRange>>> {
-        memory::collect(self.decoded(index, shard_size)?)
+        write::collect(self.decoded(index, shard_size)?)
     }
 
     pub(crate) fn decoded(

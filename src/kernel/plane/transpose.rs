@@ -3,15 +3,15 @@
 //! Square tiles of one vector a side are transposed in registers, so that both sides move whole
 //! vectors, and the tiles are walked in blocks that stay in the L1 cache.
 
-use super::cpu::prefetch_bytes;
-use super::plane::{Cursor, Plane, Steps};
+use super::shape::{Cursor, Plane, Steps};
+use crate::kernel::cpu::prefetch_bytes;
 
 const VECTOR: usize = 16;
 
 /// Copies the plane if it is of that kind and has room for a tile, and says whether it did.
 ///
 /// # Safety
-/// As for [`copy_plane`](super::plane::copy_plane).
+/// As for [`copy_plane`](super::copy_plane).
 #[inline(always)]
 pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
     let Plane {

@@ -1,10 +1,10 @@
 //! Prefetching for planes of small items. Their lines are too short and too scattered for the
 //! processor to foresee, so without it a copy waits for memory once a line.
 
-use super::cpu::prefetch;
-use super::plane::{Cursor, Plane, Steps};
+use super::shape::{Cursor, Plane, Steps};
+use crate::kernel::cpu::prefetch;
 
-pub const LINES_AHEAD: usize = 20;
+const LINES_AHEAD: usize = 20;
 pub const ITEMS_AHEAD: usize = 64;
 
 const CACHE_LINE: i64 = 64;
@@ -37,7 +37,7 @@ impl Lookahead {
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, line: Cursor) {
+    fn prefetch(&self, line: Cursor) {
         for (start, side) in [line.source, line.target].into_iter().zip(&self.0) {
             let mut address = start.wrapping_offset(side.first as isize);
             for _ in 0..side.count {
@@ -70,5 +70,19 @@ impl Footprint {
     fn dense(first: i64, reach: i64) -> Self {
         let gaps = (reach.abs() + CACHE_LINE - 1) / CACHE_LINE;
         Self { first, step: reach / gaps.max(1), count: (gaps + 1).min(MOST) }
+    }
+}
+
+#[inline(always)]
+pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<&Lookahead>, visit: impl Fn(Cursor)) {
+    let mut prefetched = 0;
+    for line in 0..lines.count() {
+        if let Some(ahead) = ahead {
+            while prefetched < lines.count().min(line + LINES_AHEAD) {
+                ahead.prefetch(at.moved(lines.get(prefetched)));
+                prefetched += 1;
+            }
+        }
+        visit(at.moved(lines.get(line)));
     }
 }

@@ -7,8 +7,9 @@ use std::arch::x86_64::{
     _mm512_loadu_epi8, _mm512_mask_storeu_epi8, _mm512_maskz_loadu_epi8, _mm512_permutexvar_epi8,
 };
 
-use super::lookahead::Lookahead;
-use super::plane::{Cursor, Plane, Steps, for_each_line};
+use super::lookahead::{Lookahead, for_each_line};
+use super::shape::{Cursor, Plane, Steps};
+use crate::kernel::cpu::has_avx512;
 
 const VECTOR: i64 = 64;
 /// Fewer items in a vector, or in the plane, do not repay setting up the permutation.
@@ -18,7 +19,7 @@ const LEAST_PER_PLANE: usize = 128;
 /// Copies the plane if it is of that kind and the processor can, and says whether it did.
 ///
 /// # Safety
-/// As for [`copy_plane`](super::plane::copy_plane).
+/// As for [`copy_plane`](super::copy_plane).
 #[inline(always)]
 pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
     let Steps::Even { count, source, target } = plane.items else { return false };
@@ -28,7 +29,7 @@ pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
         && plane.period == plane.width
         && count >= LEAST_PER_VECTOR as usize
         && count.saturating_mul(plane.lines.count()) >= LEAST_PER_PLANE
-        && super::cpu::has_avx512();
+        && has_avx512();
     if suits {
         // SAFETY: the processor has the features, and the plane is the caller's.
         unsafe { copy(at, plane, count as i64, (source, target), (VECTOR - width) / widest + 1) };
