@@ -42,7 +42,7 @@ pub(super) unsafe fn create<H>(
 ) -> zarrplan_status {
     guard(error, || {
         let out = output("out", out)?.write(std::ptr::null_mut());
-        *out = Box::into_raw(Box::new(make()?));
+        *out = Box::into_raw(Box::write(Box::new_uninit(), make()?));
         Ok(())
     })
 }

@@ -16,6 +16,13 @@ struct Run {
     first_chunk: i64,
 }
 
+impl Run {
+    /// The chunk at a distance into the run, and the coordinate inside it.
+    fn split(self, distance: i64) -> (i64, i64) {
+        (self.first_chunk + distance / self.edge, distance % self.edge)
+    }
+}
+
 #[derive(Debug)]
 pub struct Runs {
     pairs: Vec<(i64, i64)>,
@@ -97,26 +104,19 @@ impl Runs {
 
     /// The chunk that holds `coordinate`, and the coordinate inside it.
     pub fn split(&self, coordinate: i64) -> (i64, i64) {
-        self.splitter()(self.intervals.find(coordinate), coordinate)
+        let interval = self.intervals.find(coordinate);
+        let distance = coordinate - self.intervals.starts()[interval];
+        self.runs
+            .as_ref()
+            .map_or((interval as i64, distance), |runs| runs[interval].split(distance))
     }
 
     /// [`Self::split`] for at most [`BLOCK`] coordinates, in place, with the chunks in `chunks`.
     pub fn split_all(&self, coordinates: &mut [i64], chunks: &mut [i64; BLOCK]) {
-        let (mut intervals, split) = ([0; BLOCK], self.splitter());
-        self.intervals.find_all(coordinates, &mut intervals);
-        for ((coordinate, chunk), &interval) in coordinates.iter_mut().zip(chunks).zip(&intervals) {
-            (*chunk, *coordinate) = split(interval as usize, *coordinate);
-        }
-    }
-
-    #[inline(always)]
-    fn splitter(&self) -> impl Fn(usize, i64) -> (i64, i64) {
-        let (starts, runs) = (self.intervals.starts(), self.runs.as_deref());
-        move |interval, coordinate| {
-            let distance = coordinate - starts[interval];
-            let Some(runs) = runs else { return (interval as i64, distance) };
-            let Run { edge, first_chunk } = runs[interval];
-            (first_chunk + distance / edge, distance % edge)
+        self.intervals.split_all(coordinates, chunks);
+        let Some(runs) = &self.runs else { return };
+        for (distance, interval) in coordinates.iter_mut().zip(chunks) {
+            (*interval, *distance) = runs[*interval as usize].split(*distance);
         }
     }
 

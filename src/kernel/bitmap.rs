@@ -1,6 +1,7 @@
 //! A mask as one bit a cell, with the count of set bits before each word. That count is a true
 //! cell's request position, so a mask never has to become a list of coordinates.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::cpu::vectorized;
@@ -9,13 +10,22 @@ use super::{memory, write};
 use crate::error::Result;
 
 /// [`Bitmap::emit`] may write this many words past those that it counts.
-pub const EMIT_SLACK: usize = 4;
+pub const EMIT_SLACK: usize = 8;
 
 #[derive(Debug)]
 pub struct Bitmap {
     /// Ends with a word of zeros, so that any bit has a next word.
     words: Vec<u64>,
     ranks: Vec<u32>,
+    density: Density,
+}
+
+/// Decides how to list the bits of a word.
+#[derive(Clone, Copy, Debug)]
+enum Density {
+    Sparse,
+    Medium,
+    Dense,
 }
 
 impl Bitmap {
@@ -47,7 +57,12 @@ impl Bitmap {
                 write::append(&mut ranks, words.iter().map(rank));
             },
         );
-        Ok(Self { words, ranks })
+        let density = match length / (ranks[ranks.len() - 1] as usize).max(1) {
+            0..10 => Density::Dense,
+            10..64 => Density::Medium,
+            _ => Density::Sparse,
+        };
+        Ok(Self { words, ranks, density })
     }
 
     /// The number of set bits.
@@ -72,35 +87,68 @@ impl Bitmap {
         }
     }
 
-    /// Writes `base + (distance << 32) + rank` for each set bit, where `distance` is from
-    /// `bits.start`. Returns their number.
+    /// Adds `base + (distance << 32) + rank` to `out` for each set bit, where `distance` is from
+    /// `bits.start`. `out` has room for them and [`EMIT_SLACK`] more.
     #[inline(always)]
-    pub fn emit(&self, bits: Range<usize>, mut base: u64, out: &mut [u64]) -> usize {
+    pub fn emit(&self, bits: Range<usize>, mut base: u64, out: &mut Vec<u64>) {
+        let density = self.density;
         let (first, shift) = (bits.start / 64, bits.start % 64);
         let earlier = self.words[first] & ((1 << shift) - 1);
         base += u64::from(self.ranks[first] + earlier.count_ones());
-        let (mut written, mut left) = (0, bits.len());
+        let (mut written, mut left, room) = (0, bits.len(), out.spare_capacity_mut());
         for pair in self.words[first..=first + left.div_ceil(64)].windows(2) {
             let window = ((u128::from(pair[1]) << 64 | u128::from(pair[0])) >> shift) as u64;
-            let mut word = window & (u64::MAX >> 64usize.saturating_sub(left));
+            let word = window & (u64::MAX >> 64usize.saturating_sub(left));
             let count = word.count_ones() as usize;
-            // Whole groups are written even for no bits: a branch for each would be mispredicted.
-            let mut done = 0;
-            loop {
-                for (slot, i) in out[written + done..][..EMIT_SLACK].iter_mut().zip(done as u64..) {
-                    *slot = (base + i).wrapping_add(u64::from(word.trailing_zeros()) << 32);
-                    word &= word.wrapping_sub(1);
-                }
-                done += EMIT_SLACK;
-                if done >= count {
-                    break;
-                }
+            let room = &mut room[written..][..count + EMIT_SLACK];
+            match density {
+                Density::Sparse => emit_bits::<2>(word, base, room),
+                Density::Medium => emit_bits::<4>(word, base, room),
+                Density::Dense => emit_bytes(word, base, room),
             }
             written += count;
             base = base.wrapping_add((64 << 32) + count as u64);
             left = left.saturating_sub(64);
         }
-        written
+        // SAFETY: each word's `count` slots were written, and these follow each other.
+        unsafe { out.set_len(out.len() + written) };
+    }
+}
+
+/// Writes `base + (place << 32) + i` for set bit number `i`. It writes whole groups, even for no
+/// bits, since a branch for each would be mispredicted.
+#[inline(always)]
+fn emit_bits<const GROUP: usize>(mut word: u64, mut base: u64, out: &mut [MaybeUninit<u64>]) {
+    for group in out.as_chunks_mut::<GROUP>().0 {
+        for slot in group {
+            slot.write(base.wrapping_add(u64::from(word.trailing_zeros()) << 32));
+            (word, base) = (word & word.wrapping_sub(1), base + 1);
+        }
+        if word == 0 {
+            return;
+        }
+    }
+}
+
+/// [`emit_bits`] from a table, a byte at a time.
+#[inline(always)]
+fn emit_bytes(word: u64, base: u64, out: &mut [MaybeUninit<u64>]) {
+    static BYTES: [[u64; 8]; 256] = {
+        let (mut table, mut at) = ([[0; 8]; 256], 0);
+        while at < 256 * 8 {
+            let (byte, place) = (at / 8, at % 8);
+            let i = (byte as u32 & ((1 << place) - 1)).count_ones();
+            table[byte][i as usize] = (place as u64) << 32 | i as u64;
+            at += 1;
+        }
+        table
+    };
+    let mut written = 0;
+    for (byte, place) in word.to_le_bytes().into_iter().zip((0u64..).step_by(8)) {
+        let base = base.wrapping_add((place << 32) + written as u64);
+        let entries = BYTES[usize::from(byte)].map(|entry| base.wrapping_add(entry));
+        out[written..][..8].copy_from_slice(&entries.map(MaybeUninit::new));
+        written += byte.count_ones() as usize;
     }
 }
 
@@ -149,7 +197,7 @@ mod tests {
     #[test]
     fn places_and_ranks_agree_with_a_scan() {
         let mut rng = fastrand::Rng::with_seed(3);
-        for (length, density) in [(64, 1.0), (200, 0.5), (4096, 0.01), (9001, 0.9)] {
+        for (length, density) in [(64, 1.0), (200, 0.5), (4096, 0.01), (3000, 0.05), (9001, 0.9)] {
             let flags: Vec<bool> = (0..length).map(|_| rng.f64() < density).collect();
             let view = IndexView::new(ndarray::aview1(&flags));
             let bitmap = Bitmap::new(&view.reader().unwrap()).unwrap();
@@ -163,11 +211,11 @@ mod tests {
 
                 let start = rng.usize(..length);
                 let bits = start..rng.usize(start..=length);
-                let mut out = vec![0; length + EMIT_SLACK];
-                let count = bitmap.emit(bits.clone(), 7 << 32, &mut out);
+                let mut out = Vec::with_capacity(length + EMIT_SLACK);
+                bitmap.emit(bits.clone(), 7 << 32, &mut out);
                 let inside = set.iter().enumerate().filter(|(_, place)| bits.contains(place));
                 let words = inside.map(|(rank, at)| ((at - start + 7) as u64) << 32 | rank as u64);
-                assert_eq!(out[..count], words.collect::<Vec<_>>());
+                assert_eq!(out, words.collect::<Vec<_>>());
             }
         }
     }

@@ -39,7 +39,7 @@ fn has_avx2() -> bool {
 /// Asking for VBMI leaves out the first processors with AVX-512, which slow their clocks for it.
 #[cfg(target_arch = "x86_64")]
 #[inline(never)]
-pub fn has_avx512() -> bool {
+fn has_avx512() -> bool {
     is_x86_feature_detected!("avx512vbmi")
         && is_x86_feature_detected!("avx512bw")
         && is_x86_feature_detected!("avx512dq")

@@ -4,8 +4,6 @@
 //! in the low half. Keys that arrive in order are never sorted. Otherwise keys of a narrow range are
 //! counted and scattered, and the rest go through the radix sort.
 
-use std::mem::MaybeUninit;
-
 use super::bitmap::pack;
 use super::cpu::{prefetch, vectorized};
 use super::radix::{Keyed, Sorter};
@@ -191,48 +189,52 @@ fn scatter(unsorted: Vec<u64>, mut counts: Vec<u32>) -> Result<Groups> {
     }
     pointer.push(total.into());
 
-    let mut words = memory::reserve(unsorted.len())?;
-    let (next, out) = (counts.as_mut_slice(), &mut words.spare_capacity_mut()[..unsorted.len()]);
+    let mut words = memory::reserve::<u64>(unsorted.len())?;
+    let (next, out) = (counts.as_mut_ptr(), words.as_mut_ptr());
     // Prefetching pays only once the output is too large for the nearer caches.
     const AHEAD: usize = 32;
-    let prefetched = if unsorted.len() > 1 << 16 { unsorted.len() - 3 * AHEAD } else { 0 };
-    let (batches, rest) = unsorted.as_chunks::<8>();
-    for (batch, first) in batches.iter().zip((0..).step_by(8)) {
-        if first < prefetched {
-            for i in first..first + 8 {
-                prefetch(next.as_ptr().wrapping_add(position(unsorted[i + 2 * AHEAD]) as usize));
-                prefetch(
-                    out.as_ptr()
-                        .wrapping_add(next[position(unsorted[i + AHEAD]) as usize] as usize),
-                );
+    let (batches, _) = unsorted.as_chunks::<BATCH>();
+    let prefetched = if unsorted.len() > 1 << 16 { batches.len() - 3 * AHEAD / BATCH } else { 0 };
+    // SAFETY: the counts are those of these words' keys. So each key has a counter, and together
+    // they give each place in `words` once.
+    unsafe {
+        for (&batch, first) in batches[..prefetched].iter().zip((0..).step_by(BATCH)) {
+            prefetch(unsorted.as_ptr().wrapping_add(first + 8 * AHEAD));
+            let later = &unsorted[first + AHEAD..][..AHEAD + BATCH];
+            for i in 0..BATCH {
+                prefetch(next.add(position(later[AHEAD + i]) as usize));
+                prefetch(out.add(*next.add(position(later[i]) as usize) as usize));
             }
+            place(batch, first, next, out);
         }
-        place(*batch, first, next, out);
+        for (&batch, i) in batches[prefetched..].iter().zip(prefetched..) {
+            place(batch, i * BATCH, next, out);
+        }
+        (BATCH * batches.len()..unsorted.len()).for_each(|i| place([unsorted[i]], i, next, out));
+        words.set_len(unsorted.len());
     }
-    for (&word, i) in rest.iter().zip(8 * batches.len()..) {
-        place([word], i, next, out);
-    }
-    // SAFETY: the counts are those of these words' keys, so each place was written once.
-    unsafe { words.set_len(unsorted.len()) };
     Ok(Groups { keys, pointer, words, bare: false })
 }
 
+const BATCH: usize = 4;
+
 /// Moves words that have positions from `first` on to the next places for their keys.
+///
+/// # Safety
+/// `next` has a counter for each key, and `out` has each place that they give.
 #[inline(always)]
-fn place<const N: usize>(
-    words: [u64; N],
-    first: usize,
-    next: &mut [u32],
-    out: &mut [MaybeUninit<u64>],
-) {
-    let mut places = [0; N];
-    for (place, word) in places.iter_mut().zip(words) {
-        let next = &mut next[position(word) as usize];
-        *place = *next;
-        *next += 1;
-    }
-    for i in 0..N {
-        out[places[i] as usize].write(with_position(words[i], (first + i) as u32));
+unsafe fn place<const N: usize>(words: [u64; N], first: usize, next: *mut u32, out: *mut u64) {
+    // SAFETY: by the caller.
+    unsafe {
+        let mut places = [0; N];
+        for (place, word) in places.iter_mut().zip(words) {
+            let next = next.add(position(word) as usize);
+            *place = *next;
+            *next += 1;
+        }
+        for i in 0..N {
+            out.add(places[i] as usize).write(with_position(words[i], (first + i) as u32));
+        }
     }
 }
 

@@ -3,6 +3,10 @@
 //! A table of equal buckets narrows the search to a few intervals, usually one or two. Where tiny
 //! intervals crowd a bucket, a binary search finishes in O(log intervals).
 
+use std::hint::select_unpredictable;
+
+use smallvec::SmallVec;
+
 use super::cpu::prefetch;
 use super::divide::bits_below;
 use super::{BLOCK, memory};
@@ -35,52 +39,67 @@ impl Intervals {
         &self.starts
     }
 
-    /// The first interval that can hold `value`, and how many later ones can.
+    /// The first and the last interval that can hold `value`.
     #[inline(always)]
     fn candidates(&self, value: i64) -> (u32, u32) {
         let pair = &self.buckets[(value >> self.shift) as usize..][..2];
-        (pair[0], pair[1] - pair[0])
+        (pair[0], pair[1])
     }
 
     /// The interval that holds `value`, which lies before the end.
     #[inline]
     pub fn find(&self, value: i64) -> usize {
-        let (first, later) = self.candidates(value);
-        let later = &self.starts[first as usize + 1..][..later as usize];
+        let (first, last) = self.candidates(value);
+        let later = &self.starts[first as usize + 1..last as usize + 1];
         first as usize + later.partition_point(|&start| start <= value)
     }
 
-    /// [`Self::find`] for at most [`BLOCK`] values. One comparison settles most. The rest search
-    /// together and without branches, so that their cache misses overlap.
-    pub fn find_all(&self, values: &[i64], found: &mut [u32; BLOCK]) {
-        let starts = self.starts.as_slice();
-        let mut later = [0; BLOCK];
-        for ((&value, first), later) in values.iter().zip(found.iter_mut()).zip(&mut later) {
-            (*first, *later) = self.candidates(value);
+    /// [`Self::find`] for at most [`BLOCK`] values, each of which becomes its distance into its
+    /// interval. One comparison settles most.
+    pub fn split_all(&self, values: &mut [i64], found: &mut [i64; BLOCK]) {
+        let (starts, buckets) = (self.starts.as_slice(), self.buckets.as_slice());
+        for (&value, first) in values.iter().zip(found.iter_mut()) {
+            *first = buckets[(value >> self.shift) as usize].into();
             prefetch(starts.as_ptr().wrapping_add(*first as usize + 1));
         }
-        let (mut open, mut count, mut widest) = ([(0i64, 0u32, 0u32); BLOCK], 0, 0);
-        for (((&value, found), &later), i) in
-            values.iter().zip(found.iter_mut()).zip(&later).zip(0..)
-        {
-            let passed = starts[*found as usize + 1] <= value;
-            *found += u32::from(passed);
-            open[count % BLOCK] = (value, *found, i);
-            count += usize::from(passed & (later > 1));
-            widest = widest.max(later as usize);
+        const { assert!(BLOCK <= 1 << u8::BITS) };
+        let (mut open, mut count) = ([0; BLOCK], 0);
+        for ((value, found), i) in values.iter_mut().zip(found.iter_mut()).zip(0..=u8::MAX) {
+            *found += i64::from(starts[*found as usize + 1] <= *value);
+            let ends = &starts[*found as usize..][..2];
+            open[count % BLOCK] = i;
+            count += usize::from(ends[1] <= *value);
+            *value -= ends[0];
         }
-        let (open, last) = (&mut open[..count], starts.len() - 1);
+        if count > 0 {
+            self.search_crowded(&open[..count], values, found);
+        }
+    }
+
+    /// Finishes the values numbered in `open`. They search together and without branches, so that
+    /// their cache misses overlap.
+    fn search_crowded(&self, open: &[u8], values: &mut [i64], found: &mut [i64; BLOCK]) {
+        let (starts, mut widest) = (self.starts.as_slice(), 0);
+        let mut searches = SmallVec::<[(i64, usize); BLOCK]>::new();
+        searches.extend(open.iter().map(|&i| {
+            let (distance, interval) = (values[usize::from(i)], found[usize::from(i)] as usize);
+            let value = starts[interval] + distance;
+            widest = widest.max(self.candidates(value).1 as usize - interval);
+            (value, interval + 1)
+        }));
         // Steps that are powers of two would crowd the probes into a few cache sets.
         while widest > 1 {
             let step = widest / 2;
             widest -= step;
-            for (value, found, _) in &mut *open {
-                let probe = (*found as usize + step).min(last);
-                *found =
-                    std::hint::select_unpredictable(starts[probe] <= *value, probe as u32, *found);
+            for (value, interval) in searches.as_mut_slice() {
+                let probe = (*interval + step).min(starts.len() - 1);
+                *interval = select_unpredictable(starts[probe] <= *value, probe, *interval);
             }
         }
-        open.iter().for_each(|&(_, interval, i)| found[i as usize] = interval);
+        for (&i, &(value, interval)) in open.iter().zip(searches.as_slice()) {
+            let i = usize::from(i);
+            (found[i], values[i]) = (interval as i64, value - starts[interval]);
+        }
     }
 }
 
@@ -100,11 +119,12 @@ mod tests {
             let intervals = Intervals::new(starts.clone()).unwrap();
             let ends = starts.windows(2).flat_map(|pair| [pair[0], pair[1] - 1]);
             for values in ends.collect::<Vec<_>>().chunks(BLOCK) {
-                let mut found = [0; BLOCK];
-                intervals.find_all(values, &mut found);
-                for (&value, found) in values.iter().zip(found) {
+                let (mut distances, mut found) = (values.to_vec(), [0; BLOCK]);
+                intervals.split_all(&mut distances, &mut found);
+                for ((&value, found), distance) in values.iter().zip(found).zip(distances) {
                     let naive = starts.iter().rposition(|&start| start <= value).unwrap();
                     assert_eq!((intervals.find(value), found as usize), (naive, naive));
+                    assert_eq!(distance, value - starts[naive]);
                 }
             }
         }

@@ -31,28 +31,25 @@ pub(super) fn group(mask: &Mask, corner: &[i64], axes: &[Axis]) -> Result<Option
     let Some(fields) = Field::for_axes(axes).filter(|_| worthwhile) else { return Ok(None) };
 
     memory::announce(count, axes.len())?;
-    let mut words = memory::filled(count + EMIT_SLACK, 0)?;
+    let mut words = memory::reserve(count + EMIT_SLACK)?;
     let mut numbers = memory::reserve(chunk_count as usize * axes.len())?;
     let mut pointer = memory::reserve(chunk_count as usize + 1)?;
     pointer.push(0);
     let mut chunk: Dims<i64> = chunks.iter().map(|range| range.start).collect();
-    let mut written = 0;
     loop {
-        let part = Part::new(mask, corner, axes, &chunk);
-        let found = vectorized(
+        let (part, before) = (Part::new(mask, corner, axes, &chunk), words.len());
+        vectorized(
             #[inline(always)]
-            || part.emit(mask, &fields, &mut words[written..]),
+            || part.emit(mask, &fields, &mut words),
         );
-        if found > 0 {
-            written += found;
+        if words.len() > before {
             numbers.extend_from_slice(&chunk);
-            pointer.push(written as i64);
+            pointer.push(words.len() as i64);
         }
         if !advance(&mut chunk, &chunks) {
             break;
         }
     }
-    words.truncate(count);
     let entries = Entries { words, locals: Locals::Packed(fields) };
     Ok(Some(Rows { chunks: numbers, pointer, entries }))
 }
@@ -76,9 +73,9 @@ impl Part {
         part
     }
 
-    /// Writes the entries of the true cells, and returns their number.
+    /// Adds the entries of the true cells.
     #[inline(always)]
-    fn emit(&self, mask: &Mask, fields: &[Field], out: &mut [u64]) -> usize {
+    fn emit(&self, mask: &Mask, fields: &[Field], out: &mut Vec<u64>) {
         let last = self.positions.len() - 1;
         let length = (self.positions[last].end - self.positions[last].start) as usize;
         // The lines of the last two axes are a loop of their own, since most of the work is there.
@@ -87,7 +84,6 @@ impl Part {
             None => (0, 1, 0),
         };
         let mut cell: Dims<i64> = self.positions.iter().map(|range| range.start).collect();
-        let mut written = 0;
         loop {
             let (mut bit, mut base) = (0, 0);
             for (lane, &position) in cell.iter().enumerate() {
@@ -96,11 +92,11 @@ impl Part {
             }
             let next_bit = mask.shape[last] as usize;
             for _ in 0..lines {
-                written += mask.bitmap.emit(bit..bit + length, base, &mut out[written..]);
+                mask.bitmap.emit(bit..bit + length, base, out);
                 (bit, base) = (bit + next_bit, base.wrapping_add(next_base));
             }
             if !advance(&mut cell[..outer], &self.positions[..outer]) {
-                return written;
+                return;
             }
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::range::Indexing;
 use crate::error::{Result, error};
 use crate::kernel::bitmap::Bitmap;
+use crate::kernel::cpu::prefetch_later;
 use crate::kernel::view::IndexView;
 use crate::kernel::{BLOCK, Dims, blocks};
 use crate::transform::{ArrayBuilder, IndexArray, Mask};
@@ -17,6 +18,7 @@ pub(super) fn read_indices(view: &IndexView, indexing: &Indexing) -> Result<Inde
     let mut builder = ArrayBuilder::new(view.shape(), bounds)?;
     for block in blocks(reader.length()) {
         let indices = reader.integers(block.start, &mut buffer[..block.len()]);
+        prefetch_later(indices);
         if !builder.push(indices, indexing.wrap) {
             block.into_iter().try_for_each(|i| indexing.coordinate(reader.exact(i)).map(drop))?;
         }

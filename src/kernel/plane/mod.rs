@@ -7,8 +7,6 @@
 mod items;
 mod lookahead;
 mod shape;
-#[cfg(target_arch = "x86_64")]
-mod shuffle;
 mod transpose;
 
 pub use shape::{Cursor, Plane, Steps};
@@ -21,14 +19,9 @@ pub use shape::{Cursor, Plane, Steps};
 pub unsafe fn copy_plane(at: Cursor, plane: &Plane) {
     // SAFETY: each kernel asks for no more than that.
     unsafe {
-        if transpose::try_copy(at, plane) {
-            return;
+        if !transpose::try_copy(at, plane) {
+            items::copy(at, plane);
         }
-        #[cfg(target_arch = "x86_64")]
-        if shuffle::try_copy(at, plane) {
-            return;
-        }
-        items::copy(at, plane);
     }
 }
 
