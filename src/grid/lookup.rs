@@ -3,7 +3,7 @@
 use super::axis::{Axis, AxisChunk, Edges};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::divide::SMALL;
+use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::memory;
 use crate::kernel::write::Slot;
 use crate::kernel::{BLOCK, blocks};
@@ -60,6 +60,13 @@ impl Axis {
         }
     }
 
+    /// The chunk size, if [`Divisor::divide_small`] splits every distance up to `highest`.
+    #[inline(always)]
+    pub(crate) fn small_size(&self, highest: i64) -> Option<Divisor> {
+        let Edges::Fixed(size) = self.edges else { return None };
+        (highest.max(size.get()) < SMALL).then_some(size)
+    }
+
     /// Hands `store` the [`Self::split`] of each of at most [`BLOCK`] distances, with its place
     /// from `places`. No distance is above `highest`, and they may be overwritten.
     #[inline(always)]
@@ -71,7 +78,7 @@ impl Axis {
         mut store: impl FnMut(P, i64, i64),
     ) {
         match self.edges {
-            Edges::Fixed(size) if highest.max(size.get()) < SMALL => {
+            Edges::Fixed(size) if self.small_size(highest).is_some() => {
                 for (place, &distance) in places.zip(&*distances) {
                     let (chunk, local) = size.divide_small(distance);
                     store(place, chunk, local);

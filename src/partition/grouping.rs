@@ -9,7 +9,7 @@ use super::entries::{Entries, Field, Locals};
 use super::index::Rows;
 use crate::error::Result;
 use crate::grid::Axis;
-use crate::kernel::cpu::vectorized;
+use crate::kernel::cpu::{prefetch_later, vectorized};
 use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::group::{Grouper, Groups, position};
 use crate::kernel::radix::Sorter;
@@ -24,6 +24,11 @@ pub(super) trait Points {
 
     /// Writes one lane of the points from `start` on.
     fn read(&self, lane: usize, start: usize, out: &mut [i64]);
+
+    /// A whole lane in place, as 32-bit values and what to add to them, if it is stored like that.
+    fn narrow(&self, _lane: usize) -> Option<(&[u32], i64)> {
+        None
+    }
 
     /// Replaces the number of each point by its value on one lane.
     fn gather(&self, lane: usize, points: &mut [i64]);
@@ -87,12 +92,16 @@ struct Lane<'a> {
     highest: i64,
     /// The chunks that the points' bounds span, counted from the axis's first.
     chunks: Range<i64>,
+    /// The usual lane is divided where it lies: see [`Points::narrow`] and [`Axis::small_size`].
+    in_place: Option<((&'a [u32], i64), Divisor)>,
 }
 
 impl<'a> Lane<'a> {
-    fn new(points: &dyn Points, number: usize, axis: &'a Axis) -> Self {
+    fn new(points: &'a dyn Points, number: usize, axis: &'a Axis) -> Self {
         let (lowest, highest) = points.bounds(number);
-        Self { number, axis, highest, chunks: axis.split(lowest).0..axis.split(highest).0 + 1 }
+        let chunks = axis.split(lowest).0..axis.split(highest).0 + 1;
+        let in_place = points.narrow(number).zip(axis.small_size(highest));
+        Self { number, axis, highest, chunks, in_place }
     }
 
     fn span(&self) -> i64 {
@@ -123,24 +132,29 @@ fn group_by_key(
         let distances = &mut distances[..block.len()];
         let (keys, payloads) = (&mut keys[..block.len()], &mut payloads[..block.len()]);
         for (i, lane) in lanes.iter().enumerate() {
-            points.read(i, block.start, distances);
             let field = fields.map_or(Field::NONE, |fields| fields[i]);
             let (first, span) = (lane.chunks.start, lane.span());
             let places = keys.iter_mut().zip(payloads.iter_mut());
             // Each case is a loop of its own, so that the usual ones become vector code.
             macro_rules! encode {
-                (|$key:ident, $payload:ident, $chunk:ident| $new:expr) => {
-                    lane.axis.split_all(
-                        distances,
-                        lane.highest,
-                        places,
-                        |(key, payload), chunk, local| {
-                            let ($key, $payload, $chunk) = (*key, *payload, chunk - first);
-                            let new: (i64, u64) = $new;
-                            (*key, *payload) = (new.0, new.1 | field.pack(local));
-                        },
-                    )
-                };
+                (|$key:ident, $payload:ident, $chunk:ident| $new:expr) => {{
+                    let store = |(key, payload): (&mut i64, &mut u64), chunk: i64, local| {
+                        let ($key, $payload, $chunk) = (*key, *payload, chunk - first);
+                        let new: (i64, u64) = $new;
+                        (*key, *payload) = (new.0, new.1 | field.pack(local));
+                    };
+                    if let Some(((values, bias), size)) = lane.in_place {
+                        let values = &values[block.clone()];
+                        prefetch_later(values);
+                        for (place, &value) in places.zip(values) {
+                            let (chunk, local) = size.divide_small(bias.wrapping_add(value.into()));
+                            store(place, chunk, local);
+                        }
+                    } else {
+                        points.read(i, block.start, distances);
+                        lane.axis.split_all(distances, lane.highest, places, store);
+                    }
+                }};
             }
             let narrow = |value: i64| i64::from(value as u32);
             if i == 0 {

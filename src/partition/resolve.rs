@@ -59,6 +59,7 @@ impl Partition {
         for (a, axis) in grid.axes().iter().enumerate() {
             check_hyperslab_axis(a, start[a], count[a], stride(a), axis.coordinates())?;
         }
+        let domain = Domain::from_checked_shape(count);
         let table = |a: usize| {
             let (first_cell, stride, count) = (start[a], stride(a), count[a]);
             let cells = Progression { first_cell, stride, first_position: 0, count };
@@ -66,7 +67,7 @@ impl Partition {
         };
         let table_count = if count.contains(&0) { 0 } else { grid.rank() };
         let tables = finish((0..table_count).map(table).collect(), grid)?;
-        Ok(Self::new(tables, Domain::from_checked_shape(count), grid.rank()))
+        Ok(Self::new(tables, domain, grid.rank()))
     }
 }
 
@@ -160,6 +161,10 @@ impl Points for MapPoints<'_> {
 
     fn read(&self, lane: usize, start: usize, out: &mut [i64]) {
         self.lanes[lane].0.read(start, out);
+    }
+
+    fn narrow(&self, lane: usize) -> Option<(&[u32], i64)> {
+        self.lanes[lane].0.narrow()
     }
 
     fn gather(&self, lane: usize, points: &mut [i64]) {

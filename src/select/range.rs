@@ -97,8 +97,23 @@ impl Indexing {
 }
 
 /// Checks the count and both ends of one axis of a hyperslab.
-#[inline]
+#[inline(always)]
 pub(crate) fn check_hyperslab_axis(
+    axis: usize,
+    start: i64,
+    count: i64,
+    step: i64,
+    valid: Interval,
+) -> Result<()> {
+    let last = count.wrapping_sub(1).checked_mul(step).and_then(|reach| start.checked_add(reach));
+    if count > 0 && valid.contains(&start) && last.is_some_and(|last| valid.contains(&last)) {
+        return Ok(());
+    }
+    check_unusual_axis(axis, start, count, step, valid)
+}
+
+#[cold]
+fn check_unusual_axis(
     axis: usize,
     start: i64,
     count: i64,

@@ -124,6 +124,11 @@ impl IndexArray {
         if let Values::Mask(mask, axis) = &self.values { Some((mask, *axis)) } else { None }
     }
 
+    /// The values as distances from a lower bound, if they are stored like that.
+    pub(crate) fn narrow(&self) -> Option<(&[u32], i64)> {
+        if let Values::Narrow(values) = &self.values { Some((values, self.bounds.0)) } else { None }
+    }
+
     /// The same values under another shape of as many cells.
     pub(crate) fn reshaped(mut self, shape: Dims<i64>) -> Self {
         self.shape = shape;

@@ -214,7 +214,7 @@ impl MapReader<'_> {
     /// Writes the results for the cells from `start` on.
     #[inline]
     pub fn read(&self, start: usize, out: &mut [i64]) {
-        if let (Some(array), Some(1), 1) = (self.array, self.walk.single_stride(), self.stride) {
+        if let Some(array) = self.verbatim_array() {
             return array.read(start, self.offset, out);
         }
         self.walk.lines(start, out, |first, step, part| match self.array {
@@ -226,6 +226,18 @@ impl MapReader<'_> {
             }
         });
         self.scale(out);
+    }
+
+    /// The results, as 32-bit values and what to add to them, if they are stored like that.
+    pub fn narrow(&self) -> Option<(&[u32], i64)> {
+        let (values, low) = self.verbatim_array()?.narrow()?;
+        Some((values, low.wrapping_add(self.offset)))
+    }
+
+    /// The array, if it has a value for each cell in order, and they are not scaled.
+    #[inline]
+    fn verbatim_array(&self) -> Option<&IndexArray> {
+        self.array.filter(|_| self.walk.single_stride() == Some(1) && self.stride == 1)
     }
 
     /// Replaces each cell number by its result.
