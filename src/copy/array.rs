@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
-use super::PerAxis;
 use super::binding::{Binding, Place};
+use super::{Operation, PerAxis};
 use crate::error::{Result, error};
 use crate::kernel::plane::Cursor;
 use crate::partition::Partition;
@@ -70,7 +70,7 @@ impl<'a, T: Copy> ArrayGather<'a, T> {
         )?;
         let at = Cursor { source: chunk.as_ptr().cast(), target: self.request.cast() };
         // SAFETY: both views have the shapes that were checked, and a mutable one shares no cell.
-        unsafe { self.binding.gather(&place, &strides, at) };
+        unsafe { self.binding.copy(Operation::Gather, &place, &strides, at) };
         Ok(())
     }
 
@@ -81,7 +81,7 @@ impl<'a, T: Copy> ArrayGather<'a, T> {
         self.binding.locate(row, &mut place)?;
         let at = Cursor { source: (&raw const value).cast(), target: self.request.cast() };
         // SAFETY: the request has the shape that was checked, and the value is a local.
-        unsafe { self.binding.fill(&place, at) };
+        unsafe { self.binding.copy(Operation::Fill, &place, &[], at) };
         Ok(())
     }
 }
@@ -131,7 +131,7 @@ impl<'a, T: Copy> ArrayScatter<'a, T> {
             &mut strides,
         )?;
         // SAFETY: both views have the shapes that were checked, and a mutable one shares no cell.
-        unsafe { self.binding.scatter(&place, &strides, at) };
+        unsafe { self.binding.copy(Operation::Scatter, &place, &strides, at) };
         Ok(())
     }
 }

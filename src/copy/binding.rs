@@ -13,7 +13,7 @@ pub(super) struct Binding {
     pub partition: Partition,
     pub item_size: i64,
     /// From each table's request positions to byte offsets.
-    walks: Vec<Walk>,
+    pub walks: Vec<Walk>,
     /// The extent and stride of each request axis that no table reads.
     unread: Vec<(i64, i64)>,
     /// Whether every request cell is at one address.

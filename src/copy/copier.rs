@@ -1,6 +1,7 @@
 //! The copier over bytes: its layouts, and the checks that keep a copy inside its buffers.
 
 use super::PerAxis;
+use super::alike::AlikeRows;
 use super::binding::{Binding, Place};
 use crate::check;
 use crate::error::{Result, error};
@@ -73,6 +74,7 @@ pub struct Copier {
     request_size: usize,
     /// An axis along which request cells may share bytes.
     overlapping_axis: Option<usize>,
+    pub(super) alike: Option<Box<AlikeRows>>,
 }
 
 impl Copier {
@@ -102,7 +104,7 @@ impl Copier {
         let span =
             isize::try_from(i128::from(highest) - i128::from(lowest) + i128::from(item_size));
         let span = span.map_err(|_| too_large())? as usize;
-        Ok(Self {
+        let mut copier = Self {
             binding: Binding::new(partition, item_size, &strides),
             chunk_order,
             clipped_chunks: layout.clipped_chunks,
@@ -110,7 +112,10 @@ impl Copier {
             request_size: if domain.is_empty() { 0 } else { span },
             overlapping_axis: overlapping_axis(shape, &strides, item_size)
                 .filter(|_| !domain.is_empty()),
-        })
+            alike: None,
+        };
+        copier.alike = AlikeRows::new(&copier);
+        Ok(copier)
     }
 
     /// The bytes of one cell.

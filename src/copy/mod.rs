@@ -2,22 +2,26 @@
 //!
 //! A row becomes a nest of loops: one for each table, and one for each request axis that no table
 //! reads. The loops are ordered and merged to suit the two layouts, and the innermost two go to a
-//! kernel. Nothing is allocated for a row.
+//! kernel. Rows that are alike share that work. Nothing is allocated for a row.
 //!
 //! The rows of a partition hold different request cells. So, given request strides that do not
 //! overlap, threads can gather different rows into one buffer; no `&mut` to it is ever formed here.
 
+mod alike;
 mod array;
 mod binding;
 mod copier;
 mod nest;
+mod operation;
+mod planes;
 mod raw;
 mod runs;
 mod split;
 
 pub use array::{ArrayGather, ArrayScatter};
 pub use copier::{Copier, CopyLayout};
-pub(crate) use raw::{Buffer, Operation};
+pub(crate) use operation::Operation;
+pub(crate) use raw::Buffer;
 pub use runs::Run;
 pub use split::{RowBytes, RowCells};
 

@@ -4,6 +4,8 @@
 //! longer step puts each cell in a chunk of its own. Either way row `r` is found by arithmetic.
 //! Only a step that lies between the edges of a varying axis needs a list, of the runs it touches.
 
+use std::ops::Range;
+
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk};
 use crate::kernel::divide::divide_up;
@@ -136,6 +138,25 @@ impl StridedTable {
             first_position: self.cells.first_position + earlier,
             count: reached - skipped,
         }
+    }
+
+    /// Rows in the middle that have the same cells of chunks of the same sizes, and the request
+    /// positions from each to the next, or 0 if there is one.
+    pub fn alike_rows(&self) -> (Range<i64>, i64) {
+        let look = |row| {
+            let chunk = self.chunk(row);
+            let cells = self.cells_in(chunk);
+            (cells.count, cells.first_cell, chunk.data_size)
+        };
+        let (middle, last) = (self.row_count / 2, self.row_count - 1);
+        let is_periodic = |edge: i64| edge.max(self.step) % edge.min(self.step) == 0;
+        if last == 0 || !self.axis.fixed_size().is_some_and(is_periodic) {
+            return (middle..middle + 1, 0);
+        }
+        let usual = look(middle);
+        let rows = i64::from(look(0) != usual)..last + i64::from(look(last) == usual);
+        let step = if rows.end - rows.start > 1 { usual.0 * self.cells.stride.signum() } else { 0 };
+        (rows, step)
     }
 }
 

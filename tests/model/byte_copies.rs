@@ -107,25 +107,31 @@ fn copies_move_their_rows_cells_and_nothing_else() {
     });
 }
 
+/// Scatters each row from a request that has a stride of zero on one axis, or on all.
+pub fn check_broadcast_scatters(rng: &mut Rng, partition: &Partition, rows: &Rows) -> Option<()> {
+    let mut memory = random_memory(rng, partition, rows)?;
+    let rank = memory.request_shape.len();
+    let axis = rng.choice(0..rank)?;
+    let axes = if rng.one_in(4) { 0..rank } else { axis..axis + 1 };
+    memory.request_strides[axes.clone()].fill(0);
+    let overlaps = memory.request_shape[axes].iter().any(|&extent| extent > 1);
+    let (copier, request) = (copier(partition, &memory), Guarded::new(rng, memory.request_size()));
+    for (number, row) in in_order(partition, rows) {
+        let chunk = Guarded::new(rng, memory.chunk_size(row));
+        let found = chunk.changed(|to| copier.scatter(number, to, request.bytes()).unwrap());
+        let expected = chunk.changed(|to| memory.scatter(&memory.moves(row), to, request.bytes()));
+        assert!(found == expected, "row {number} in {memory:?}");
+        let gathered = copier.gather(number, chunk.bytes(), &mut request.bytes().to_vec());
+        assert_eq!(gathered.is_err(), overlaps);
+    }
+    Some(())
+}
+
 #[test]
 fn a_scatter_broadcasts_along_strides_of_zero() {
     for_seeds(1500, |rng| {
         let (partition, rows) = random_partition(rng)?;
-        let mut memory = random_memory(rng, &partition, &rows)?;
-        let axis = rng.choice(0..memory.request_shape.len())?;
-        memory.request_strides[axis] = 0;
-        let (copier, request) =
-            (copier(&partition, &memory), Guarded::new(rng, memory.request_size()));
-        for (number, row) in in_order(&partition, &rows) {
-            let chunk = Guarded::new(rng, memory.chunk_size(row));
-            let found = chunk.changed(|to| copier.scatter(number, to, request.bytes()).unwrap());
-            let expected =
-                chunk.changed(|to| memory.scatter(&memory.moves(row), to, request.bytes()));
-            assert!(found == expected, "row {number} in {memory:?}");
-            let gathered = copier.gather(number, chunk.bytes(), &mut request.bytes().to_vec());
-            assert_eq!(gathered.is_err(), memory.request_shape[axis] > 1);
-        }
-        Some(())
+        check_broadcast_scatters(rng, &partition, &rows)
     });
 }
 
@@ -222,4 +228,34 @@ fn a_refused_copy_moves_no_byte() {
     assert_refused(copier.fill(0, &[0], &mut request), Fault::InvalidArgument, "2");
     assert_refused(copier.gather(4, &chunk, &mut request), Fault::OutOfBounds, "row 4");
     assert_eq!((chunk, request), ([1; 8], [2; 18]));
+}
+
+#[test]
+fn rows_that_are_alike_are_checked_like_any_other() {
+    let grid = Grid::regular(&[10, 10], &[2, 2]).unwrap();
+    let partition = Partition::from_slice(&grid, &[0, 0], &[10, 10], None).unwrap();
+    let copier = Copier::new(&partition, 2, CopyLayout::default()).unwrap();
+    let (mut chunk, mut request) = ([1; 8], [2; 200]);
+    assert_refused(copier.gather(12, &chunk[..7], &mut request), Fault::InvalidArgument, "7");
+    assert_refused(copier.gather(12, &chunk, &mut request[..199]), Fault::InvalidArgument, "199");
+    assert_refused(copier.scatter(12, &mut chunk[..7], &request), Fault::InvalidArgument, "7");
+    assert_refused(copier.fill(12, &[0], &mut request), Fault::InvalidArgument, "2");
+    for row in [i64::MIN, -13, -1, 25, 37, i64::MAX] {
+        assert_refused(copier.gather(row, &chunk, &mut request), Fault::OutOfBounds, "row");
+        assert_refused(copier.scatter(row, &mut chunk, &request), Fault::OutOfBounds, "row");
+    }
+    assert_eq!((chunk, request), ([1; 8], [2; 200]));
+}
+
+#[test]
+fn a_fill_needs_no_chunk_that_fits_in_memory() {
+    let edge = 1 << 40;
+    let grid = Grid::regular(&[5 * edge; 2], &[edge; 2]).unwrap();
+    let partition = Partition::from_slice(&grid, &[0; 2], &[5; 2], Some(&[edge; 2])).unwrap();
+    let (copier, mut request) =
+        (Copier::new(&partition, 1, CopyLayout::default()).unwrap(), [0; 25]);
+    for row in 0..25 {
+        copier.fill(row, &[row as u8], &mut request).unwrap();
+    }
+    assert_eq!(request, std::array::from_fn(|cell| cell as u8));
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::byte_copies::check_copies;
+use crate::byte_copies::{check_broadcast_scatters, check_copies};
 use crate::cases::{Case, for_seeds, subdivision};
 use crate::judge::partition::{check_projections, check_tables};
 use crate::judge::view_of;
@@ -130,6 +130,30 @@ fn lines_of_every_length_and_small_step() {
         let line = Item::Slice(None, None, step);
         let (partition, rows) = Case::selected(axes, &[WHOLE, line], NUMPY).resolve();
         check_copies(rng, &partition, &rows)
+    });
+}
+
+#[test]
+fn boxes_of_many_rows_that_are_alike() {
+    for_seeds(400, |rng| {
+        let rank = rng.within(1..=3) as usize;
+        let chunks = [40, 8, 5][rank - 1];
+        let axis_and_slice = |rng: &mut Rng| {
+            let (size, step) = (rng.pick(&[1, 2, 3, 4, 6]), rng.pick(&[1i64, 1, 1, 2, 3, 4, 8]));
+            let extent = size.max(step) * chunks + rng.within(0..=size);
+            let (low, high) = (rng.within(0..=size), extent - 1 - rng.within(0..=size));
+            let slice = match rng.below(8) {
+                0 => Item::Index(low),
+                1 | 2 => Item::Slice(Some(high), Some(low), -step),
+                3 | 4 => Item::Slice(Some(low), Some(high), step),
+                _ => Item::Slice(None, None, step),
+            };
+            (axis(rng, size, extent), slice)
+        };
+        let (axes, items): (_, Vec<_>) = rng.several(rank, axis_and_slice).into_iter().unzip();
+        let (partition, rows) = Case::selected(axes, &items, NUMPY).resolve();
+        check_copies(rng, &partition, &rows)?;
+        check_broadcast_scatters(rng, &partition, &rows)
     });
 }
 

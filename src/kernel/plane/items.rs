@@ -118,7 +118,7 @@ unsafe fn run<M: Mover>(at: Cursor, plane: &Plane, mover: M) {
         Steps::Listed { source, target } => {
             let ((sources, source), (targets, target)) =
                 (source.as_chunks::<4>(), target.as_chunks::<4>());
-            for_each_line(at, lines, Lookahead::new(plane).as_ref(), |at| {
+            for_each_line(at, lines, Lookahead::new(plane), |at| {
                 for (sources, targets) in sources.iter().zip(targets) {
                     (0..4).for_each(|i| copy(at.moved((sources[i], targets[i]))));
                 }
@@ -159,7 +159,7 @@ unsafe fn run<M: Mover>(at: Cursor, plane: &Plane, mover: M) {
             });
         }
         Steps::Even { count, source, target } => {
-            for_each_line(at, lines, Lookahead::new(plane).as_ref(), |mut at| {
+            for_each_line(at, lines, Lookahead::new(plane), |mut at| {
                 for _ in 0..count {
                     copy(at);
                     at = at.moved((source, target));

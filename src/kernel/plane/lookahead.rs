@@ -12,12 +12,15 @@ const CACHE_LINE: i64 = 64;
 const MOST: i64 = 16;
 
 /// The cache lines that a line of the plane touches, in the source and in the target.
+#[derive(Clone, Copy)]
 pub struct Lookahead([Footprint; 2]);
 
+#[derive(Clone, Copy)]
 struct Footprint {
-    first: i64,
+    /// The first three, which are usually all, and need no loop. The last may be repeated.
+    near: [i64; 3],
     step: i64,
-    count: i64,
+    more: i64,
 }
 
 impl Lookahead {
@@ -36,22 +39,35 @@ impl Lookahead {
         })
     }
 
+    #[inline(never)]
+    fn prefetch_first(&self, at: Cursor, lines: &Steps) {
+        (0..lines.count().min(LINES_AHEAD)).for_each(|i| self.prefetch(at.moved(lines.get(i))));
+    }
+
     #[inline(always)]
     fn prefetch(&self, line: Cursor) {
-        for (start, side) in [line.source, line.target].into_iter().zip(&self.0) {
-            let mut address = start.wrapping_offset(side.first as isize);
-            for _ in 0..side.count {
-                prefetch(address);
-                address = address.wrapping_offset(side.step as isize);
+        let sides = [line.source, line.target].into_iter().zip(&self.0);
+        for (start, side) in sides.clone() {
+            side.near.iter().for_each(|&offset| prefetch(start.wrapping_offset(offset as isize)));
+        }
+        if self.0[0].more.max(self.0[1].more) > 0 {
+            for (start, side) in sides {
+                let far = (1..side.more + 1).map(|i| side.near[2] + i * side.step);
+                far.for_each(|offset| prefetch(start.wrapping_offset(offset as isize)));
             }
         }
     }
 }
 
 impl Footprint {
+    fn new(first: i64, step: i64, count: i64) -> Self {
+        let near = [0, 1, 2].map(|i: i64| first + i.min(count - 1) * step);
+        Self { near, step, more: count.min(MOST) - 3 }
+    }
+
     fn even(count: i64, step: i64) -> Self {
         if step.abs() >= CACHE_LINE {
-            return Self { first: 0, step, count: count.min(MOST) };
+            return Self::new(0, step, count);
         }
         Self::dense(0, (count - 1) * step)
     }
@@ -62,26 +78,27 @@ impl Footprint {
         if (high - low) / CACHE_LINE < MOST {
             Self::dense(low, high - low)
         } else {
-            Self::even(0, CACHE_LINE)
+            Self::new(low, 0, 1)
         }
     }
 
     /// Evenly spaced addresses from `first` to `first + reach`, at most a cache line apart.
     fn dense(first: i64, reach: i64) -> Self {
         let gaps = (reach.abs() + CACHE_LINE - 1) / CACHE_LINE;
-        Self { first, step: reach / gaps.max(1), count: (gaps + 1).min(MOST) }
+        Self::new(first, reach / gaps.max(1), gaps + 1)
     }
 }
 
 #[inline(always)]
-pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<&Lookahead>, visit: impl Fn(Cursor)) {
-    let mut prefetched = 0;
-    for line in 0..lines.count() {
-        if let Some(ahead) = ahead {
-            while prefetched < lines.count().min(line + LINES_AHEAD) {
-                ahead.prefetch(at.moved(lines.get(prefetched)));
-                prefetched += 1;
-            }
+pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<Lookahead>, visit: impl Fn(Cursor)) {
+    let count = lines.count();
+    let prefetched = ahead.map_or(0, |_| count.saturating_sub(LINES_AHEAD));
+    if let Some(ahead) = &ahead {
+        ahead.prefetch_first(at, &lines);
+    }
+    for line in 0..count {
+        if let Some(ahead) = ahead.as_ref().filter(|_| line < prefetched) {
+            ahead.prefetch(at.moved(lines.get(line + LINES_AHEAD)));
         }
         visit(at.moved(lines.get(line)));
     }

@@ -6,7 +6,10 @@
 
 mod items;
 mod lookahead;
+mod pattern;
 mod shape;
+#[cfg(target_arch = "x86_64")]
+mod squeeze;
 mod transpose;
 
 pub use shape::{Cursor, Plane, Steps};
@@ -19,9 +22,17 @@ pub use shape::{Cursor, Plane, Steps};
 pub unsafe fn copy_plane(at: Cursor, plane: &Plane) {
     // SAFETY: each kernel asks for no more than that.
     unsafe {
-        if !transpose::try_copy(at, plane) {
-            items::copy(at, plane);
+        if plane.period < plane.width {
+            return pattern::copy(at, plane);
         }
+        if transpose::try_copy(at, plane) {
+            return;
+        }
+        #[cfg(target_arch = "x86_64")]
+        if squeeze::try_copy(at, plane) {
+            return;
+        }
+        items::copy(at, plane);
     }
 }
 
@@ -77,6 +88,7 @@ mod tests {
                 let listed = |i: usize| Steps::Listed { source: &lists[i], target: &lists[i + 1] };
                 let shapes = [
                     (even(lines, line, line), even(items, sign * rng.i64(0..5) * w, w)),
+                    (even(lines, line, line), even(items, sign * rng.i64(w..=3 * w), w)),
                     (even(lines, line, -line), even(items, w, sign * rng.i64(1..5) * w)),
                     (even(lines, w, sign * line), even(items, sign * line, w)),
                     (even(lines, 2 * w, line), even(items, line, w)),

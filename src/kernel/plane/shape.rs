@@ -43,7 +43,8 @@ pub struct Plane<'a> {
     pub items: Steps<'a>,
     /// The bytes of an item in the target.
     pub width: usize,
-    /// The bytes of an item in the source. If fewer than `width`, they are repeated.
+    /// The bytes of an item in the source. If fewer than `width`, they are repeated, and every
+    /// source offset is 0.
     pub period: usize,
 }
 

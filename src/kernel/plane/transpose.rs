@@ -11,20 +11,20 @@ const VECTOR: usize = 16;
 /// Copies the plane if it is of that kind and has room for a tile, and says whether it did.
 ///
 /// # Safety
-/// As for [`copy_plane`](super::copy_plane).
+/// As for [`copy_plane`](super::copy_plane), for a plane whose period is its width.
 #[inline(always)]
 pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
     let Plane {
         lines: Steps::Even { count: lines, source: across, target: line_step },
         items: Steps::Even { count: items, source: item_step, target: along },
         width: width @ (1 | 2 | 4 | 8),
-        period,
+        ..
     } = *plane
     else {
         return false;
     };
     let side = VECTOR / width;
-    if (across, along, period) != (width as i64, width as i64, width)
+    if (across, along) != (width as i64, width as i64)
         || lines.min(items) < side
         || line_step.abs() < (items * width) as i64
     {

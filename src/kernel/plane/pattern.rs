@@ -1,0 +1,33 @@
+//! Copying one value into long items: it is repeated into a pattern, which is then copied as any
+//! other item would be.
+
+use std::mem::MaybeUninit;
+use std::ptr::copy_nonoverlapping;
+
+use super::items;
+use super::shape::{Cursor, Plane};
+
+const PATTERN: usize = 1024;
+
+/// # Safety
+/// As for [`copy_plane`](super::copy_plane), for a plane whose period is less than its width.
+#[inline(never)]
+pub unsafe fn copy(mut at: Cursor, plane: &Plane) {
+    let mut pattern = MaybeUninit::<[u8; PATTERN]>::uninit();
+    let mut period = plane.period;
+    if 2 * period <= PATTERN {
+        let (start, end) =
+            (pattern.as_mut_ptr().cast::<u8>(), plane.width.min(PATTERN / period * period));
+        // SAFETY: the value has `period` bytes, and no copy passes `end`, which is in the pattern.
+        unsafe {
+            copy_nonoverlapping(at.source, start, period);
+            while period < end {
+                copy_nonoverlapping(start, start.add(period), period.min(end - period));
+                period = end.min(2 * period);
+            }
+        }
+        at.source = start;
+    }
+    // SAFETY: every source offset is 0, where there are `period` bytes.
+    unsafe { items::copy(at, &Plane { period, ..*plane }) }
+}
