@@ -23,8 +23,8 @@
 //   Outputs may be uninitialised, and overlap neither the inputs nor each other.
 // - Text inputs are UTF-8 and need no NUL. Text results work as snprintf does: *length (optional) is
 //   the whole length without the NUL, and the text was cut if *length >= capacity.
-// - An allocation whose size follows the input fails as OUT_OF_MEMORY. One of a few kilobytes at
-//   most, bounded by the rank, aborts the process if it fails.
+// - An allocation whose size follows the input fails as OUT_OF_MEMORY. A small one, bounded by the
+//   rank (a few kilobytes, or tens at the highest ranks), aborts the process if it fails.
 // - Limits, refused as LIMIT: rank 64; 2^32 - 1 entries in an index array, an index table or a
 //   borrowed column; 256 MiB of JSON or selection text, nested at most 128 deep.
 // - Structs and constants are frozen. Later releases only add functions and constants.
