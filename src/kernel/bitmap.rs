@@ -4,7 +4,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::cpu::vectorized;
+use super::cpu::{prefetch, vectorized};
 use super::view::Reader;
 use super::{memory, write};
 use crate::error::Result;
@@ -37,9 +37,14 @@ impl Bitmap {
         for start in (0..length).step_by(buffer.len()) {
             let count = buffer.len().min(length - start);
             let (whole, rest) = mask.flags(start, &mut buffer[..count]).as_chunks();
+            // The processor's own prefetching stops at the end of a page.
+            let prefetch_and_pack = |flags: &[u8; 64]| {
+                prefetch(flags.as_ptr().wrapping_add(4096));
+                pack(flags)
+            };
             vectorized(
                 #[inline(always)]
-                || write::append(&mut words, whole.iter().map(pack)),
+                || write::append(&mut words, whole.iter().map(prefetch_and_pack)),
             );
             if !rest.is_empty() {
                 words.push(pack_naively(rest));
@@ -85,6 +90,13 @@ impl Bitmap {
             *place = index as i64 * 64 + i64::from(word.trailing_zeros());
             word &= word - 1;
         }
+    }
+
+    /// Asks for what [`emit`](Self::emit) reads first from `bit` on, which may be past the end.
+    #[inline(always)]
+    pub fn prefetch(&self, bit: usize) {
+        prefetch(self.words.as_ptr().wrapping_add(bit / 64));
+        prefetch(self.ranks.as_ptr().wrapping_add(bit / 64));
     }
 
     /// Adds `base + (distance << 32) + rank` to `out` for each set bit, where `distance` is from

@@ -11,6 +11,8 @@ use crate::kernel::cpu::vectorized;
 use crate::kernel::{Dims, memory};
 use crate::transform::Mask;
 
+const LINES_AHEAD: usize = 8;
+
 /// The rows of a mask whose first cell is at `corner`. `None` where listing its true cells is the
 /// better way: chunks too small for so sparse a mask, or a mask that overhangs the grid.
 pub(super) fn group(mask: &Mask, corner: &[i64], axes: &[Axis]) -> Result<Option<Rows>> {
@@ -92,6 +94,7 @@ impl Part {
             }
             let next_bit = mask.shape[last] as usize;
             for _ in 0..lines {
+                mask.bitmap.prefetch(bit + LINES_AHEAD * next_bit);
                 mask.bitmap.emit(bit..bit + length, base, out);
                 (bit, base) = (bit + next_bit, base.wrapping_add(next_base));
             }
