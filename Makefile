@@ -19,7 +19,7 @@ LINK := -L$(RELEASE) -lzarrplan -Wl,-rpath,$(RELEASE)
 
 CLIPPY := $(CARGO) clippy --locked --all-targets --target-dir $(TARGET)
 
-.PHONY: library header test lint check bench clean FORCE
+.PHONY: library header test lint check check-library check-install check-fuzz bench clean FORCE
 
 library: $(LIBRARY)
 
@@ -47,14 +47,20 @@ lint:
 	tools/python -m ruff format --check benches tests
 	tools/python -m mypy --strict --exclude '/test_' benches/python
 
-check: test lint examples
+check: check-library check-install check-fuzz
+
+check-library: test lint examples
 	ZARRPLAN_SHIPPED_LIBRARY=$(LIBRARY) $(CARGO) test --locked --test c_tests
 	tests/abi/check $(RELEASE)
 	tests/abi/selftest $(RELEASE)
 	ZARRPLAN_LIBRARY=$(LIBRARY) tools/python -m pytest -q tests/peers tests/docs
 	ZARRPLAN_LIBRARY=$(LIBRARY) tools/python -m pytest -q benches/python
+
+check-install:
 	tests/install/run build/prefix
 	bindings/check build/prefix
+
+check-fuzz:
 	fuzz/run 5
 
 bench: $(LIBRARY)
