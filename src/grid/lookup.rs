@@ -78,7 +78,7 @@ impl Axis {
         mut store: impl FnMut(P, i64, i64),
     ) {
         match self.edges {
-            Edges::Fixed(size) if self.small_size(highest).is_some() => {
+            _ if let Some(size) = self.small_size(highest) => {
                 for (place, &distance) in places.zip(&*distances) {
                     let (chunk, local) = size.divide_small(distance);
                     store(place, chunk, local);
