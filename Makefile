@@ -44,8 +44,8 @@ lint:
 	$(CLIPPY) --manifest-path fuzz/Cargo.toml -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
 	tools/python -m ruff check
-	tools/python -m ruff format --check benches tests
-	tools/python -m mypy --strict --exclude '/test_' benches/python
+	tools/python -m ruff format --check benches bindings tests
+	tools/python -m mypy --strict --exclude '/test_' benches/python bindings/stores.py
 
 check: check-library check-install check-fuzz
 
