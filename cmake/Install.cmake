@@ -13,6 +13,7 @@ else()
 endif()
 
 install(FILES include/zarrplan.h include/zarrplan.hpp TYPE INCLUDE)
+install(DIRECTORY include/zarrplan TYPE INCLUDE)
 install(PROGRAMS "${library_dir}/${shared_library}" DESTINATION "${shared_library_destination}")
 foreach(name ${symlinks} ${static_library} ${import_library})
   install(FILES "${library_dir}/${name}" TYPE LIB)
