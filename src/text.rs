@@ -5,12 +5,23 @@ use std::fmt::{self, Display, Formatter, Write};
 use crate::error::Result;
 use crate::kernel::memory;
 
+/// The text that `write` writes, each time that it is formatted.
+pub fn display(write: impl Fn(&mut Formatter<'_>) -> fmt::Result) -> impl Display {
+    struct Written<F>(F);
+    impl<F: Fn(&mut Formatter<'_>) -> fmt::Result> Display for Written<F> {
+        fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+            self.0(f)
+        }
+    }
+    Written(write)
+}
+
 /// The items, each as `write` spells it, separated by a comma and a space.
 pub fn joined<T>(
     items: impl Iterator<Item = T> + Clone,
     write: impl Fn(&mut Formatter<'_>, T) -> fmt::Result,
 ) -> impl Display {
-    fmt::from_fn(move |f| {
+    display(move |f| {
         for (i, item) in items.clone().enumerate() {
             f.write_str(if i > 0 { ", " } else { "" })?;
             write(f, item)?;
@@ -23,7 +34,7 @@ pub fn joined<T>(
 pub fn excerpt(text: &str) -> impl Display {
     let end = text.floor_char_boundary(80);
     let more = if end < text.len() { "..." } else { "" };
-    fmt::from_fn(move |f| {
+    display(move |f| {
         for c in text[..end].chars() {
             if c.is_control() { write!(f, "{}", c.escape_default())? } else { f.write_char(c)? }
         }
