@@ -14,6 +14,8 @@
 #include "zarrplan/grid.hpp"
 #include "zarrplan/layout.hpp"
 #include "zarrplan/partition.hpp"
+#include "zarrplan/projection.hpp"
+#include "zarrplan/rows.hpp"
 #include "zarrplan/selector.hpp"
 #include "zarrplan/shard.hpp"
 #include "zarrplan/span.hpp"

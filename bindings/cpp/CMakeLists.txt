@@ -21,9 +21,17 @@ endif()
 link_libraries(zarrplan::zarrplan Threads::Threads)
 enable_testing()
 
-add_executable(tests tests/main.cpp tests/copier.cpp tests/grid.cpp tests/partition.cpp
-                     tests/selection.cpp tests/shard.cpp)
+# As one unit, so that the headers are compiled once. The runner stays apart, so that a definition
+# which lacks `inline` fails to link.
+add_executable(tests tests/main.cpp tests/algebra.cpp tests/allocation.cpp tests/copier.cpp
+                     tests/grid.cpp tests/partition.cpp tests/selection.cpp tests/shard.cpp)
+set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(tests/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME tests COMMAND tests)
+
+get_target_property(include_dir zarrplan::zarrplan INTERFACE_INCLUDE_DIRECTORIES)
+add_test(NAME bound COMMAND "${CMAKE_COMMAND}" "-DINCLUDE=${include_dir}"
+                            -P "${PROJECT_SOURCE_DIR}/tests/bound.cmake")
 
 # The README's example must print what the README says.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md)

@@ -113,6 +113,13 @@ constexpr Index saturate(Integer value) noexcept {
   }
 }
 
+/// A length that is to be allocated, which a 32-bit size_t would otherwise cut short.
+inline std::size_t to_size(const char* name, Index length) {
+  if (length >= 0 && length <= saturate(PTRDIFF_MAX)) return static_cast<std::size_t>(length);
+  throw Error(Status::limit,
+              std::string(name) + " of length " + std::to_string(length) + " cannot be in memory");
+}
+
 template <class T>
 using IfInteger = std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, int>;
 

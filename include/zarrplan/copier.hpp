@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "partition.hpp"
+#include "rows.hpp"
 
 namespace zarrplan {
 

@@ -49,6 +49,20 @@ class Grid : public detail::Handle<zarrplan_grid, zarrplan_grid_free> {
                 sizes.data(), repeats.data());
   }
 
+  /// From Dask's `chunks`, whose sizes sum to each extent exactly.
+  static Grid from_dask(Indices shape, const std::vector<std::vector<Index>>& chunks) {
+    detail::require_length("chunks", chunks.size(), shape.size());
+    const Joined sizes(chunks);
+    return make(zarrplan_grid_create_dask, shape.size(), shape.data(), sizes.counts.data(),
+                sizes.values.data());
+  }
+  /// Each extent is the sum of its axis's edges.
+  static Grid from_edges(const std::vector<std::vector<Index>>& edges) {
+    const Joined sizes(edges);
+    return make(zarrplan_grid_create_from_edges, edges.size(), sizes.counts.data(),
+                sizes.values.data());
+  }
+
   /// Another shape. A varying axis that is too short gains one edge.
   [[nodiscard]] Grid resize(Indices shape) const {
     return make(zarrplan_grid_resize, handle(), shape.size(), shape.data());
@@ -78,6 +92,10 @@ class Grid : public detail::Handle<zarrplan_grid, zarrplan_grid_free> {
     return per_axis(rank(), zarrplan_grid_shape, nullptr, detail::result);
   }
   Index chunk_count() const { return detail::get<Index>(zarrplan_grid_chunk_count, handle()); }
+  /// Along each axis: those chunks, and any edges wholly past the extent.
+  std::vector<Index> cell_counts() const {
+    return per_axis(rank(), zarrplan_grid_cell_counts, detail::result);
+  }
   /// Nothing unless the grid is regular.
   std::optional<std::vector<Index>> chunk_shape() const {
     if (!zarrplan_grid_is_regular(handle())) return std::nullopt;
@@ -97,6 +115,11 @@ class Grid : public detail::Handle<zarrplan_grid, zarrplan_grid_free> {
   std::vector<Index> find_chunk(Indices point) const {
     return per_axis(point.size(), zarrplan_grid_find_chunk, point.data(), detail::result);
   }
+  /// The chunk that holds each of some coordinates of one axis.
+  std::vector<Index> find_chunks(std::size_t axis, Indices coordinates) const {
+    return detail::values(coordinates.size(), zarrplan_grid_axis_find_chunks, handle(), axis,
+                          coordinates.size(), coordinates.data(), detail::result);
+  }
   ChunkSpec chunk_spec(Indices chunk) const {
     const std::vector<Index> room(chunk.size());
     ChunkSpec out{room, room, room};
@@ -112,6 +135,17 @@ class Grid : public detail::Handle<zarrplan_grid, zarrplan_grid_free> {
   std::string to_string() const { return detail::text(zarrplan_grid_to_text, handle()); }
 
  private:
+  struct Joined {
+    explicit Joined(const std::vector<std::vector<Index>>& axes) {
+      for (const auto& axis : axes) {
+        counts.push_back(axis.size());
+        values.insert(values.end(), axis.begin(), axis.end());
+      }
+    }
+    std::vector<std::size_t> counts;
+    std::vector<Index> values;
+  };
+
   template <class Function, class... Arguments>
   static Grid make(Function function, Arguments... arguments) {
     return Grid(detail::get<zarrplan_grid*>(function, arguments...));

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "partition.hpp"
+#include "rows.hpp"
 
 namespace zarrplan {
 
@@ -46,7 +46,8 @@ class Shard : public detail::Handle<zarrplan_shard, zarrplan_shard_free> {
   Shard(const Layout& layout, const Row& row, std::size_t level = 0)
       : Handle(detail::get<zarrplan_shard*>(zarrplan_shard_create, layout.handle(), level,
                                             row.partition().handle(), row.number())),
-        partition_(detail::get<zarrplan_partition*>(zarrplan_shard_partition, handle())) {
+        partition_(Partition::inside_a_row(
+            detail::get<zarrplan_partition*>(zarrplan_shard_partition, handle()))) {
     detail::call(zarrplan_shard_index_range, handle(), &slot_count_, &index_.offset, &index_.size);
   }
 

@@ -2,6 +2,7 @@
 #ifndef ZARRPLAN_SPAN_HPP
 #define ZARRPLAN_SPAN_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <initializer_list>
 #include <iterator>
@@ -40,6 +41,38 @@ class Span {
 
 /// One value per axis.
 using Indices = Span<const Index>;
+
+/// A result with one value per axis, which it holds without the heap.
+class PerAxis {
+ public:
+  using value_type = Index;
+  using const_iterator = const Index*;
+
+  /// Zeros.
+  explicit PerAxis(std::size_t rank = 0) : size_(rank) {
+    detail::require_range(0, detail::saturate(rank), ZARRPLAN_MAX_RANK);
+  }
+
+  std::size_t size() const noexcept { return size_; }
+  bool empty() const noexcept { return size_ == 0; }
+  Index* data() noexcept { return values_; }
+  const Index* data() const noexcept { return values_; }
+  const Index* begin() const noexcept { return values_; }
+  const Index* end() const noexcept { return values_ + size_; }
+  /// Unchecked, as in std::array.
+  Index operator[](std::size_t axis) const noexcept { return values_[axis]; }
+
+  bool operator==(Indices other) const noexcept {
+    return std::equal(begin(), end(), other.begin(), other.end());
+  }
+  bool operator==(const PerAxis& other) const noexcept { return *this == Indices(other); }
+  bool operator!=(Indices other) const noexcept { return !(*this == other); }
+  bool operator!=(const PerAxis& other) const noexcept { return !(*this == other); }
+
+ private:
+  Index values_[ZARRPLAN_MAX_RANK]{};
+  std::size_t size_;
+};
 
 /// An argument of bytes: any contiguous container of plain values, or a pointer and a byte count.
 template <class Void>

@@ -7,6 +7,8 @@ using namespace zarrplan;
 using Values = std::vector<Index>;
 
 bool register_test(const char* name, void (*body)());
+/// How often this thread has called operator new.
+std::size_t allocations();
 
 #define TEST(name)                                                   \
   static void name();                                                \

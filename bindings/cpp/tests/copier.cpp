@@ -5,7 +5,7 @@
 
 using Cells = std::vector<double>;
 
-static Partition select(std::string_view text) { return partition_of(Grid({5, 3}, {2, 2}), text); }
+static Partition of_5x3(std::string_view text) { return partition_of(Grid({5, 3}, {2, 2}), text); }
 
 // The row's chunk of an array where a[i, j] = 10 i + j.
 static Cells chunk_of(const Row& row) {
@@ -14,7 +14,7 @@ static Cells chunk_of(const Row& row) {
 }
 
 TEST(gather_and_fill_from_threads) {
-  const Partition partition = select("::-2, [2, 0]");
+  const Partition partition = of_5x3("::-2, [2, 0]");
   const Copier<double> copier(partition);
   Cells result(6);
   std::vector<std::thread> threads;
@@ -29,7 +29,7 @@ TEST(gather_and_fill_from_threads) {
 }
 
 TEST(scatter_and_pad) {
-  const Row row = select("4, [2, 2]").rows()[0];
+  const Row row = of_5x3("4, [2, 2]").rows()[0];
   const Copier<double> copier(row.partition());
   double chunk[4] = {};
   copier.scatter(row, chunk, {7, 8});
@@ -38,7 +38,7 @@ TEST(scatter_and_pad) {
 }
 
 TEST(memory_layouts) {
-  const Row row = select(":2, :2").rows()[0];
+  const Row row = of_5x3(":2, :2").rows()[0];
   const auto gathered = [&](const CopyOptions& options) {
     Cells result(4);
     Copier<double>(row.partition(), options).gather(row, {1, 2, 3, 4}, result);
@@ -52,7 +52,7 @@ TEST(memory_layouts) {
 }
 
 TEST(clipped_chunks) {
-  const Row row = select(":2, 2").rows()[0];
+  const Row row = of_5x3(":2, 2").rows()[0];
   CopyOptions options;
   options.clipped_chunks = true;
   const Copier<double> copier(row.partition(), options);
@@ -63,7 +63,7 @@ TEST(clipped_chunks) {
 }
 
 TEST(item_size_at_run_time) {
-  const Rows rows = select("1:3, 0").rows();
+  const Rows rows = of_5x3("1:3, 0").rows();
   const ByteCopier copier(rows[0].partition(), 3);
   std::string result(6, ' ');
   copier.gather(rows[0], std::string("aaabbbcccddd"), result);
@@ -73,12 +73,12 @@ TEST(item_size_at_run_time) {
 }
 
 TEST(bad_copies_move_nothing) {
-  const Row row = select(":2, :2").rows()[0];
+  const Row row = of_5x3(":2, :2").rows()[0];
   const Copier<double> copier(row.partition());
   Cells result(4);
   CHECK_THROWS(invalid_argument, copier.gather(row, {1, 2, 3}, result));
   CHECK_THROWS(invalid_argument, copier.gather(row, chunk_of(row), {result.data(), 3}));
-  CHECK_THROWS(invalid_argument, copier.gather(select("2:4").rows()[0], chunk_of(row), result));
+  CHECK_THROWS(invalid_argument, copier.gather(of_5x3("2:4").rows()[0], chunk_of(row), result));
   CHECK(result == Cells(4));
 }
 
@@ -97,7 +97,7 @@ TEST(runs_copy_what_gather_copies) {
 }
 
 TEST(direct_offsets) {
-  const Partition partition = select("1:4, :2");
+  const Partition partition = of_5x3("1:4, :2");
   const Copier<double> copier(partition);
   CHECK(!copier.direct_offset(partition.rows()[0]));
   CHECK(copier.direct_offset(partition.rows()[1]) == 16);

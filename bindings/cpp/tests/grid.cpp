@@ -81,3 +81,12 @@ TEST(handles_pass_to_and_from_c) {
   CHECK(grid.chunk_counts() == Values{3});
   CHECK(grid.handle() == owned);
 }
+
+TEST(grids_from_lists_of_sizes) {
+  const Grid grid = Grid::from_edges({{3, 1, 4}, {2, 5}});
+  CHECK(grid.shape() == Values{8, 7} && grid == Grid::from_dask({8, 7}, {{3, 1, 4}, {2, 5}}));
+  CHECK(grid.find_chunks(0, {7, 3, 0}) == Values{2, 1, 0});
+  CHECK(grid.with_shape({4, 7}).chunk_counts() == Values{2, 2});
+  CHECK(grid.with_shape({4, 7}).cell_counts() == Values{3, 2});
+  CHECK_THROWS(shape_mismatch, Grid::from_dask({8, 7}, {{3, 1, 4}}));
+}

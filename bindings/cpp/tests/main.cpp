@@ -2,6 +2,18 @@
 
 #include "check.hpp"
 
+static thread_local std::size_t allocation_count = 0;
+
+std::size_t allocations() { return allocation_count; }
+
+void* operator new(std::size_t size) {
+  ++allocation_count;
+  if (void* memory = std::malloc(size ? size : 1)) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
 static auto& tests() {
   static std::vector<std::pair<const char*, void (*)()>> registered;
   return registered;

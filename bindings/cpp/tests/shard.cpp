@@ -61,3 +61,13 @@ TEST(coalescing) {
   CHECK(coalesce(ranges, 2, 19).reads.size() == 3);
   CHECK(coalesce({}, 0).reads.empty());
 }
+
+TEST(only_a_row_of_the_stored_grid_has_a_key) {
+  const Row outer = partition_of(nested().grid(), "8:, 13").rows()[0];
+  CHECK(outer.key(nested()) == "c/1/1");
+  CHECK_THROWS(invalid_argument, Shard(nested(), outer).partition().rows()[0].key(nested()));
+  // This one has the very box of chunk (0, 0).
+  CHECK_THROWS(invalid_argument, outer.subdivide({8, 8}).rows()[0].key(nested()));
+  const Grid other({16, 16}, {4, 4});
+  CHECK_THROWS(invalid_argument, partition_of(other, "5, 5").rows()[0].key(nested()));
+}
