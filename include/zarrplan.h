@@ -43,15 +43,6 @@
 // The most axes that a grid, a request or an index array can have.
 #define ZARRPLAN_MAX_RANK 64
 
-// storage = offset
-#define ZARRPLAN_MAP_CONSTANT 1
-
-// storage = offset + stride * (the coordinate on request_axis)
-#define ZARRPLAN_MAP_AFFINE 2
-
-// storage = offset + stride * array[position]
-#define ZARRPLAN_MAP_ARRAY 3
-
 // One byte. Any value but 0 is true on input; output is 0 or 1.
 #define ZARRPLAN_DTYPE_BOOL 1
 
@@ -71,6 +62,20 @@
 
 #define ZARRPLAN_DTYPE_UINT64 9
 
+// For an ARRAY selector: a mask of packed bits, least significant first. Its strides count bits,
+// and its `start` is the number of the bit, counted from `data`, that is element (0, ..., 0).
+// No byte is read that holds none of its bits.
+#define ZARRPLAN_DTYPE_BIT 10
+
+// storage = offset
+#define ZARRPLAN_MAP_CONSTANT 1
+
+// storage = offset + stride * (the coordinate on request_axis)
+#define ZARRPLAN_MAP_AFFINE 2
+
+// storage = offset + stride * array[position]
+#define ZARRPLAN_MAP_ARRAY 3
+
 // One cell of an axis, `start`. The axis is dropped.
 #define ZARRPLAN_SELECTOR_INDEX 1
 
@@ -83,11 +88,16 @@
 // A new axis of extent 1.
 #define ZARRPLAN_SELECTOR_NEWAXIS 4
 
-// Integers index one axis. A BOOL mask indexes `rank` axes, and has their shape.
+// Integers index one axis. A BOOL or BIT mask indexes `rank` axes, and has their shape.
 #define ZARRPLAN_SELECTOR_ARRAY 5
 
 // Integers of shape (..., k): coordinates on k adjacent axes.
 #define ZARRPLAN_SELECTOR_POINTS 6
+
+// Integers of shape (n, 2): the cells of n slices start:stop of one axis, one after another. It
+// stands for the 1-D index array of those cells, but is never expanded. Ranges may be empty,
+// overlap and come in any order, and an INT64 bound may be ZARRPLAN_NONE.
+#define ZARRPLAN_SELECTOR_RANGES 7
 
 // An omitted start, stop or step.
 #define ZARRPLAN_NONE INT64_MIN
@@ -586,6 +596,7 @@ zarrplan_status zarrplan_transform_map(const struct zarrplan_transform *transfor
                                        struct zarrplan_error *error);
 
 // Copies the values of a storage axis's array map, in C order; capacity counts int64 values.
+// Ranges of more than 2^32 - 1 cells are LIMIT.
 zarrplan_status zarrplan_transform_index_array(const struct zarrplan_transform *transform,
                                                size_t axis,
                                                int64_t *out,
@@ -611,7 +622,8 @@ zarrplan_status zarrplan_transform_from_json(const char *json,
                                              struct zarrplan_transform **out,
                                              struct zarrplan_error *error);
 
-// Writes ndsel's canonical body without "kind", which TensorStore reads too.
+// Writes ndsel's canonical body without "kind", which TensorStore reads too. Ranges are spelled
+// out, and text that would be longer than 256 MiB is LIMIT.
 zarrplan_status zarrplan_transform_to_json(const struct zarrplan_transform *transform,
                                            char *buffer,
                                            size_t capacity,
@@ -627,7 +639,8 @@ zarrplan_status zarrplan_transform_select(const struct zarrplan_transform *trans
                                           struct zarrplan_transform **out,
                                           struct zarrplan_error *error);
 
-// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". Empty text selects all.
+// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". A list of slices, such
+// as "[0:10, 50:60]", is RANGES. Empty text selects all.
 zarrplan_status zarrplan_transform_select_text(const struct zarrplan_transform *transform,
                                                const char *text,
                                                size_t length,
@@ -645,6 +658,18 @@ zarrplan_status zarrplan_transform_slice(const struct zarrplan_transform *transf
                                          const int64_t *step,
                                          struct zarrplan_transform **out,
                                          struct zarrplan_error *error);
+
+// HDF5's hyperslab: cell i * block[a] + j of axis a is the literal coordinate
+// start[a] + i * step[a] + j, for i < count[a] and j < block[a]. NULL for step or block means ones.
+// Steps are as for zarrplan_transform_slice, so blocks may overlap. They are never expanded.
+zarrplan_status zarrplan_transform_blocks(const struct zarrplan_transform *transform,
+                                          size_t rank,
+                                          const int64_t *start,
+                                          const int64_t *count,
+                                          const int64_t *step,
+                                          const int64_t *block,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
 
 // The transform that applies `inner` and then `transform`. `inner` must map into its domain.
 zarrplan_status zarrplan_transform_compose(const struct zarrplan_transform *transform,

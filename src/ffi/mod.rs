@@ -17,6 +17,7 @@ mod grid;
 
 mod grid_queries;
 
+mod index_array;
 mod layout;
 
 mod transform;

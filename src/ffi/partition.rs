@@ -4,8 +4,9 @@ use std::ffi::c_void;
 
 use super::grid::zarrplan_grid;
 use super::guard::{create, guard};
+use super::index_array::{ZARRPLAN_DTYPE_BOOL, ZARRPLAN_DTYPE_INT64};
 use super::pointers::{axes, handle, lend, numbered, output, outputs, sized_outputs, write_all};
-use super::select::{ZARRPLAN_DTYPE_BOOL, ZARRPLAN_DTYPE_INT64, hyperslab};
+use super::select::hyperslab;
 use super::status::{zarrplan_error, zarrplan_status};
 use super::transform::write_domain;
 use crate::error::error;

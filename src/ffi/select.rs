@@ -3,26 +3,13 @@
 use std::ffi::{c_char, c_void};
 
 use super::guard::create;
-use super::pointers::{axes, checked, handle, inputs, new_axes, optional_axes, text_bytes};
+use super::index_array::{ZARRPLAN_DTYPE_BIT, index_view};
+use super::pointers::{axes, checked, handle, inputs, optional_axes, text_bytes};
 use super::status::{zarrplan_error, zarrplan_status};
 use super::transform::zarrplan_transform;
 use crate::error::error;
-use crate::kernel::Dims;
-use crate::kernel::view::{ElementType, IndexView};
-use crate::kernel::walk::{broadcast_strides, offset_range};
-use crate::select::check_selector_count;
-use crate::{Mode, Result, Selector, check};
-
-/// One byte. Any value but 0 is true on input; output is 0 or 1.
-pub const ZARRPLAN_DTYPE_BOOL: i32 = 1;
-pub const ZARRPLAN_DTYPE_INT8: i32 = 2;
-pub const ZARRPLAN_DTYPE_INT16: i32 = 3;
-pub const ZARRPLAN_DTYPE_INT32: i32 = 4;
-pub const ZARRPLAN_DTYPE_INT64: i32 = 5;
-pub const ZARRPLAN_DTYPE_UINT8: i32 = 6;
-pub const ZARRPLAN_DTYPE_UINT16: i32 = 7;
-pub const ZARRPLAN_DTYPE_UINT32: i32 = 8;
-pub const ZARRPLAN_DTYPE_UINT64: i32 = 9;
+use crate::select::{Kind, RangeList, check_selector_count};
+use crate::{Mode, Result, Selector};
 
 /// One cell of an axis, `start`. The axis is dropped.
 pub const ZARRPLAN_SELECTOR_INDEX: i32 = 1;
@@ -32,10 +19,14 @@ pub const ZARRPLAN_SELECTOR_SLICE: i32 = 2;
 pub const ZARRPLAN_SELECTOR_ELLIPSIS: i32 = 3;
 /// A new axis of extent 1.
 pub const ZARRPLAN_SELECTOR_NEWAXIS: i32 = 4;
-/// Integers index one axis. A BOOL mask indexes `rank` axes, and has their shape.
+/// Integers index one axis. A BOOL or BIT mask indexes `rank` axes, and has their shape.
 pub const ZARRPLAN_SELECTOR_ARRAY: i32 = 5;
 /// Integers of shape (..., k): coordinates on k adjacent axes.
 pub const ZARRPLAN_SELECTOR_POINTS: i32 = 6;
+/// Integers of shape (n, 2): the cells of n slices start:stop of one axis, one after another. It
+/// stands for the 1-D index array of those cells, but is never expanded. Ranges may be empty,
+/// overlap and come in any order, and an INT64 bound may be ZARRPLAN_NONE.
+pub const ZARRPLAN_SELECTOR_RANGES: i32 = 7;
 
 /// An omitted start, stop or step.
 pub const ZARRPLAN_NONE: i64 = i64::MIN;
@@ -70,6 +61,8 @@ pub struct zarrplan_selector {
 /// Reads only the fields that the kind uses, since the others may be uninitialised.
 unsafe fn read_selector<'a>(item: *const zarrplan_selector) -> Result<Selector<'a>> {
     let given = |value: i64| (value != ZARRPLAN_NONE).then_some(value);
+    let view =
+        || index_view((*item).dtype, (*item).data, (*item).rank, (*item).shape, (*item).strides);
     Ok(match (*item).kind {
         ZARRPLAN_SELECTOR_INDEX => Selector::index((*item).start),
         ZARRPLAN_SELECTOR_SLICE => Selector::slice(
@@ -79,54 +72,14 @@ unsafe fn read_selector<'a>(item: *const zarrplan_selector) -> Result<Selector<'
         ),
         ZARRPLAN_SELECTOR_ELLIPSIS => Selector::ellipsis(),
         ZARRPLAN_SELECTOR_NEWAXIS => Selector::new_axis(),
-        kind @ (ZARRPLAN_SELECTOR_ARRAY | ZARRPLAN_SELECTOR_POINTS) => {
-            let view = index_view(
-                (*item).dtype,
-                (*item).data,
-                (*item).rank,
-                (*item).shape,
-                (*item).strides,
-            )?;
-            Selector::from_view(view, kind == ZARRPLAN_SELECTOR_POINTS)
+        ZARRPLAN_SELECTOR_ARRAY if (*item).dtype == ZARRPLAN_DTYPE_BIT => {
+            Selector(Kind::Array(view()?.skip_bits((*item).start)?))
         }
+        ZARRPLAN_SELECTOR_ARRAY => Selector(Kind::Array(view()?)),
+        ZARRPLAN_SELECTOR_POINTS => Selector(Kind::Points(view()?)),
+        ZARRPLAN_SELECTOR_RANGES => Selector(Kind::Ranges(RangeList::Pairs(view()?))),
         kind => return Err(error!(InvalidArgument, "{kind} is not a kind of selector")),
     })
-}
-
-pub(super) unsafe fn index_view<'a>(
-    dtype: i32,
-    data: *const c_void,
-    rank: usize,
-    shape: *const i64,
-    strides: *const i64,
-) -> Result<IndexView<'a>> {
-    let element = match dtype {
-        ZARRPLAN_DTYPE_BOOL => ElementType::Bool,
-        ZARRPLAN_DTYPE_INT8 => ElementType::I8,
-        ZARRPLAN_DTYPE_INT16 => ElementType::I16,
-        ZARRPLAN_DTYPE_INT32 => ElementType::I32,
-        ZARRPLAN_DTYPE_INT64 => ElementType::I64,
-        ZARRPLAN_DTYPE_UINT8 => ElementType::U8,
-        ZARRPLAN_DTYPE_UINT16 => ElementType::U16,
-        ZARRPLAN_DTYPE_UINT32 => ElementType::U32,
-        ZARRPLAN_DTYPE_UINT64 => ElementType::U64,
-        _ => return Err(error!(InvalidArgument, "{dtype} is not a dtype")),
-    };
-    let shape = new_axes("an index array's shape", shape, rank)?;
-    shape.iter().try_for_each(|&extent| check::not_negative("an index array's extent", extent))?;
-    let length = check::entries(shape)?;
-    let data = checked("an index array's data", data.cast::<u8>(), length.min(1))?;
-    let strides = match optional_axes("an index array's strides", strides, rank, rank)? {
-        Some(strides) => Dims::from_slice(strides),
-        None => broadcast_strides(shape)
-            .iter()
-            .map(|cells| cells.saturating_mul(element.size() as i64))
-            .collect(),
-    };
-    if length > 0 && offset_range(shape, &strides).is_none() {
-        return Err(error!(Overflow, "an index array's strides {strides:?} overflow"));
-    }
-    Ok(IndexView::from_raw(data, element, Dims::from_slice(shape), strides))
 }
 
 fn mode_of(flags: u32) -> Result<Mode> {
@@ -162,7 +115,8 @@ pub unsafe extern "C" fn zarrplan_transform_select(
     })
 }
 
-/// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". Empty text selects all.
+/// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". A list of slices, such
+/// as "[0:10, 50:60]", is RANGES. Empty text selects all.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_transform_select_text(
     transform: Option<&zarrplan_transform>,
@@ -212,5 +166,27 @@ pub unsafe extern "C" fn zarrplan_transform_slice(
         let transform = &handle("transform", transform)?.0;
         let (start, count, step) = hyperslab(rank, transform.request_rank(), [start, count, step])?;
         transform.slice(start, count, step).map(zarrplan_transform)
+    })
+}
+
+/// HDF5's hyperslab: cell i * block[a] + j of axis a is the literal coordinate
+/// start[a] + i * step[a] + j, for i < count[a] and j < block[a]. NULL for step or block means ones.
+/// Steps are as for zarrplan_transform_slice, so blocks may overlap. They are never expanded.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zarrplan_transform_blocks(
+    transform: Option<&zarrplan_transform>,
+    rank: usize,
+    start: *const i64,
+    count: *const i64,
+    step: *const i64,
+    block: *const i64,
+    out: *mut *mut zarrplan_transform,
+    error: *mut zarrplan_error,
+) -> zarrplan_status {
+    create(out, error, || {
+        let transform = &handle("transform", transform)?.0;
+        let (start, count, step) = hyperslab(rank, transform.request_rank(), [start, count, step])?;
+        let block = optional_axes("block", block, rank, rank)?;
+        transform.blocks(start, count, step, block).map(zarrplan_transform)
     })
 }

@@ -3,14 +3,14 @@
 use std::ffi::{c_char, c_void};
 
 use super::guard::{create, guard};
+use super::index_array::{ZARRPLAN_DTYPE_INT64, index_view};
 use super::pointers::{
-    axes_or_zeros, handle, lend, new_axes, numbered, output, sized_outputs, text_bytes, write_all,
-    write_optional_axes, write_text,
+    axes_or_zeros, checked, handle, lend, new_axes, numbered, output, sized_outputs, text_bytes,
+    write_all, write_optional_axes, write_text,
 };
-use super::select::index_view;
 use super::status::{zarrplan_error, zarrplan_status};
 use crate::error::error;
-use crate::{Domain, IndexArray, Map, Result, Transform};
+use crate::{Domain, IndexArray, Map, Result, Transform, check};
 
 /// A view of an array: a request domain, and for each storage axis a map from a request cell to its
 /// coordinate there. The caller owns a transform until zarrplan_transform_free; any threads may
@@ -41,19 +41,20 @@ pub struct zarrplan_map {
     pub strides: *const i64,
 }
 
-impl zarrplan_map {
-    unsafe fn read(&self, rank: usize) -> Result<Map> {
-        let Self { offset, stride, .. } = *self;
-        match self.kind {
-            ZARRPLAN_MAP_CONSTANT => Ok(Map::Constant(offset)),
-            ZARRPLAN_MAP_AFFINE => Ok(Map::Affine { axis: self.request_axis, offset, stride }),
-            ZARRPLAN_MAP_ARRAY => {
-                let view = index_view(self.dtype, self.data, rank, self.shape, self.strides)?;
-                Ok(Map::Array { array: IndexArray::from_view(&view)?, offset, stride })
-            }
-            kind => Err(error!(InvalidArgument, "{kind} is not a kind of map")),
+/// Reads only the fields that the kind uses, since the others may be uninitialised.
+unsafe fn read_map(map: *const zarrplan_map, rank: usize) -> Result<Map> {
+    Ok(match (*map).kind {
+        ZARRPLAN_MAP_CONSTANT => Map::Constant((*map).offset),
+        ZARRPLAN_MAP_AFFINE => {
+            Map::Affine { axis: (*map).request_axis, offset: (*map).offset, stride: (*map).stride }
         }
-    }
+        ZARRPLAN_MAP_ARRAY => {
+            let view = index_view((*map).dtype, (*map).data, rank, (*map).shape, (*map).strides)?;
+            let array = IndexArray::from_view(&view)?;
+            Map::Array { array, offset: (*map).offset, stride: (*map).stride }
+        }
+        kind => return Err(error!(InvalidArgument, "{kind} is not a kind of map")),
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -98,9 +99,10 @@ pub unsafe extern "C" fn zarrplan_transform_create_from_maps(
 ) -> zarrplan_status {
     create(out, error, || {
         let domain = domain_of(request_rank, origin, shape)?;
-        let maps = new_axes("maps", maps, storage_rank)?.iter().enumerate();
-        let maps =
-            maps.map(|(axis, map)| map.read(request_rank).map_err(|error| error.on_axis(axis)));
+        check::rank(storage_rank)?;
+        let first = checked("maps", maps, storage_rank)?;
+        let maps = (0..storage_rank)
+            .map(|axis| read_map(first.add(axis), request_rank).map_err(|e| e.on_axis(axis)));
         Transform::new(domain, maps.collect::<Result<_>>()?).map(zarrplan_transform)
     })
 }
@@ -151,7 +153,7 @@ pub unsafe extern "C" fn zarrplan_transform_map(
             Map::Constant(_) => (ZARRPLAN_MAP_CONSTANT, 0, 0, std::ptr::null()),
             Map::Affine { axis, .. } => (ZARRPLAN_MAP_AFFINE, 0, *axis, std::ptr::null()),
             Map::Array { array, .. } => {
-                (ZARRPLAN_MAP_ARRAY, super::select::ZARRPLAN_DTYPE_INT64, 0, lend(array.shape()))
+                (ZARRPLAN_MAP_ARRAY, ZARRPLAN_DTYPE_INT64, 0, lend(array.shape()))
             }
         };
         let ((offset, stride), data, strides) =
@@ -171,6 +173,7 @@ pub unsafe extern "C" fn zarrplan_transform_map(
 }
 
 /// Copies the values of a storage axis's array map, in C order; capacity counts int64 values.
+/// Ranges of more than 2^32 - 1 cells are LIMIT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_transform_index_array(
     transform: Option<&zarrplan_transform>,
@@ -185,7 +188,7 @@ pub unsafe extern "C" fn zarrplan_transform_index_array(
         else {
             return Err(error!(InvalidArgument, "the map has no array").on_axis(axis));
         };
-        write_all(sized_outputs(out, capacity, array.length())?, array.values());
+        write_all(sized_outputs(out, capacity, check::entries(array.shape())?)?, array.values());
         Ok(())
     })
 }
@@ -233,7 +236,8 @@ pub unsafe extern "C" fn zarrplan_transform_from_json(
     })
 }
 
-/// Writes ndsel's canonical body without "kind", which TensorStore reads too.
+/// Writes ndsel's canonical body without "kind", which TensorStore reads too. Ranges are spelled
+/// out, and text that would be longer than 256 MiB is LIMIT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_transform_to_json(
     transform: Option<&zarrplan_transform>,
@@ -242,5 +246,5 @@ pub unsafe extern "C" fn zarrplan_transform_to_json(
     length: *mut usize,
     error: *mut zarrplan_error,
 ) -> zarrplan_status {
-    guard(error, || write_text(handle("transform", transform)?.0.json(), buffer, capacity, length))
+    guard(error, || write_text(handle("transform", transform)?.0.json()?, buffer, capacity, length))
 }

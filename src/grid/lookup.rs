@@ -77,13 +77,14 @@ impl Axis {
         places: impl Iterator<Item = P>,
         mut store: impl FnMut(P, i64, i64),
     ) {
-        match self.edges {
-            _ if let Some(size) = self.small_size(highest) => {
-                for (place, &distance) in places.zip(&*distances) {
-                    let (chunk, local) = size.divide_small(distance);
-                    store(place, chunk, local);
-                }
+        if let Some(size) = self.small_size(highest) {
+            for (place, &distance) in places.zip(&*distances) {
+                let (chunk, local) = size.divide_small(distance);
+                store(place, chunk, local);
             }
+            return;
+        }
+        match self.edges {
             Edges::Fixed(size) => {
                 for (place, &distance) in places.zip(&*distances) {
                     let (chunk, local) = size.divide(distance);

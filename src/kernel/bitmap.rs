@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::cpu::{prefetch, vectorized};
-use super::view::Reader;
+use super::view::IndexView;
 use super::{memory, write};
 use crate::error::Result;
 
@@ -29,28 +29,9 @@ enum Density {
 }
 
 impl Bitmap {
-    pub fn new(mask: &Reader) -> Result<Self> {
-        let length = mask.length();
-        let mut words = memory::reserve(length / 64 + 2)?;
-        let mut ranks = memory::reserve(length / 64 + 2)?;
-        let mut buffer = [0; 4096];
-        for start in (0..length).step_by(buffer.len()) {
-            let count = buffer.len().min(length - start);
-            let (whole, rest) = mask.flags(start, &mut buffer[..count]).as_chunks();
-            // The processor's own prefetching stops at the end of a page.
-            let prefetch_and_pack = |flags: &[u8; 64]| {
-                prefetch(flags.as_ptr().wrapping_add(4096));
-                pack(flags)
-            };
-            vectorized(
-                #[inline(always)]
-                || write::append(&mut words, whole.iter().map(prefetch_and_pack)),
-            );
-            if !rest.is_empty() {
-                words.push(pack_naively(rest));
-            }
-        }
-        words.push(0);
+    pub fn new(mask: &IndexView) -> Result<Self> {
+        let (length, words) = (crate::check::entries(mask.shape())?, super::pack::words(mask)?);
+        let mut ranks = memory::reserve(words.len())?;
         vectorized(
             #[inline(always)]
             || {
@@ -165,6 +146,7 @@ fn emit_bytes(word: u64, base: u64, out: &mut [MaybeUninit<u64>]) {
 }
 
 /// Bit `i` says that byte `i` is not zero.
+#[cfg(any(test, not(target_arch = "x86_64")))]
 fn pack_naively(flags: &[u8]) -> u64 {
     flags.iter().rev().fold(0, |word, &flag| word << 1 | u64::from(flag != 0))
 }
@@ -195,7 +177,6 @@ pub(super) fn pack(flags: &[u8; 64]) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::view::IndexView;
 
     #[test]
     fn packing_agrees_with_its_naive_twin() {
@@ -212,7 +193,7 @@ mod tests {
         for (length, density) in [(64, 1.0), (200, 0.5), (4096, 0.01), (3000, 0.05), (9001, 0.9)] {
             let flags: Vec<bool> = (0..length).map(|_| rng.f64() < density).collect();
             let view = IndexView::new(ndarray::aview1(&flags));
-            let bitmap = Bitmap::new(&view.reader().unwrap()).unwrap();
+            let bitmap = Bitmap::new(&view).unwrap();
             let set: Vec<usize> = (0..length).filter(|&i| flags[i]).collect();
             assert_eq!(bitmap.count(), set.len());
             for _ in 0..50 {

@@ -5,6 +5,7 @@ pub mod cpu;
 pub mod divide;
 pub mod group;
 pub mod memory;
+pub mod pack;
 pub mod plane;
 pub mod radix;
 pub mod search;

@@ -5,10 +5,13 @@ use std::marker::PhantomData;
 use ndarray::{ArrayView, Dimension};
 
 use super::Dims;
-use super::walk::Walk;
+use super::walk::{Walk, broadcast_strides, offset_range};
+use crate::check;
+use crate::error::{Result, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ElementType {
+    Bit,
     Bool,
     I8,
     I16,
@@ -28,7 +31,7 @@ macro_rules! for_element {
             ElementType::I16 => $function::<i16>($($argument),*),
             ElementType::I32 => $function::<i32>($($argument),*),
             ElementType::I64 => $function::<i64>($($argument),*),
-            ElementType::Bool | ElementType::U8 => $function::<u8>($($argument),*),
+            ElementType::Bit | ElementType::Bool | ElementType::U8 => $function::<u8>($($argument),*),
             ElementType::U16 => $function::<u16>($($argument),*),
             ElementType::U32 => $function::<u32>($($argument),*),
             ElementType::U64 => $function::<u64>($($argument),*),
@@ -37,6 +40,7 @@ macro_rules! for_element {
 }
 
 impl ElementType {
+    /// In the unit of strides.
     pub fn size(self) -> usize {
         for_element!(self, size_of())
     }
@@ -78,8 +82,10 @@ pub struct IndexView<'a> {
     data: *const u8,
     element: ElementType,
     shape: Dims<i64>,
-    /// In bytes.
+    /// In bytes, or in bits for bits.
     strides: Dims<i64>,
+    /// For bits, the one of the byte at `data` that is the first element.
+    first_bit: u8,
     borrow: PhantomData<&'a [u8]>,
 }
 
@@ -106,15 +112,70 @@ impl<'a> IndexView<'a> {
         shape: Dims<i64>,
         strides: Dims<i64>,
     ) -> Self {
-        Self { data, element, shape, strides, borrow: PhantomData }
+        Self { data, element, shape, strides, first_bit: 0, borrow: PhantomData }
+    }
+
+    /// A mask whose first element is the bit of `bytes` that is numbered `first`.
+    pub fn of_bits(
+        bytes: &'a [u8],
+        first: i64,
+        shape: &[i64],
+        strides: Option<&[i64]>,
+    ) -> Result<Self> {
+        check::rank(shape.len())?;
+        check::same_rank(
+            "a mask's strides",
+            strides.map_or(shape.len(), <[i64]>::len),
+            shape.len(),
+        )?;
+        shape.iter().try_for_each(|&extent| check::not_negative("a mask's extent", extent))?;
+        let strides = strides_or_c_order(ElementType::Bit, shape, strides)?;
+        if !shape.contains(&0) {
+            let (low, high) = offset_range(shape, &strides).expect("checked with the strides");
+            let (low, high) =
+                (i128::from(first) + i128::from(low), i128::from(first) + i128::from(high));
+            if low < 0 || high / 8 >= bytes.len() as i128 {
+                let size = bytes.len();
+                return Err(error!(
+                    InvalidArgument,
+                    "a mask has bits {low} to {high} of {size} bytes"
+                ));
+            }
+        }
+        // SAFETY: all the bits lie in `bytes`, which is borrowed for 'a.
+        unsafe {
+            Self::from_raw(bytes.as_ptr(), ElementType::Bit, shape.into(), strides).skip_bits(first)
+        }
+    }
+
+    /// Moves a mask of bits on by `count` of them.
+    ///
+    /// # Safety
+    /// What [`Self::from_raw`] asks holds for the result; it need not hold before.
+    pub unsafe fn skip_bits(mut self, count: i64) -> Result<Self> {
+        check::not_negative("a mask's first bit", count)?;
+        self.data = self.data.wrapping_offset((count / 8) as isize);
+        self.first_bit = (count % 8) as u8;
+        Ok(self)
     }
 
     pub fn shape(&self) -> &[i64] {
         &self.shape
     }
 
+    pub fn strides(&self) -> &[i64] {
+        &self.strides
+    }
+
+    /// The view with these axes, which are distinct, and the others at their first element.
+    pub fn transposed(&self, axes: &[usize]) -> Self {
+        assert!(!self.shape.contains(&0) && (1..axes.len()).all(|i| !axes[..i].contains(&axes[i])));
+        let pick = |values: &[i64]| axes.iter().map(|&axis| values[axis]).collect();
+        Self { shape: pick(&self.shape), strides: pick(&self.strides), ..*self }
+    }
+
     pub fn is_mask(&self) -> bool {
-        self.element == ElementType::Bool
+        matches!(self.element, ElementType::Bool | ElementType::Bit)
     }
 
     /// The elements at `lane` on the last axis.
@@ -127,11 +188,29 @@ impl<'a> IndexView<'a> {
     }
 
     /// A reader of the elements in C order, if there are not too many.
-    pub fn reader(&self) -> crate::Result<Reader<'_>> {
-        let length = crate::check::entries(&self.shape)?;
+    pub fn reader(&self) -> Result<Reader<'_>> {
+        let length = check::entries(&self.shape)?;
         let rank = if length == 0 { 0 } else { self.shape.len() };
         Ok(Reader { view: self, walk: Walk::new(&self.shape[..rank], &self.strides), length })
     }
+}
+
+/// The strides of an array whose extents are not negative, once no offset can overflow.
+#[inline]
+pub fn strides_or_c_order(
+    element: ElementType,
+    shape: &[i64],
+    strides: Option<&[i64]>,
+) -> Result<Dims<i64>> {
+    let strides = strides.map(super::dims).unwrap_or_else(|| {
+        let mut strides = broadcast_strides(shape);
+        strides.iter_mut().for_each(|cells| *cells = cells.saturating_mul(element.size() as i64));
+        strides
+    });
+    if !shape.contains(&0) && offset_range(shape, &strides).is_none() {
+        return Err(error!(Overflow, "an index array's strides {strides:?} overflow"));
+    }
+    Ok(strides)
 }
 
 pub struct Reader<'a> {
@@ -164,8 +243,34 @@ impl Reader<'_> {
         if let Some(all) = self.contiguous(ElementType::Bool) {
             return &all[start..start + buffer.len()];
         }
-        self.convert(start, buffer, |flag: u8| flag);
+        if self.view.element == ElementType::Bit {
+            self.unpack(start, buffer);
+        } else {
+            self.convert(start, buffer, |flag: u8| flag);
+        }
         buffer
+    }
+
+    /// The bytes of a mask of bits that lie in order, and the bit of the first byte that it starts at.
+    pub fn packed(&self) -> Option<(&[u8], usize)> {
+        let first = usize::from(self.view.first_bit);
+        let size = (first as u64 + self.length as u64).div_ceil(8) as usize;
+        // SAFETY: each of these bytes holds an element of the view.
+        let bytes = || unsafe { std::slice::from_raw_parts(self.view.data, size) };
+        let dense = self.view.element == ElementType::Bit && self.walk.single_stride() == Some(1);
+        dense.then(|| (bytes(), first))
+    }
+
+    fn unpack(&self, start: usize, out: &mut [u8]) {
+        assert!(start + out.len() <= self.length);
+        self.walk.lines(start, out, |offset, stride, part| {
+            for (out, i) in part.iter_mut().zip(0i64..) {
+                let bit = offset + i * stride + i64::from(self.view.first_bit);
+                // SAFETY: the byte holds an element of the view, by the assertion.
+                let byte = unsafe { self.view.data.wrapping_offset((bit >> 3) as isize).read() };
+                *out = byte >> (bit & 7) & 1;
+            }
+        });
     }
 
     /// One element as it was given.
@@ -189,6 +294,7 @@ impl Reader<'_> {
     }
 
     fn convert<T: Copy, U>(&self, start: usize, out: &mut [U], convert: impl Fn(T) -> U) {
+        assert!(self.view.element != ElementType::Bit);
         assert!(size_of::<T>() == self.view.element.size() && start + out.len() <= self.length);
         self.walk.lines(start, out, |offset, stride, part| {
             let mut read = |stride: i64| {

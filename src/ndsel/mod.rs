@@ -41,12 +41,13 @@ impl Transform {
         })
     }
 
-    /// ndsel's canonical body, without `kind`, which TensorStore reads too.
+    /// ndsel's canonical body, without `kind`, which TensorStore reads too. Ranges are spelled
+    /// out, and text that would be longer than 256 MiB is `Limit`.
     pub fn to_json(&self) -> Result<String> {
-        crate::text::to_string(self.json())
+        crate::text::to_string(self.json()?)
     }
 
-    pub(crate) fn json(&self) -> impl Display {
+    pub(crate) fn json(&self) -> Result<impl Display> {
         write::body(self)
     }
 }

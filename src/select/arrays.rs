@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use super::range::Indexing;
-use crate::error::{Result, error};
+use super::range::{Indexing, Slice};
+use super::selector::RangeList;
+use crate::check;
+use crate::error::{Interval, Result, error};
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::cpu::prefetch_later;
 use crate::kernel::view::IndexView;
 use crate::kernel::{BLOCK, Dims, blocks};
-use crate::transform::{ArrayBuilder, IndexArray, Mask};
+use crate::transform::{ArrayBuilder, IndexArray, Mask, Ranges, ValueRange};
 
 /// Copies integers that index one axis, resolving negatives and checking bounds.
 pub(super) fn read_indices(view: &IndexView, indexing: &Indexing) -> Result<IndexArray> {
@@ -26,6 +28,40 @@ pub(super) fn read_indices(view: &IndexView, indexing: &Indexing) -> Result<Inde
     Ok(builder.finish())
 }
 
+/// Resolves slices of one axis to the indices of their cells.
+pub(super) fn read_ranges(list: &RangeList, axis: Interval, literal: bool) -> Result<IndexArray> {
+    let offset = Indexing::new(axis.clone(), literal).offset;
+    let resolve = |slice: Slice| -> Result<ValueRange> {
+        let sliced = slice.resolve(axis.clone(), literal)?;
+        Ok(ValueRange { first: sliced.origin + (sliced.offset - offset), count: sliced.extent })
+    };
+    let mut ranges;
+    match list {
+        RangeList::Slices(slices) => {
+            ranges = Ranges::with_capacity(1, slices.len() as i64)?;
+            slices.iter().try_for_each(|&slice| ranges.push(resolve(slice)?))?;
+        }
+        RangeList::Pairs(view) => {
+            let (&[count, 2], false) = (view.shape(), view.is_mask()) else {
+                return Err(error!(InvalidArgument, "ranges must be integers of shape (n, 2)"));
+            };
+            let (reader, mut buffer) = (view.reader()?, [0; BLOCK]);
+            ranges = Ranges::with_capacity(1, count)?;
+            for block in blocks(reader.length()) {
+                let bounds = reader.integers(block.start, &mut buffer[..block.len()]);
+                for saturated in (0..bounds.len()).filter(|&i| literal && bounds[i] == i64::MAX) {
+                    check::fits("the integer", reader.exact(block.start + saturated))?;
+                }
+                for pair in bounds.as_chunks().0 {
+                    let [start, stop] = pair.map(|bound| (bound != i64::MIN).then_some(bound));
+                    ranges.push(resolve(Slice { start, stop, step: 1 })?)?;
+                }
+            }
+        }
+    }
+    Ok(IndexArray::of_ranges(Dims::from_elem(ranges.cells(), 1), ranges))
+}
+
 /// Copies a mask for the axes from `first_axis` on, which have `shape`.
 pub(super) fn read_mask(view: &IndexView, first_axis: usize, shape: &[i64]) -> Result<Arc<Mask>> {
     let found = view.shape();
@@ -34,7 +70,7 @@ pub(super) fn read_mask(view: &IndexView, first_axis: usize, shape: &[i64]) -> R
             error!(ShapeMismatch, "a mask of shape {found:?} indexes axes of shape {shape:?}");
         return Err(error.on_axis(first_axis + axis));
     }
-    Ok(Arc::new(Mask { bitmap: Bitmap::new(&view.reader()?)?, shape: Dims::from_slice(shape) }))
+    Ok(Arc::new(Mask { bitmap: Bitmap::new(view)?, shape: Dims::from_slice(shape) }))
 }
 
 /// Widens `common` to what it and `shape` broadcast to, by NumPy's rule.

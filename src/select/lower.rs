@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::arrays::{broadcast, read_indices, read_mask};
+use super::arrays::{broadcast, read_indices, read_mask, read_ranges};
 use super::range::{Indexing, Slice};
 use super::selector::{Arrays, Kind, Mode, Selector};
 use crate::check;
@@ -53,7 +53,7 @@ fn unused_axes(rank: usize, selectors: &[Selector]) -> Result<usize> {
                     return Err(error!(InvalidArgument, "points must be {needed}"));
                 }
             },
-            Kind::Index(_) | Kind::Slice(_) | Kind::Array(_) => 1,
+            Kind::Index(_) | Kind::Slice(_) | Kind::Array(_) | Kind::Ranges(_) => 1,
         });
         if let Kind::Array(view) | Kind::Points(view) = kind {
             check::rank(view.shape().len())?;
@@ -73,7 +73,7 @@ fn unused_axes(rank: usize, selectors: &[Selector]) -> Result<usize> {
 /// The result axis before which the axes that all arrays share are put. NumPy leaves them in place
 /// if the arrays and integers are adjacent, and otherwise moves them to the front.
 fn shared_placement(selectors: &[Selector], unused: usize, mode: Mode) -> usize {
-    let advanced = |s: &Selector| matches!(s.0, Kind::Index(_) | Kind::Array(_) | Kind::Points(_));
+    let advanced = |s: &Selector| !matches!(s.0, Kind::Slice(_) | Kind::Ellipsis | Kind::NewAxis);
     let first = selectors.iter().position(advanced).unwrap_or(0);
     let adjacent = !selectors[first..].iter().skip_while(|s| advanced(s)).any(advanced);
     if mode.arrays != Arrays::Numpy || !adjacent {
@@ -105,6 +105,7 @@ struct PendingArray<'a> {
 enum Source<'a> {
     Indices(IndexView<'a>),
     Mask(Arc<Mask>, usize),
+    Ranges(IndexArray),
 }
 
 impl<'a> Lowering<'a> {
@@ -125,6 +126,12 @@ impl<'a> Lowering<'a> {
             }
             Kind::Array(view) if view.shape().is_empty() => self.add_index(view.reader()?.exact(0)),
             Kind::Array(view) => self.add_arrays(view.shape(), [Source::Indices(view.clone())]),
+            Kind::Ranges(list) => {
+                let axis = self.maps.len();
+                let array = read_ranges(list, self.domain.coordinates(axis), self.mode.literal);
+                let array = array.map_err(|error| error.on_axis(axis))?;
+                self.add_arrays(&[array.shape()[0]], [Source::Ranges(array)])
+            }
             Kind::Points(view) => {
                 let (&lanes, shape) =
                     view.shape().split_last().expect("checked with the axes used");
@@ -170,13 +177,15 @@ impl<'a> Lowering<'a> {
         shape: &[i64],
         sources: impl IntoIterator<Item = Source<'a>>,
     ) -> Result<()> {
-        check::entries(shape)?;
         if self.mode.arrays == Arrays::Outer {
             self.add_axes(shape);
         } else {
             broadcast(&mut self.common_shape, shape).map_err(|e| e.on_axis(self.maps.len()))?;
         }
         for source in sources {
+            if let Source::Indices(_) = source {
+                check::entries(shape)?;
+            }
             self.arrays.push(PendingArray { axis: self.maps.len(), source, end: self.shape.len() });
             self.maps.push(Map::Constant(0));
         }
@@ -203,6 +212,7 @@ impl<'a> Lowering<'a> {
                 Source::Mask(mask, lane) => {
                     (IndexArray::from_mask(mask, *lane), self.domain.origin()[axis])
                 }
+                Source::Ranges(array) => (array.clone(), self.indexing(axis).offset),
                 Source::Indices(view) => {
                     let indexing = self.indexing(axis);
                     (read_indices(view, &indexing).map_err(|e| e.on_axis(axis))?, indexing.offset)

@@ -1,16 +1,20 @@
 //! Selections. Each is lowered to a transform into the selected domain, and composed with it.
 
 mod arrays;
+mod blocks;
 mod lower;
 mod range;
 mod selector;
 mod text;
 
 pub(crate) use range::{Sliced, check_hyperslab_axis};
+pub(crate) use selector::{Kind, RangeList};
 pub use selector::{Mode, Selector};
 
+use self::blocks::Blocks;
 use crate::check;
 use crate::error::{Result, error};
+use crate::kernel::Dims;
 use crate::transform::{Domain, Map, Transform};
 
 /// One selector for each axis of the highest rank, as many new axes, and an ellipsis.
@@ -37,6 +41,7 @@ impl Transform {
     }
 
     /// [`Transform::select`], spelled as in Python: `"10:50, ::-3, [4, 1, 7], ..., None"`.
+    /// A list of slices, `[0:10, 50:60]`, is [`Selector::ranges`].
     /// Empty text selects everything. Malformed text is `Parse`.
     pub fn select_text(&self, text: &str, mode: Mode) -> Result<Self> {
         let items = text::parse(text)?;
@@ -61,6 +66,39 @@ impl Transform {
             Ok(Map::Affine { axis, offset, stride })
         });
         self.compose(&Self::new(domain, maps.collect::<Result<_>>()?)?)
+    }
+
+    /// HDF5's hyperslab: cell `i * block[a] + j` of axis `a` is the coordinate
+    /// `start[a] + i * step[a] + j`, for `i` below `count[a]` and `j` below `block[a]`. `None` means
+    /// ones. Steps are as for [`Transform::slice`], so blocks may overlap. They are never expanded.
+    ///
+    /// ```
+    /// use zarrplan::{Mode, Transform};
+    ///
+    /// let array = Transform::from_shape(&[100])?;
+    /// let blocks = array.blocks(&[5], &[3], Some(&[10]), Some(&[2]))?;
+    /// assert_eq!(blocks, array.select_text("[5:7, 15:17, 25:27]", Mode::NUMPY)?);
+    /// # Ok::<(), zarrplan::Error>(())
+    /// ```
+    pub fn blocks(
+        &self,
+        start: &[i64],
+        count: &[i64],
+        step: Option<&[i64]>,
+        block: Option<&[i64]>,
+    ) -> Result<Self> {
+        let Some(block) = block else { return self.slice(start, count, step) };
+        let rank = self.request_rank();
+        check_hyperslab_ranks(rank, start, count, step)?;
+        check::same_rank("the hyperslab's block", block.len(), rank)?;
+        let along = |a: usize| {
+            let step = step.map_or(1, |step| step[a]);
+            Blocks { start: start[a], count: count[a], step, size: block[a] }
+        };
+        let extents = (0..rank).map(|a| along(a).extent(a, self.domain().coordinates(a)));
+        let shape = extents.collect::<Result<Dims<_>>>()?;
+        let maps = (0..rank).map(|a| along(a).map(a, &shape)).collect::<Result<_>>()?;
+        self.compose(&Self::new(Domain::from_checked_shape(&shape), maps)?)
     }
 }
 

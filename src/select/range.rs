@@ -20,6 +20,7 @@ pub(crate) struct Sliced {
 impl Slice {
     pub(super) const WHOLE: Self = Self { start: None, stop: None, step: 1 };
 
+    #[inline]
     pub(super) fn resolve(self, axis: Interval, literal: bool) -> Result<Sliced> {
         match (self.step, literal) {
             (0, _) => Err(error!(InvalidArgument, "a slice's step is 0")),
@@ -28,6 +29,7 @@ impl Slice {
         }
     }
 
+    #[inline]
     fn positional(self, axis: Interval) -> Sliced {
         let length = axis.end - axis.start;
         let (low, high) = if self.step > 0 { (0, length) } else { (-1, length - 1) };
@@ -35,7 +37,10 @@ impl Slice {
         let clamp = |bound: i64| (if bound < 0 { bound + length } else { bound }).clamp(low, high);
         let (start, stop) = (self.start.map_or(from, clamp), self.stop.map_or(to, clamp));
         let distance = ((stop - start) * self.step.signum()).max(0);
-        let extent = (distance as u64).div_ceil(self.step.unsigned_abs()) as i64;
+        let extent = match self.step.unsigned_abs() {
+            1 => distance,
+            step => (distance as u64).div_ceil(step) as i64,
+        };
         Sliced { origin: 0, extent, offset: axis.start + start.max(0) }
     }
 
@@ -59,6 +64,10 @@ impl Sliced {
         let distance = (stop - start) * i128::from(step.signum());
         if distance < 0 {
             return Err(error!(InvalidArgument, "the slice {start}:{stop}:{step} runs backwards"));
+        }
+        if step == 1 {
+            let origin = check::fits("the origin", start)?;
+            return Ok(Self { origin, extent: check::fits("the extent", distance)?, offset: 0 });
         }
         let extent = (distance as u128).div_ceil(step.unsigned_abs().into());
         Ok(Self {

@@ -5,6 +5,7 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 use ndarray::{AsArray, Dimension};
 
 use super::range::Slice;
+use crate::error::Result;
 use crate::kernel::view::{IndexElement, IndexView};
 
 /// One item of a selection. Integers and ranges convert into it.
@@ -35,6 +36,15 @@ pub(crate) enum Kind<'a> {
     NewAxis,
     Array(IndexView<'a>),
     Points(IndexView<'a>),
+    Ranges(RangeList<'a>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum RangeList<'a> {
+    /// Integers of shape `(n, 2)`.
+    Pairs(IndexView<'a>),
+    /// Each has a step of 1.
+    Slices(&'a [Slice]),
 }
 
 impl<'a> Selector<'a> {
@@ -60,16 +70,49 @@ impl<'a> Selector<'a> {
 
     /// Integers that index one axis, or a `bool` mask with the shape of the axes that it indexes.
     pub fn array<T: IndexElement + 'a, D: Dimension>(array: impl AsArray<'a, T, D>) -> Self {
-        Self::from_view(IndexView::new(array.into()), false)
+        Self(Kind::Array(IndexView::new(array.into())))
     }
 
     /// Integers of shape `(..., k)`: points on `k` adjacent axes.
     pub fn points<T: IndexElement + 'a, D: Dimension>(points: impl AsArray<'a, T, D>) -> Self {
-        Self::from_view(IndexView::new(points.into()), true)
+        Self(Kind::Points(IndexView::new(points.into())))
     }
 
-    pub(crate) fn from_view(view: IndexView<'a>, points: bool) -> Self {
-        Self(if points { Kind::Points(view) } else { Kind::Array(view) })
+    /// Integers of shape `(n, 2)`: the cells of `n` slices `start:stop` of one axis, one after another.
+    /// It stands for the 1-D array of those cells, but is never expanded. Ranges may be empty, overlap
+    /// and come in any order. A bound of `i64::MIN` is an omitted one.
+    ///
+    /// ```
+    /// use zarrplan::{Mode, Selector, Transform, ndarray::aview2};
+    ///
+    /// let key = [Selector::ranges(aview2(&[[50, 60], [0, 10]]))];
+    /// let view = Transform::from_shape(&[100])?.select(&key, Mode::NUMPY)?;
+    /// assert_eq!((view.domain().shape(), view.apply(&[12])?), (&[20][..], vec![2]));
+    /// # Ok::<(), zarrplan::Error>(())
+    /// ```
+    pub fn ranges<T: IndexElement + 'a, D: Dimension>(ranges: impl AsArray<'a, T, D>) -> Self {
+        Self(Kind::Ranges(RangeList::Pairs(IndexView::new(ranges.into()))))
+    }
+
+    /// A mask of packed bits, least significant first, whose first element is bit number `first` of
+    /// `bytes`. Its `strides` count bits, and `None` means C order. A mask that does not lie within
+    /// `bytes` is `InvalidArgument`.
+    ///
+    /// ```
+    /// use zarrplan::{Mode, Selector, Transform};
+    ///
+    /// let key = [Selector::bits(&[0b1000_0010, 0b1], 0, &[10], None)?];
+    /// let array = Transform::from_shape(&[10])?;
+    /// assert_eq!(array.select(&key, Mode::NUMPY)?, array.select_text("[1, 7, 8]", Mode::NUMPY)?);
+    /// # Ok::<(), zarrplan::Error>(())
+    /// ```
+    pub fn bits(
+        bytes: &'a [u8],
+        first: i64,
+        shape: &[i64],
+        strides: Option<&[i64]>,
+    ) -> Result<Self> {
+        IndexView::of_bits(bytes, first, shape, strides).map(|view| Self(Kind::Array(view)))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use ndarray::{ArrayView, IxDyn};
 
-use super::{Selector, check_selector_count};
+use super::range::Slice;
+use super::{Kind, RangeList, Selector, check_selector_count};
 use crate::check;
 use crate::error::{Error, Result, error};
 use crate::kernel::memory;
@@ -12,6 +13,7 @@ use crate::text::excerpt;
 pub(super) enum Item {
     Plain(Selector<'static>),
     List(List),
+    Slices(Vec<Slice>),
 }
 
 /// A rectangular nested list. At most one of the vectors has values.
@@ -32,6 +34,7 @@ impl Item {
         }
         match self {
             Self::Plain(selector) => selector.clone(),
+            Self::Slices(slices) => Selector(Kind::Ranges(RangeList::Slices(slices))),
             Self::List(list) if list.flags.is_empty() => {
                 Selector::array(view(list, &list.integers))
             }
@@ -77,7 +80,10 @@ impl Parser<'_> {
     }
 
     fn item(&mut self) -> Result<Item> {
-        if self.rest.starts_with('[') {
+        if let Some(inside) = self.rest.strip_prefix('[') {
+            if inside.bytes().find(|byte| b":,[]".contains(byte)) == Some(b':') {
+                return self.slices().map(Item::Slices);
+            }
             let mut list = List::default();
             self.list(&mut list, 0)?;
             return Ok(Item::List(list));
@@ -88,15 +94,43 @@ impl Parser<'_> {
         let is_none = self.rest.starts_with("None");
         let start = self.bound()?;
         Ok(Item::Plain(match start {
-            _ if self.take(":") => {
-                let stop = self.bound()?;
-                let step = if self.take(":") { self.bound()? } else { None };
-                Selector::slice(start, stop, step.unwrap_or(1))
-            }
+            _ if self.take(":") => Selector(Kind::Slice(self.slice_from(start)?)),
             Some(index) => Selector::index(index),
             None if is_none => Selector::new_axis(),
             None => return Err(self.expected("an integer, a slice, a list, ... or None")),
         }))
+    }
+
+    /// Reads what follows a slice's first colon.
+    fn slice_from(&mut self, start: Option<i64>) -> Result<Slice> {
+        let stop = self.bound()?;
+        let step = if self.take(":") { self.bound()? } else { None };
+        Ok(Slice { start, stop, step: step.unwrap_or(1) })
+    }
+
+    /// Reads the list of slices that starts here.
+    fn slices(&mut self) -> Result<Vec<Slice>> {
+        let mut slices = Vec::new();
+        self.take("[");
+        while !self.take("]") {
+            let (from, start) = (self.rest, self.bound()?);
+            let slice = if self.take(":") { Some(self.slice_from(start)?) } else { None };
+            let Some(slice @ Slice { step: 1, .. }) = slice else {
+                self.rest = from;
+                return Err(self.expected("a slice start:stop, without a step,"));
+            };
+            memory::push(&mut slices, slice)?;
+            self.end_of_member()?;
+        }
+        Ok(slices)
+    }
+
+    fn end_of_member(&mut self) -> Result<()> {
+        if self.take(",") || self.rest.starts_with(']') {
+            Ok(())
+        } else {
+            Err(self.expected("a comma or ]"))
+        }
     }
 
     fn bound(&mut self) -> Result<Option<i64>> {
@@ -130,9 +164,7 @@ impl Parser<'_> {
                 (false, false) => return Err(self.expected("a list like the others")),
             }
             length += 1;
-            if !self.take(",") && !self.rest.starts_with(']') {
-                return Err(self.expected("a comma or ]"));
-            }
+            self.end_of_member()?;
         }
         let usual = *list.shape[depth].get_or_insert(length);
         if length != usual {

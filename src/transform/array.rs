@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ndarray::{ArrayD, AsArray, Dimension, IxDyn};
 
+use super::{Ranges, ValueRange};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::bitmap::Bitmap;
@@ -39,6 +40,8 @@ enum Values {
     Wide(Arc<Vec<i64>>),
     /// The positions of a mask's true cells on one of its axes.
     Mask(Arc<Mask>, usize),
+    /// Along one axis only. There may be more than 2^32 values.
+    Ranges(Arc<Ranges>),
 }
 
 pub(crate) struct Mask {
@@ -95,20 +98,39 @@ impl IndexArray {
         Self { shape, bounds: (0, mask.shape[axis] - 1), values: Values::Mask(mask.clone(), axis) }
     }
 
+    /// The values of `ranges`, along the one axis of `shape` that has their number as its extent.
+    pub(crate) fn of_ranges(shape: Dims<i64>, ranges: Ranges) -> Self {
+        debug_assert_eq!(shape.iter().product::<i64>(), ranges.cells());
+        Self { shape, bounds: ranges.extremes(), values: Values::Ranges(Arc::new(ranges)) }
+    }
+
+    /// [`Self::of_ranges`] for ranges whose values are `step` apart.
+    #[allow(dead_code)]
+    pub(crate) fn from_ranges(
+        shape: Dims<i64>,
+        step: i64,
+        ranges: impl ExactSizeIterator<Item = ValueRange>,
+    ) -> Result<Self> {
+        Ok(Self::of_ranges(shape, Ranges::collect(step, ranges)?))
+    }
+
     /// The extent of each axis.
     pub fn shape(&self) -> &[i64] {
         &self.shape
     }
 
-    /// A copy of the values.
+    /// A copy of the values. Ranges of more than 2^32 - 1 cells are `Limit`.
     pub fn to_array(&self) -> Result<ArrayD<i64>> {
-        let mut values = memory::filled(self.length(), 0)?;
+        let mut values = memory::filled(check::entries(&self.shape)?, 0)?;
         blocks(self.length()).for_each(|block| self.read(block.start, 0, &mut values[block]));
         shaped(&self.shape, values)
     }
 
+    /// The number of values, saturated.
     pub(crate) fn length(&self) -> usize {
-        self.shape.iter().fold(1usize, |count, &extent| count.wrapping_mul(extent as usize))
+        self.shape.iter().fold(1usize, |count, &extent| {
+            count.saturating_mul(extent.try_into().unwrap_or(usize::MAX))
+        })
     }
 
     pub(crate) fn bounds(&self) -> (i64, i64) {
@@ -117,11 +139,18 @@ impl IndexArray {
 
     /// The least and the greatest value of an array that has some.
     pub(crate) fn extremes(&self) -> (i64, i64) {
+        if let Some(ranges) = self.ranges() {
+            return ranges.extremes();
+        }
         self.values().fold((i64::MAX, i64::MIN), |(low, high), v| (low.min(v), high.max(v)))
     }
 
     pub(crate) fn mask(&self) -> Option<(&Arc<Mask>, usize)> {
         if let Values::Mask(mask, axis) = &self.values { Some((mask, *axis)) } else { None }
+    }
+
+    pub(crate) fn ranges(&self) -> Option<&Ranges> {
+        if let Values::Ranges(ranges) = &self.values { Some(ranges) } else { None }
     }
 
     /// The values as distances from a lower bound, if they are stored like that.
@@ -144,8 +173,8 @@ impl IndexArray {
         })
     }
 
-    pub(crate) fn get(&self, index: usize) -> i64 {
-        let mut value = [index as i64];
+    pub(crate) fn get(&self, index: i64) -> i64 {
+        let mut value = [index];
         self.gather(&mut value);
         value[0]
     }
@@ -162,6 +191,7 @@ impl IndexArray {
                 let values = values.as_slice();
                 indices.for_each(|index| *index = values[*index as usize]);
             }
+            Values::Ranges(ranges) => ranges.gather(indices.into_slice()),
             Values::Mask(..) => indices.for_each(|index| {
                 self.read(*index as usize, 0, std::slice::from_mut(index));
             }),
@@ -186,6 +216,7 @@ impl IndexArray {
                         *out = bias.wrapping_add(value);
                     }
                 }
+                Values::Ranges(ranges) => ranges.read(start as i64, bias, out),
                 Values::Mask(mask, axis) => {
                     mask.bitmap.places(start, out);
                     let along = Unravel::new(&mask.shape, *axis);

@@ -1,7 +1,7 @@
 //! Equality by meaning rather than by spelling.
 
 use super::{Domain, Map, Transform};
-use crate::kernel::{BLOCK, blocks};
+use crate::kernel::{BLOCK, blocks, dims};
 
 impl PartialEq for Transform {
     fn eq(&self, other: &Self) -> bool {
@@ -18,6 +18,15 @@ impl Eq for Transform {}
 /// Whether the maps agree along the axes that `map` varies over, with the others at their origin.
 /// If that holds both ways round, neither varies along an axis of its own, so they agree everywhere.
 fn agrees_along(map: &Map, other: &Map, domain: &Domain) -> bool {
+    // Its ends fix a range, and the other way round covers the ends of the other map's ranges.
+    if let Some(ranges) = map.ranges() {
+        let (axis, mut point) = (map.request_axes().first(), dims(domain.origin()));
+        let ends = |number: usize| [ranges.position(number), ranges.position(number + 1) - 1];
+        return (0..ranges.count()).flat_map(ends).all(|position| {
+            point[axis] = domain.origin()[axis] + position;
+            map.at(domain, &point) == other.at(domain, &point)
+        });
+    }
     let mut shape = map.varying_axes().keep(domain.shape());
     // Two cells fix an affine map, and the other way round covers the rest of an array.
     if !matches!(map, Map::Array { .. }) {

@@ -1,7 +1,7 @@
 //! Composition, on which every selection rests.
 
 use super::map::affine;
-use super::{AxisSet, Domain, IndexArray, Map, Transform};
+use super::{AxisSet, Domain, IndexArray, Map, Ranges, Transform, ValueRange};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::walk::broadcast_strides;
@@ -55,6 +55,12 @@ impl Transform {
             return Ok(array.clone().reshaped(shape));
         }
 
+        if let Some(ranges) = array.ranges()
+            && let Some(ranges) = self.reindex_ranges(ranges, axes.first(), inner)?
+        {
+            return Ok(IndexArray::of_ranges(shape, ranges));
+        }
+
         check::entries(&shape)?;
         let strides = broadcast_strides(array.shape());
         let origin = self.domain.origin();
@@ -69,6 +75,28 @@ impl Transform {
             }
             array.gather(out);
         })
+    }
+
+    /// [`Self::reindex`] for ranges along `axis`, if `inner` takes a slice or ranges of that axis.
+    fn reindex_ranges(&self, ranges: &Ranges, axis: usize, inner: &Self) -> Result<Option<Ranges>> {
+        let (map, domain) = (&inner.maps[axis], &inner.domain);
+        let (offset, stride) = map.offset_and_stride();
+        let position =
+            |x: i64| (affine(offset, stride, x) - i128::from(self.domain.origin()[axis])) as i64;
+        match (map, map.ranges()) {
+            (&Map::Affine { axis, .. }, _) if stride != 0 => {
+                let (first, count) = (position(domain.origin()[axis]), domain.shape()[axis]);
+                ranges.at(stride, std::iter::once(ValueRange { first, count })).map(Some)
+            }
+            (_, Some(taken)) => {
+                // If the product overflows, every range has one cell.
+                let step = stride.checked_mul(taken.step()).unwrap_or(1);
+                let moved =
+                    |range: ValueRange| ValueRange { first: position(range.first), ..range };
+                ranges.at(step, taken.iter().map(moved)).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Restricting a transform to a box of storage.
 
-use super::{Domain, Group, IndexArray, Map, Restriction, Transform};
+use super::map::{affine, clip};
+use super::{AxisSet, Domain, Group, IndexArray, Map, Ranges, Restriction, Transform, ValueRange};
 use crate::check;
 use crate::error::{Interval, Result};
 use crate::kernel::{BLOCK, Dims, blocks, memory};
@@ -38,7 +39,11 @@ impl Transform {
         let groups = self.groups();
         let mut cells = Restriction::new(self.domain.shape(), groups.iter().map(|g| g.request));
         for group in groups {
-            if group.storage.iter().any(|axis| matches!(self.maps[axis], Map::Array { .. })) {
+            let is_array = |&axis: &usize| matches!(self.maps[axis], Map::Array { .. });
+            let arrays: AxisSet = group.storage.iter().filter(is_array).collect();
+            let ranges =
+                (arrays.count() == 1).then(|| self.maps[arrays.first()].ranges()).flatten();
+            if arrays.count() > 0 && ranges.is_none() {
                 let kept = self.surviving_cells(group, region)?;
                 if kept.is_empty() {
                     return Ok(None);
@@ -48,11 +53,23 @@ impl Transform {
             }
             let axis = group.request.iter().next();
             let mut kept = 0..axis.map_or(1, |axis| self.domain.shape()[axis]);
-            for storage in group.storage.iter() {
-                kept = self.clip(kept, &self.maps[storage], region.coordinates(storage));
+            for storage in group.storage.iter().filter(|axis| !is_array(axis)) {
+                let map = &self.maps[storage];
+                let (first, stride) =
+                    (map.ends(&self.domain, IndexArray::bounds)[0], map.offset_and_stride().1);
+                kept = clip(kept, first, stride.into(), region.coordinates(storage));
             }
             if kept.is_empty() {
                 return Ok(None);
+            }
+            if let Some(ranges) = ranges {
+                let (map, valid) = (&self.maps[arrays.first()], region.coordinates(arrays.first()));
+                let kept = Self::surviving_ranges(map, ranges, kept, valid)?;
+                if kept.count() == 0 {
+                    return Ok(None);
+                }
+                cells.keep_ranges(group.request.first(), kept);
+                continue;
             }
             axis.inspect(|&axis| cells.keep_range(axis, kept.start, kept.end - kept.start));
         }
@@ -62,20 +79,25 @@ impl Transform {
         Ok(Some(Intersection { transform, positions }))
     }
 
-    /// Those of `positions` that a constant or affine map sends into `valid`.
-    fn clip(&self, positions: Interval, map: &Map, valid: Interval) -> Interval {
-        let first = map.ends(&self.domain, IndexArray::bounds)[0];
-        let (mut low, mut high) =
-            (i128::from(valid.start) - first, i128::from(valid.end) - 1 - first);
-        let stride = i128::from(map.offset_and_stride().1);
-        if stride == 0 {
-            return if low <= 0 && 0 <= high { positions } else { 0..0 };
+    /// Those of `positions` that a map of ranges sends into `valid`.
+    fn surviving_ranges(
+        map: &Map,
+        ranges: &Ranges,
+        positions: Interval,
+        valid: Interval,
+    ) -> Result<Ranges> {
+        let (offset, stride) = map.offset_and_stride();
+        let (mut kept, step) = (Ranges::with_capacity(1, 0)?, affine(0, stride, ranges.step()));
+        for (number, range) in ranges.iter().enumerate() {
+            let start = ranges.position(number);
+            let own = (positions.start - start).max(0)..(positions.end - start).min(range.count);
+            if !own.is_empty() {
+                let inside = clip(own, affine(offset, stride, range.first), step, valid.clone());
+                let count = (inside.end - inside.start).max(0);
+                kept.push(ValueRange { first: start + inside.start, count })?;
+            }
         }
-        if stride < 0 {
-            (low, high) = (-high, -low);
-        }
-        let clamp = |p: i128| p.min(positions.end.into()).max(positions.start.into()) as i64;
-        clamp(-(-low).div_euclid(stride.abs()))..clamp(high.div_euclid(stride.abs()) + 1)
+        Ok(kept)
     }
 
     /// The numbers, in C order over the group's request axes, of the cells that lie in `region`.

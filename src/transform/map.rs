@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{AxisSet, Domain, IndexArray};
+use super::{AxisSet, Domain, IndexArray, Ranges};
 use crate::check;
 use crate::error::{Error, Interval, Result, error};
 use crate::kernel::Dims;
@@ -50,6 +50,19 @@ pub enum Map {
 #[inline]
 pub(super) fn affine(offset: i64, stride: i64, x: i64) -> i128 {
     i128::from(offset) + i128::from(stride) * i128::from(x)
+}
+
+/// Those of `positions` for which `first + stride * position` is `valid`.
+pub(super) fn clip(positions: Interval, first: i128, stride: i128, valid: Interval) -> Interval {
+    let (mut low, mut high) = (i128::from(valid.start) - first, i128::from(valid.end) - 1 - first);
+    if stride == 0 {
+        return if low <= 0 && 0 <= high { positions } else { 0..0 };
+    }
+    if stride < 0 {
+        (low, high) = (-high, -low);
+    }
+    let clamp = |p: i128| p.min(positions.end.into()).max(positions.start.into()) as i64;
+    clamp(-(-low).div_euclid(stride.abs()))..clamp(high.div_euclid(stride.abs()) + 1)
 }
 
 impl Map {
@@ -114,6 +127,19 @@ impl Map {
         }
     }
 
+    /// The map to the values of `ranges`, of which there are some, as for [`IndexArray::of_ranges`].
+    pub(crate) fn of_ranges(shape: Dims<i64>, ranges: Ranges) -> Self {
+        match ranges.cells() {
+            1 => Self::Constant(ranges.get(0).first),
+            _ => Self::Array { array: IndexArray::of_ranges(shape, ranges), offset: 0, stride: 1 },
+        }
+    }
+
+    /// The ranges of an array that is kept as ranges.
+    pub(crate) fn ranges(&self) -> Option<&Ranges> {
+        if let Self::Array { array, .. } = self { array.ranges() } else { None }
+    }
+
     pub(super) fn offset_mut(&mut self) -> &mut i64 {
         let (Self::Constant(offset) | Self::Affine { offset, .. } | Self::Array { offset, .. }) =
             self;
@@ -162,8 +188,20 @@ impl Map {
         let (Err(_), &Self::Array { ref array, offset, stride }) = (&loose, self) else {
             return loose;
         };
-        let mut results = array.values().map(|value| affine(offset, stride, value) as i64);
-        match results.find(|result| !valid.contains(result)) {
+        let outside = match array.ranges() {
+            Some(ranges) => ranges.iter().find_map(|range| {
+                let (first, step) =
+                    (affine(offset, stride, range.first), affine(0, stride, ranges.step()));
+                let inside = clip(0..range.count, first, step, valid.clone());
+                let before = if inside.contains(&0) { inside.end } else { 0 };
+                (before < range.count).then(|| (first + step * i128::from(before)) as i64)
+            }),
+            None => {
+                let mut results = array.values().map(|value| affine(offset, stride, value) as i64);
+                results.find(|result| !valid.contains(result))
+            }
+        };
+        match outside {
             Some(result) => Err(Error::outside("coordinate", result, valid)),
             None => checked(self.ends(domain, IndexArray::extremes)),
         }
@@ -178,7 +216,7 @@ impl Map {
             Self::Array { array, .. } => {
                 let axes = array.shape().iter().zip(point).zip(domain.origin());
                 let varying = axes.filter(|((extent, _), _)| **extent > 1);
-                array.get(varying.fold(0, |flat, ((n, x), first)| flat * n + (x - first)) as usize)
+                array.get(varying.fold(0, |flat, ((n, x), first)| flat * n + (x - first)))
             }
         };
         offset.wrapping_add(stride.wrapping_mul(input))
@@ -219,7 +257,7 @@ impl MapReader<'_> {
         }
         self.walk.lines(start, out, |first, step, part| match self.array {
             Some(array) if step == 1 => array.read(first as usize, 0, part),
-            Some(array) if step == 0 => part.fill(array.get(first as usize)),
+            Some(array) if step == 0 => part.fill(array.get(first)),
             array => {
                 part.iter_mut().zip(0..).for_each(|(index, i)| *index = first + i * step);
                 array.inspect(|array| array.gather(part));

@@ -13,6 +13,7 @@ mod domain;
 mod groups;
 mod intersect;
 mod map;
+mod ranges;
 mod restriction;
 
 use std::fmt;
@@ -24,6 +25,7 @@ pub(crate) use groups::{AxisSet, Group};
 pub use intersect::Intersection;
 pub use map::Map;
 pub(crate) use map::MapReader;
+pub(crate) use ranges::{Ranges, ValueRange};
 pub(crate) use restriction::Restriction;
 
 use crate::check;

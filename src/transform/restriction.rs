@@ -3,7 +3,7 @@
 //! The cell domain has origin zero and the request's axes in order, except that the axes of one
 //! list of cells become a single axis, which stands where the first of them stood.
 
-use super::{AxisSet, Domain, Map, Transform};
+use super::{AxisSet, Domain, Map, Ranges, Transform};
 use crate::error::Result;
 use crate::kernel::divide::Unravel;
 use crate::kernel::{Dims, zeros};
@@ -62,6 +62,13 @@ impl<'a> Restriction<'a> {
         let axis = self.cell_axis(request_axis);
         self.shape[axis] = count;
         *self.maps[request_axis].offset_mut() = first;
+    }
+
+    /// Keeps the positions of a request axis that `ranges` holds, of which there are some.
+    pub fn keep_ranges(&mut self, request_axis: usize, ranges: Ranges) {
+        let axis = self.cell_axis(request_axis);
+        self.shape[axis] = ranges.cells();
+        self.maps[request_axis] = Map::of_ranges(AxisSet::only(axis).keep(&self.shape), ranges);
     }
 
     /// Keeps `count` cells of the group `axes`. `flat` gives each one's number in C order.

@@ -1,0 +1,208 @@
+//! Packing a mask of any layout into words of 64 cells, in C order.
+//!
+//! The mask is read in the order that it has in memory. Where that is not C order, the bits are
+//! rearranged afterwards, which moves an eighth of the bytes.
+
+use std::cmp::Reverse;
+
+use super::bitmap::pack;
+use super::cpu::{prefetch, vectorized};
+use super::view::{IndexView, Reader};
+use super::walk::{Walk, broadcast_strides};
+use super::{Dims, memory, write};
+use crate::error::Result;
+
+/// The mask's cells, least significant first, and then a word of zeros.
+pub fn words(mask: &IndexView) -> Result<Vec<u64>> {
+    let (shape, reader) = (mask.shape(), mask.reader()?);
+    let mut order: Dims<usize> = (0..shape.len()).filter(|&axis| shape[axis] > 1).collect();
+    let last = order.last().copied();
+    // A stride of 0 counts as the longest.
+    let length = |axis: usize| mask.strides()[axis].unsigned_abs().wrapping_sub(1);
+    order.sort_unstable_by_key(|&axis| (Reverse(length(axis)), axis));
+    if order.last().copied() == last || reader.length() < 256 {
+        return in_order(&reader);
+    }
+    let stored = mask.transposed(&order);
+    to_c_order(&in_order(&stored.reader()?)?, shape, &order)
+}
+
+fn in_order(mask: &Reader) -> Result<Vec<u64>> {
+    let length = mask.length();
+    let mut words = memory::reserve(length / 64 + 2)?;
+    let mut done = 0;
+    if let Some((bytes, first_bit)) = mask.packed() {
+        let (whole, _) = bytes.as_chunks::<8>();
+        let shifted =
+            |pair: &[[u8; 8]]| window([0, 1].map(|i| u64::from_le_bytes(pair[i])), first_bit);
+        words.extend(whole.windows(2).map(shifted));
+        done = 64 * words.len();
+    }
+    let mut buffer = [0; 4096];
+    for start in (done..length).step_by(buffer.len()) {
+        let count = buffer.len().min(length - start);
+        let (whole, rest) = mask.flags(start, &mut buffer[..count]).as_chunks();
+        // The processor's own prefetching stops at the end of a page.
+        let prefetch_and_pack = |flags: &[u8; 64]| {
+            prefetch(flags.as_ptr().wrapping_add(4096));
+            pack(flags)
+        };
+        vectorized(
+            #[inline(always)]
+            || write::append(&mut words, whole.iter().map(prefetch_and_pack)),
+        );
+        if !rest.is_empty() {
+            words.push(pack(&std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))));
+        }
+    }
+    words.push(0);
+    Ok(words)
+}
+
+/// The 64 bits of two words from bit `shift` on.
+#[inline(always)]
+fn window([low, high]: [u64; 2], shift: usize) -> u64 {
+    ((u128::from(high) << 64 | u128::from(low)) >> (shift % 64)) as u64
+}
+
+/// Rearranges the cells of `shape`, which `source` has with the axes in `order`, slowest first.
+fn to_c_order(source: &[u64], shape: &[i64], order: &[usize]) -> Result<Vec<u64>> {
+    let cells = |axes: &[usize]| axes.iter().map(|&axis| shape[axis] as usize).product::<usize>();
+    let pick =
+        |axes: &[usize], values: &[i64]| axes.iter().map(|&a| values[a]).collect::<Dims<_>>();
+    let walk =
+        |axes: &[usize], strides: &[i64]| Walk::new(&pick(axes, shape), &pick(axes, strides));
+    let (mut source_strides, target_strides) =
+        (super::zeros(shape.len()), broadcast_strides(shape));
+    for (&axis, stride) in order.iter().zip(broadcast_strides(&pick(order, shape))) {
+        source_strides[axis] = stride;
+    }
+
+    // A tile has the source's fastest axes down and the target's across. Short ones are taken together.
+    let sides = |first: usize| {
+        let down = &order[first..];
+        let after = down.iter().max().map_or(0, |axis| axis + 1);
+        (down, (after..shape.len()).collect::<Dims<_>>())
+    };
+    let tiles = |&first: &usize| {
+        let (down, across) = sides(first);
+        let (height, width) = (cells(down), cells(&across));
+        cells(order) / (height * width) * height.div_ceil(64) * width.div_ceil(64)
+    };
+    let (down, across) = sides((0..order.len()).rev().min_by_key(tiles).unwrap_or(0));
+    let apart = |axis: &usize| !down.contains(axis) && !across.contains(axis);
+    let others: Dims<usize> = order.iter().copied().filter(apart).collect();
+
+    let (height, width) = (cells(down), cells(&across));
+    let (source_lines, target_lines) =
+        (walk(&across, &source_strides), walk(down, &target_strides));
+    let planes = [&source_strides, &target_strides].map(|strides| walk(&others, strides));
+    let mut target = memory::filled(source.len(), 0)?;
+    let (mut from, mut to) = ([0; 64], [0; 64]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for plane in 0..cells(&others) {
+                let [source_plane, target_plane] =
+                    planes.each_ref().map(|w| w.offset(plane) as usize);
+                for left in (0..width).step_by(64) {
+                    let from = offsets(&source_lines, left, &mut from[..64.min(width - left)]);
+                    for top in (0..height).step_by(64) {
+                        let to = offsets(&target_lines, top, &mut to[..64.min(height - top)]);
+                        let starts = (source_plane + top, target_plane + left);
+                        move_tile(source, &mut target, starts, from, to);
+                    }
+                }
+            }
+        },
+    );
+    Ok(target)
+}
+
+#[inline(always)]
+fn offsets<'a>(walk: &Walk, start: usize, out: &'a mut [usize]) -> &'a [usize] {
+    walk.lines(start, out, |first, stride, part| {
+        part.iter_mut().zip(0..).for_each(|(out, i)| *out = (first + i * stride) as usize);
+    });
+    out
+}
+
+/// Bit `j` of the source's line at `from[i]` becomes bit `i` of the target's line at `to[j]`.
+#[inline(always)]
+fn move_tile(
+    source: &[u64],
+    target: &mut [u64],
+    starts: (usize, usize),
+    from: &[usize],
+    to: &[usize],
+) {
+    let mut tile = [0; 64];
+    for (line, bit) in tile.iter_mut().zip(from.iter().map(|offset| starts.0 + offset)) {
+        *line = window([source[bit / 64], source[bit / 64 + 1]], bit);
+    }
+    swap_blocks::<32>(&mut tile);
+    swap_blocks::<16>(&mut tile);
+    swap_blocks::<8>(&mut tile);
+    swap_blocks::<4>(&mut tile);
+    swap_blocks::<2>(&mut tile);
+    swap_blocks::<1>(&mut tile);
+    for (&line, bit) in tile.iter().zip(to.iter().map(|offset| starts.1 + offset)) {
+        let shifted = u128::from(line) << (bit % 64);
+        target[bit / 64] |= shifted as u64;
+        target[bit / 64 + 1] |= (shifted >> 64) as u64;
+    }
+}
+
+/// One step of a transposition: in each square of twice `SIDE`, swaps the quarters off the diagonal.
+#[inline(always)]
+fn swap_blocks<const SIDE: usize>(tile: &mut [u64; 64]) {
+    let low_halves = u64::MAX / ((1 << SIDE) + 1);
+    for square in tile.chunks_exact_mut(2 * SIDE) {
+        let (upper, lower) = square.split_at_mut(SIDE);
+        for (upper, lower) in upper.iter_mut().zip(lower) {
+            let difference = (*upper >> SIDE ^ *lower) & low_halves;
+            *upper ^= difference << SIDE;
+            *lower ^= difference;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{ArrayD, Axis};
+
+    use super::*;
+
+    #[test]
+    fn every_layout_packs_as_a_scan_does() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        let shapes: [&[usize]; 7] =
+            [&[0, 5], &[333], &[64, 64], &[70, 131], &[3, 200], &[3, 1, 50, 67], &[5, 4, 7, 3, 9]];
+        for shape in shapes.into_iter().cycle().take(70) {
+            let stored = ArrayD::from_shape_fn(shape, |_| rng.bool());
+            let mut order: Vec<usize> = (0..shape.len()).collect();
+            rng.shuffle(&mut order);
+            let mut mask = stored.view().permuted_axes(order);
+            if rng.bool() {
+                mask.invert_axis(Axis(rng.usize(..shape.len())));
+            }
+            let mut expected = vec![0; mask.len().div_ceil(64) + 1];
+            mask.iter()
+                .enumerate()
+                .for_each(|(i, &set)| expected[i / 64] |= u64::from(set) << (i % 64));
+            assert_eq!(words(&IndexView::new(mask.view())).unwrap(), expected, "{mask:?}");
+
+            // The same layout in bits, among others that are set.
+            let skipped = rng.usize(..20);
+            let mut bytes = vec![u8::MAX; (skipped + stored.len()).div_ceil(8)];
+            (skipped..)
+                .zip(&stored)
+                .for_each(|(i, &set)| bytes[i / 8] ^= u8::from(!set) << (i % 8));
+            let first = skipped + mask.as_ptr().addr().saturating_sub(stored.as_ptr().addr());
+            let extents: Vec<i64> = mask.shape().iter().map(|&n| n as i64).collect();
+            let strides: Vec<i64> = mask.strides().iter().map(|&n| n as i64).collect();
+            let bits = IndexView::of_bits(&bytes, first as i64, &extents, Some(&strides)).unwrap();
+            assert_eq!(words(&bits).unwrap(), expected, "{mask:?}");
+        }
+    }
+}
