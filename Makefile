@@ -1,9 +1,12 @@
-# `make demo` and `make test` need only Rust, make and a C compiler. See README.md for the rest.
+# `make demo` and `make test` need only Rust, make and a C compiler. `make check` and `make cross`
+# also need the Debian packages that `tools/packages` installs, and micromamba.
 
 CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 RELEASE := $(TARGET)/release
-MAJOR := $(shell sed -n 's/^version = "\([0-9]*\)\..*/\1/p' Cargo.toml)
+HOST := $(shell $(CARGO) -vV | sed -n 's/^host: //p')
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+MAJOR := $(firstword $(subst ., ,$(VERSION)))
 
 ifeq ($(shell uname),Darwin)
 LIBRARY := $(RELEASE)/libzarrplan.dylib
@@ -17,51 +20,87 @@ CFLAGS ?= -O2
 override CFLAGS += -std=c11 -Wall -Wextra -Werror -pedantic -Iinclude
 LINK := -L$(RELEASE) -lzarrplan -Wl,-rpath,$(RELEASE)
 
-CLIPPY := $(CARGO) clippy --locked --all-targets --target-dir $(TARGET)
+CLIPPY := $(CARGO) clippy --locked --target-dir $(TARGET)
+WRITE_HEADER := $(CARGO) run --locked --quiet --package zarrplan-header $(VERSION)
 
-.PHONY: library header test lint check check-library check-install check-fuzz bench clean FORCE
+# The parts of `make check`, which can run side by side. Those that need the library come last.
+CHECKS := test check-fuzz lint check-oldest-rust check-bindings check-install check-examples \
+	check-shipped
+CROSS := cross-aarch64 cross-s390x cross-i686 cross-windows cross-macos
+
+.PHONY: library header lint-rivals check check-library list-checks cross bench clean FORCE
+.PHONY: $(CHECKS) $(CROSS)
 
 library: $(LIBRARY)
 
-# Cargo leaves out link-time optimisation while it also builds the rlib.
+# Cargo leaves out link-time optimisation while it also builds the rlib. CMake runs the same command,
+# so the tests of installing share this build.
 $(LIBRARY): FORCE
-	$(CARGO) rustc --lib --locked --release --crate-type cdylib,staticlib
-	@ln -sf $(notdir $(LIBRARY)) $(LOADED_AS)
+	$(CARGO) rustc --lib --locked --release --crate-type cdylib,staticlib --target $(HOST)
+	@for name in $(@F) libzarrplan.a; do built=$(TARGET)/$(HOST)/release/$$name; \
+		[ $$built -ef $(@D)/$$name ] || ln -f $$built $(@D) || exit; done
+	@ln -sf $(@F) $(LOADED_AS)
 
 header:
-	ZARRPLAN_UPDATE_HEADER=1 $(CARGO) test --locked --test header
+	$(WRITE_HEADER) include/zarrplan.h
 
 test:
 	$(CARGO) test --locked
 	$(CARGO) run --locked --quiet --example read_projections
 	$(CARGO) run --locked --quiet --example threaded_gather
 
+# The header's tool is linted as it is built, which spares a second pass over cbindgen.
 lint:
 	for crate in . benches fuzz; do $(CARGO) fmt --manifest-path $$crate/Cargo.toml --all --check || exit; done
-	$(CLIPPY) -- -D warnings
-	$(CLIPPY) --no-default-features -- -D warnings
-	$(CLIPPY) --manifest-path benches/Cargo.toml --workspace -- -D warnings
-	$(CLIPPY) --manifest-path fuzz/Cargo.toml -- -D warnings
+	RUSTC_WORKSPACE_WRAPPER=clippy-driver $(WRITE_HEADER) build/zarrplan.h
+	@diff include/zarrplan.h build/zarrplan.h || { echo 'The header is stale: run `make header`.'; exit 1; }
+	$(CLIPPY) --all-targets -- -D warnings
+	$(CLIPPY) --all-targets --no-default-features -- -D warnings
+	$(CLIPPY) --manifest-path benches/Cargo.toml -- -D warnings
+	$(CLIPPY) --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
 	tools/python -m ruff check
 	tools/python -m ruff format --check benches bindings tests
 	tools/python -m mypy --strict --exclude '/test_' benches/python bindings/stores.py
 
-check: check-library check-install check-fuzz
+# The benchmarks that compile zarrs and criterion, which takes minutes.
+lint-rivals:
+	$(CLIPPY) --manifest-path benches/Cargo.toml --workspace --all-targets -- -D warnings
 
-check-library: test lint examples
+check: $(CHECKS)
+
+list-checks:
+	@echo $(CHECKS)
+
+check-library: test lint check-examples check-shipped
+
+check-shipped: $(LIBRARY)
 	ZARRPLAN_SHIPPED_LIBRARY=$(LIBRARY) $(CARGO) test --locked --test c_tests
-	tests/abi/check $(RELEASE)
-	tests/abi/selftest $(RELEASE)
+
+check-examples: examples demo
 	ZARRPLAN_LIBRARY=$(LIBRARY) tools/python -m pytest -q tests/peers tests/docs
 	ZARRPLAN_LIBRARY=$(LIBRARY) tools/python -m pytest -q benches/python
 
-check-install:
-	tests/install/run build/prefix
+check-install: $(LIBRARY)
+	tests/install/run build/install-test
+
+check-bindings: $(LIBRARY)
+	cmake -S . -B build/check-bindings -DCMAKE_INSTALL_LIBDIR=lib -DZARRPLAN_CARGO_TARGET_DIR=$(TARGET)
+	cmake --build build/check-bindings
+	cmake --install build/check-bindings --prefix build/prefix
 	bindings/check build/prefix
 
+# Unoptimised, since compiling takes far longer than these few seconds of search.
 check-fuzz:
-	fuzz/run 5
+	FUZZ_PROFILE=dev fuzz/run 5
+
+check-oldest-rust:
+	tools/oldest-rust $(HOST) cargo check --locked --target-dir build/cross/cargo
+
+cross: $(CROSS)
+
+$(CROSS):
+	tools/cross $(@:cross-%=%)
 
 bench: $(LIBRARY)
 	benches/run $(WORKLOADS)

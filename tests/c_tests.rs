@@ -4,7 +4,7 @@
 //! With `ZARRPLAN_SHIPPED_LIBRARY` set to the path of a release library, the programs use that one,
 //! do more work, and also run under AddressSanitizer with UndefinedBehaviorSanitizer.
 
-#![cfg(all(feature = "capi", unix))]
+#![cfg(all(feature = "capi", unix, not(cross)))]
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};

@@ -1,0 +1,17 @@
+//! `zarrplan-header VERSION FILE`, run in the repository's root, writes the C header of `src/ffi`.
+
+use std::error::Error;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let [_, version, path] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: zarrplan-header VERSION FILE".into());
+    };
+    let parts = ["MAJOR", "MINOR", "PATCH"].iter().zip(version.split(['.', '-']));
+    let parts: String =
+        parts.map(|(part, number)| format!("\n#define ZARRPLAN_VERSION_{part} {number}")).collect();
+    let mut config = cbindgen::Config::from_file("cbindgen.toml")?;
+    config.after_includes = Some(format!("{parts}\n#define ZARRPLAN_VERSION \"{version}\""));
+    let builder = cbindgen::Builder::new().with_config(config).with_src("src/ffi/mod.rs");
+    builder.generate()?.write_to_file(path);
+    Ok(())
+}
