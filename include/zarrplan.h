@@ -186,7 +186,7 @@ typedef struct zarrplan_copier zarrplan_copier;
 // data. The caller owns a grid until zarrplan_grid_free; any threads may share it.
 typedef struct zarrplan_grid zarrplan_grid;
 
-// What an array's metadata says about addressing: its grid, keys, chunk order and shards. The
+// What an array's metadata says: its grid, keys, chunk order, shards, items and codecs. The
 // caller owns a layout until zarrplan_layout_free; any threads may share it.
 typedef struct zarrplan_layout zarrplan_layout;
 
@@ -231,6 +231,14 @@ typedef struct zarrplan_error {
   // UTF-8, NUL-terminated, and cut at a character boundary.
   char message[480];
 } zarrplan_error;
+
+// A data type or a codec. The strings are NUL-terminated and stay valid until the layout handle is
+// freed.
+typedef struct zarrplan_extension {
+  const char *name;
+  // A JSON object; "{}" if there is none.
+  const char *configuration;
+} zarrplan_extension;
 
 // The map of one storage axis. Fields that the kind does not use are ignored, or 0 on output.
 typedef struct zarrplan_map {
@@ -521,7 +529,8 @@ zarrplan_status zarrplan_grid_box_chunks(const struct zarrplan_grid *grid,
 void zarrplan_layout_free(struct zarrplan_layout *layout);
 
 // Reads the text of an array's zarr.json (v3) or .zarray (v2). An invalid or missing field is
-// PARSE. An unknown grid or key encoding, or a storage transformer, is UNSUPPORTED.
+// PARSE. An unknown grid, key encoding, v3 member or option, or a storage transformer, is
+// UNSUPPORTED. A fault in the data type, fill value or compressors waits for a call that needs them.
 zarrplan_status zarrplan_layout_from_json(const char *json,
                                           size_t length,
                                           struct zarrplan_layout **out,
@@ -533,7 +542,8 @@ zarrplan_status zarrplan_layout_grid(const struct zarrplan_layout *layout,
                                      struct zarrplan_error *error);
 
 // The storage axes from slowest to fastest in an innermost decoded chunk: a copier's chunk_order.
-// UNSUPPORTED with a codec that reshapes chunks, or index codecs other than bytes and crc32c.
+// UNSUPPORTED with a codec that reshapes chunks, or index codecs other than transpose, bytes and
+// crc32c.
 zarrplan_status zarrplan_layout_chunk_order(const struct zarrplan_layout *layout,
                                             size_t rank,
                                             int64_t *order,
@@ -557,6 +567,41 @@ zarrplan_status zarrplan_layout_chunk_key(const struct zarrplan_layout *layout,
                                           size_t capacity,
                                           size_t *length,
                                           struct zarrplan_error *error);
+
+// Where a cell is stored, without a handle or the heap: the chunk of its object (by axis), its
+// slot at each of `levels` shard levels, and its place, counted in items, in the decoded innermost
+// chunk. Each output may be NULL. With `slots`, `levels` must be zarrplan_layout_shard_levels.
+zarrplan_status zarrplan_layout_locate(const struct zarrplan_layout *layout,
+                                       size_t rank,
+                                       const int64_t *cell,
+                                       int64_t *chunk,
+                                       size_t levels,
+                                       int64_t *slots,
+                                       int64_t *place,
+                                       struct zarrplan_error *error);
+
+// A new handle to the identity over the whole array.
+zarrplan_status zarrplan_layout_transform(const struct zarrplan_layout *layout,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// The data type, by its Zarr v3 name. A v2 dtype that v3 has no core name for keeps its own
+// spelling. A missing or malformed one is PARSE.
+zarrplan_status zarrplan_layout_data_type(const struct zarrplan_layout *layout,
+                                          struct zarrplan_extension *out,
+                                          struct zarrplan_error *error);
+
+// The number of codecs that are left to the host at a level. Level 0 is a stored object, and level
+// zarrplan_layout_shard_levels is an innermost chunk. It is 0 for a level that does not exist, and
+// for codecs that transfers refuse.
+size_t zarrplan_layout_codec_count(const struct zarrplan_layout *layout, size_t level);
+
+// One of those codecs, numbered in the order in which they encode, or OUT_OF_BOUNDS.
+zarrplan_status zarrplan_layout_codec(const struct zarrplan_layout *layout,
+                                      size_t level,
+                                      size_t codec,
+                                      struct zarrplan_extension *out,
+                                      struct zarrplan_error *error);
 
 void zarrplan_transform_free(struct zarrplan_transform *transform);
 
@@ -981,6 +1026,17 @@ zarrplan_status zarrplan_shard_decode_index(const struct zarrplan_shard *shard,
                                             int64_t *offsets,
                                             int64_t *sizes,
                                             struct zarrplan_error *error);
+
+// zarrplan_shard_decode_index for one slot, or OUT_OF_BOUNDS. It checks the index's length and
+// checksum, but no other slot. Each output may be NULL.
+zarrplan_status zarrplan_shard_decode_slot(const struct zarrplan_shard *shard,
+                                           const void *index,
+                                           size_t index_size,
+                                           int64_t shard_size,
+                                           int64_t slot,
+                                           int64_t *offset,
+                                           int64_t *size,
+                                           struct zarrplan_error *error);
 
 // Writes the index for those byte ranges. index_size is at least the index's size.
 zarrplan_status zarrplan_shard_encode_index(const struct zarrplan_shard *shard,

@@ -80,7 +80,8 @@ pub enum Error {
         bytes: usize,
     },
     /// Malformed metadata, JSON, selection text or shard index.
-    #[error("{}{message}", Prefix(axis))]
+    // A message that must start with a reason code names its axis after that.
+    #[error("{}{message}", Prefix(&axis.filter(|_| !message.contains(": axis "))))]
     #[non_exhaustive]
     Parse {
         /// The axis at fault.

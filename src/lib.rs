@@ -52,6 +52,7 @@ mod partition;
 mod select;
 mod text;
 mod transform;
+#[allow(dead_code)]
 mod zarr;
 
 /// The version of `ndarray` that this crate's signatures use.
@@ -67,4 +68,4 @@ pub use partition::{
 };
 pub use select::{Mode, Selector};
 pub use transform::{Domain, IndexArray, Intersection, Map, Transform};
-pub use zarr::{ByteRange, Layout, Reads, Shard, coalesce_ranges};
+pub use zarr::{ByteRange, Extension, Layout, Location, Reads, Shard, coalesce_ranges};

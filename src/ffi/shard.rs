@@ -124,15 +124,39 @@ pub unsafe extern "C" fn zarrplan_shard_decode_index(
     })
 }
 
+/// zarrplan_shard_decode_index for one slot, or OUT_OF_BOUNDS. It checks the index's length and
+/// checksum, but no other slot. Each output may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zarrplan_shard_decode_slot(
+    shard: Option<&zarrplan_shard>,
+    index: *const c_void,
+    index_size: usize,
+    shard_size: i64,
+    slot: i64,
+    offset: *mut i64,
+    size: *mut i64,
+    error: *mut zarrplan_error,
+) -> zarrplan_status {
+    guard(error, || {
+        let shard = &handle("shard", shard)?.0;
+        let index = inputs("index", index.cast(), index_size)?;
+        let range = shard.decode_slot(index, (shard_size != -1).then_some(shard_size), slot)?;
+        let range = range.unwrap_or(ByteRange { offset: -1, size: -1 });
+        write_optional_axes(1, [(offset, &[range.offset]), (size, &[range.size])])
+    })
+}
+
+/// The range of each number below `count`.
 unsafe fn ranges<'a>(
     count: usize,
     offsets: *const i64,
     sizes: *const i64,
     absent: fn(i64, i64) -> bool,
-) -> Result<impl ExactSizeIterator<Item = Option<ByteRange>> + Clone + 'a> {
-    let pairs = inputs("offsets", offsets, count)?.iter().zip(inputs("sizes", sizes, count)?);
-    Ok(pairs
-        .map(move |(&offset, &size)| (!absent(offset, size)).then_some(ByteRange { offset, size })))
+) -> Result<impl Fn(usize) -> Option<ByteRange> + 'a> {
+    let (offsets, sizes) = (inputs("offsets", offsets, count)?, inputs("sizes", sizes, count)?);
+    Ok(move |i: usize| {
+        (!absent(offsets[i], sizes[i])).then_some(ByteRange { offset: offsets[i], size: sizes[i] })
+    })
 }
 
 /// Writes the index for those byte ranges. index_size is at least the index's size.
@@ -181,7 +205,8 @@ pub unsafe extern "C" fn zarrplan_ranges_coalesce(
             outputs("read_offsets", read_offsets, count)?,
             outputs("read_sizes", read_sizes, count)?,
         );
-        let ranges = write::collect(ranges(count, offsets, sizes, |offset, _| offset == -1)?)?;
+        let range = ranges(count, offsets, sizes, |offset, _| offset == -1)?;
+        let ranges = write::collect((0..count).map(range))?;
         let merged = coalesce_ranges(&ranges, max_gap, max_size)?;
         write_all(read_of, merged.read_of.iter().map(|read| read.map_or(-1, |read| read as i64)));
         write_all(read_offsets, merged.reads.iter().map(|read| read.offset));

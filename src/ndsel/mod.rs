@@ -30,14 +30,11 @@ impl Transform {
     /// ```
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
         crate::json::parse(json.as_ref(), "the transform", read::message).map_err(|error| {
-            match error {
-                Error::Parse { axis, message }
-                    if !REASONS.iter().any(|code| message.starts_with(code)) =>
-                {
-                    Error::Parse { axis, message: format!("invalid_json: {message}") }
-                }
-                error => error,
-            }
+            let Error::Parse { axis, message } = error else { return error };
+            let coded = message.split_once(": ").filter(|(code, _)| REASONS.contains(code));
+            let (code, detail) = coded.unwrap_or(("invalid_json", &message));
+            let place = axis.map(|axis| format!("axis {axis}: ")).unwrap_or_default();
+            Error::Parse { axis, message: format!("{code}: {place}{detail}") }
         })
     }
 

@@ -2,14 +2,28 @@
 
 use super::bounds::Bounds;
 use super::{Reason, common_rank, label_count, maps, only};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, error};
 use crate::json::Json;
 use crate::kernel::{Dims, memory};
 use crate::select::Sliced;
 use crate::transform::{Domain, IndexArray, Map, Transform};
 
+const TRANSFORM_MEMBERS: [&str; 8] = [
+    "kind",
+    "input_rank",
+    "output",
+    "input_inclusive_min",
+    "input_exclusive_max",
+    "input_inclusive_max",
+    "input_shape",
+    "input_labels",
+];
+
 pub(super) fn message(json: Json) -> Result<Transform> {
-    let ([kind], _) = json.members(["kind"])?;
+    let ([kind, ..], other) = json.members(TRANSFORM_MEMBERS)?;
+    if let (None, Some(other)) = (kind.value, other) {
+        return Err(error!(Parse, "there is no \"kind\", and a transform has no \"{other}\""));
+    }
     match kind.value.map(Json::name).transpose()?.as_deref() {
         None | Some("transform") => transform(json),
         Some("box") => boxed(json),
@@ -21,19 +35,7 @@ pub(super) fn message(json: Json) -> Result<Transform> {
 }
 
 fn transform(json: Json) -> Result<Transform> {
-    let [_, rank, output, domain @ ..] = only(
-        json,
-        [
-            "kind",
-            "input_rank",
-            "output",
-            "input_inclusive_min",
-            "input_exclusive_max",
-            "input_inclusive_max",
-            "input_shape",
-            "input_labels",
-        ],
-    )?;
+    let [_, rank, output, domain @ ..] = only(json, TRANSFORM_MEMBERS)?;
     let rank =
         rank.value.map(|rank| rank.integer()?.try_into().map_err(|_| rank.expected("a rank")));
     let bounds = Bounds::read(domain, rank.transpose()?)?;

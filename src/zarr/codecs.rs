@@ -1,157 +1,221 @@
-//! What a chain of codecs does to addressing: transposes, and levels of shards.
+//! A chain of codecs: its transposes, its levels of shards, and what is left to the host.
 //!
 //! Codecs that are not named here are taken to keep a chunk's shape and order.
 
-use super::extension::Extension;
+use super::declared::{Declared, is_big_endian};
+use super::extension::Extensions;
 use super::index::IndexFormat;
-use crate::check;
+use super::level::Level;
+use super::order::{named_order, transpose};
 use crate::error::{Error, Result, error};
-use crate::grid::Grid;
-use crate::json::Json;
+use crate::grid::{Grid, product};
+use crate::json::{Json, Member};
 use crate::kernel::Dims;
 
 /// Array codecs that are known to change a chunk's shape.
 const RESHAPING: [&str; 2] = ["reshape", "zarrs.squeeze"];
 
-#[derive(Clone, Debug)]
+/// Codecs that are known to take bytes, with or without `numcodecs.` before the name.
+const COMPRESSORS: [&str; 13] = [
+    "adler32",
+    "blosc",
+    "bz2",
+    "crc32",
+    "crc32c",
+    "fletcher32",
+    "gzip",
+    "jenkins_lookup3",
+    "lz4",
+    "lzma",
+    "shuffle",
+    "zlib",
+    "zstd",
+];
+
+#[derive(Debug)]
 pub(super) struct Chain {
     /// The storage axis that each axis of the chunk is, after the codecs read so far.
-    order: Dims<usize>,
-    levels: Vec<Level>,
+    pub order: Dims<usize>,
+    pub levels: Vec<Level>,
     /// Counted even past an unsupported codec, so that no host takes a shard for a plain chunk.
-    level_count: usize,
+    pub level_count: usize,
+    /// The host's codecs for each level of shards, and then for an innermost chunk.
+    pub host: Vec<Extensions>,
+    /// Whether decoded chunks are big-endian, if that is this chain's to say.
+    pub byte_order: Result<Option<bool>>,
+    /// The most cells in an innermost chunk, unless that or an index's size overflows.
+    pub largest_chunk: Result<i64>,
+    /// Why chunk order and shards are unknown.
     unsupported: Option<Error>,
+    /// Why transfers, and they alone, cannot follow the chain.
+    fault: Option<Error>,
 }
 
-#[derive(Clone, Debug)]
-pub(super) struct Level {
-    /// By storage axis.
-    pub inner_shape: Dims<i64>,
-    /// The storage axes from slowest to fastest in the index.
-    pub slot_order: Dims<usize>,
-    pub index: IndexFormat,
+/// What has come so far in one list of codecs.
+#[derive(Default)]
+struct Seen {
+    /// `bytes`, `endian` or `sharding_indexed`.
+    serializer: Option<String>,
+    /// The first of the host's codecs that came before it, and the first compressor that did.
+    array_codec: Option<String>,
+    compressor: Option<String>,
 }
 
 impl Chain {
     fn new(rank: usize) -> Self {
-        Self { order: (0..rank).collect(), levels: Vec::new(), level_count: 0, unsupported: None }
+        Self {
+            order: (0..rank).collect(),
+            levels: Vec::new(),
+            level_count: 0,
+            host: vec![Extensions::default()],
+            byte_order: Ok(None),
+            largest_chunk: Ok(0),
+            unsupported: None,
+            fault: None,
+        }
     }
 
-    /// From v2's `order`.
-    pub fn from_order(order: Json, rank: usize) -> Result<Self> {
-        Ok(Self { order: named_order(order, rank)?, ..Self::new(rank) })
+    pub fn from_v2(order: Json, filters: Member, compressor: Member, grid: &Grid) -> Result<Self> {
+        let mut chain = Self { order: named_order(order, grid.rank())?, ..Self::new(grid.rank()) };
+        let mut push = |codec: Json| chain.host[0].push_v2(codec);
+        let listed = filters.optional().map_or(Ok(()), |filters| filters.for_each(&mut push));
+        let listed = listed.and_then(|()| compressor.optional().map_or(Ok(()), push));
+        chain.defer(listed)?;
+        Ok(chain.measured(grid))
     }
 
-    pub fn from_codecs(codecs: Json, grid: &Grid) -> Result<Self> {
-        let mut chain = Self::new(grid.rank());
-        chain.read(codecs, grid)?;
-        Ok(chain)
+    /// No codecs mean little-endian `bytes`.
+    pub fn from_v3(codecs: Option<Json>, grid: &Grid) -> Result<Self> {
+        let mut chain = Self { byte_order: Ok(Some(false)), ..Self::new(grid.rank()) };
+        codecs.map_or(Ok(()), |codecs| chain.read(codecs, grid))?;
+        Ok(chain.measured(grid))
     }
 
-    pub fn order(&self) -> Result<&[usize]> {
-        self.unsupported.clone().map_or(Ok(&self.order), Err)
+    #[inline]
+    pub fn check_addressing(&self) -> Result<()> {
+        self.unsupported.as_ref().map_or(Ok(()), |reason| Err(reason.clone()))
     }
 
-    pub fn level_count(&self) -> usize {
-        self.level_count
+    #[inline]
+    pub fn check_codecs(&self) -> Result<()> {
+        self.check_addressing()?;
+        self.fault.as_ref().map_or(Ok(()), |fault| Err(fault.clone()))
     }
 
-    pub fn level(&self, level: usize) -> Result<&Level> {
-        self.order()?;
-        check::within("shard level", level as i128, 0..self.level_count as i64)?;
-        Ok(&self.levels[level])
+    fn measured(self, grid: &Grid) -> Self {
+        let largest = |grid: &Grid, axis: usize| grid.axes()[axis].edge_range().1;
+        let innermost = self.levels.iter().try_fold(grid, |outer, level| {
+            level.index(|axis| largest(outer, axis)).map(|_| &level.inner_grid)
+        });
+        let largest_chunk = innermost.and_then(|grid| {
+            product((0..grid.rank()).map(|axis| largest(grid, axis)))
+                .ok_or_else(|| error!(Overflow, "a chunk's number of cells does not fit int64"))
+        });
+        Self { largest_chunk, ..self }
     }
 
-    fn read(&mut self, codecs: Json, grid: &Grid) -> Result<()> {
-        let mut serializer = None;
-        codecs.for_each(|codec| {
-            let codec = Extension::read(codec)?;
-            let name = codec.name.as_str();
-            if let ("transpose" | "sharding_indexed" | "bytes", Some(earlier)) = (name, &serializer)
-            {
-                return Err(error!(
-                    Parse,
-                    "the codec {name} needs an array, but follows {earlier}"
-                ));
-            }
-            match name {
-                "transpose" if self.unsupported.is_none() => self.transpose(codec.configuration)?,
-                "sharding_indexed" => self.shard(codec.configuration, grid)?,
-                _ if RESHAPING.contains(&name) => self.give_up(codec.unsupported("codec")),
-                _ => {}
-            }
-            if matches!(name, "sharding_indexed" | "bytes") {
-                serializer = Some(codec.name);
-            }
-            Ok(())
-        })
-    }
-
-    fn give_up(&mut self, reason: Error) {
-        self.unsupported.get_or_insert(reason);
-    }
-
-    /// Encoded axis `i` is decoded axis `order[i]`.
-    fn transpose(&mut self, configuration: Json) -> Result<()> {
-        let ([order], _) = configuration.members(["order"])?;
-        let (order, rank) = (order.required()?, self.order.len());
-        let axis = |item: Json| item.integer()?.try_into().map_err(|_| item.expected("an axis"));
-        // Early drafts of v3 spelled the order as v2 does.
-        let order =
-            if order.is_string() { named_order(order, rank)? } else { order.per_axis(axis)? };
-        check::permutation("the transpose order", &order, rank)?;
-        self.order = order.iter().map(|&axis| self.order[axis]).collect();
+    /// Keeps the first fault for transfers to report. Only a lack of memory is reported now.
+    fn defer(&mut self, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Err(Error::OutOfMemory { .. }) | Ok(()) => return outcome,
+            Err(fault) => self.fault.get_or_insert(fault),
+        };
         Ok(())
     }
 
-    fn shard(&mut self, configuration: Json, grid: &Grid) -> Result<()> {
-        let ([shape, codecs, index_codecs, location], _) =
-            configuration.members(["chunk_shape", "codecs", "index_codecs", "index_location"])?;
+    fn read(&mut self, codecs: Json, grid: &Grid) -> Result<()> {
+        let (level, mut seen) = (self.level_count, Seen::default());
+        codecs.for_each(|codec| {
+            let codec = Declared::read(codec)?;
+            match codec.name.as_str() {
+                "transpose" | "sharding_indexed" | "bytes" | "endian" => {
+                    self.read_own(codec, &mut seen, grid)
+                }
+                _ => self.read_hosts(&codec, level, &mut seen),
+            }
+        })?;
+        if seen.serializer.is_none() && seen.array_codec.is_some() {
+            self.byte_order = Ok(None);
+        }
+        Ok(())
+    }
+
+    fn read_own(&mut self, codec: Declared, seen: &mut Seen, grid: &Grid) -> Result<()> {
+        let name = codec.name.as_str();
+        let follows =
+            |earlier| error!(Parse, "the codec {name} needs an array, but follows {earlier}");
+        match (seen.serializer.as_deref(), seen.compressor.as_deref()) {
+            (Some(earlier), _) if ![name, earlier].contains(&"endian") => {
+                return Err(follows(earlier));
+            }
+            (Some(earlier), _) | (_, Some(earlier)) => self.defer(Err(follows(earlier)))?,
+            (None, None) => {}
+        }
+        if let ("transpose" | "sharding_indexed", Some(earlier)) = (name, &seen.array_codec) {
+            self.defer(Err(error!(
+                Unsupported,
+                "transfers do not support the codec \"{earlier}\" before {name}"
+            )))?;
+        }
+        match name {
+            "transpose" if self.unsupported.is_some() => return Ok(()),
+            "transpose" => return transpose(&codec, &mut self.order),
+            "sharding_indexed" => self.shard(&codec, grid)?,
+            _ if seen.array_codec.is_some() => {
+                let listed = self.host[self.level_count].push_v3(&codec);
+                self.defer(listed)?;
+                self.byte_order = Ok(None);
+            }
+            _ => match codec.options(["endian"]) {
+                Err(unknown @ Error::Unsupported { .. }) => return Err(unknown),
+                options => {
+                    self.byte_order = options.and_then(|[endian]| is_big_endian(endian).map(Some))
+                }
+            },
+        }
+        if seen.serializer.is_none() || name != "endian" {
+            seen.serializer = Some(codec.name);
+        }
+        Ok(())
+    }
+
+    fn read_hosts(&mut self, codec: &Declared, level: usize, seen: &mut Seen) -> Result<()> {
+        let name = codec.name.as_str();
+        if RESHAPING.contains(&name) {
+            self.unsupported.get_or_insert_with(|| codec.unsupported("codec"));
+        }
+        if seen.serializer.is_none() {
+            let is_compressor =
+                COMPRESSORS.contains(&name.strip_prefix("numcodecs.").unwrap_or(name));
+            // An unknown codec before it may be the one that makes bytes.
+            if is_compressor && seen.array_codec.is_none() {
+                self.defer(Err(error!(
+                    Parse,
+                    "the codec {name} needs bytes, but no array-to-bytes codec comes before it"
+                )))?;
+            }
+            let first = if is_compressor { &mut seen.compressor } else { &mut seen.array_codec };
+            first.get_or_insert_with(|| name.into());
+        }
+        let listed = self.host[level].push_v3(codec);
+        self.defer(listed)
+    }
+
+    fn shard(&mut self, codec: &Declared, grid: &Grid) -> Result<()> {
+        let [shape, codecs, index_codecs, location] =
+            codec.options(["chunk_shape", "codecs", "index_codecs", "index_location"])?;
         let shape = shape.required()?.per_axis(Json::integer)?;
         self.level_count += 1;
-        match IndexFormat::read(index_codecs.required()?, location.optional()) {
-            Err(reason @ Error::Unsupported { .. }) => self.give_up(reason),
+        self.host.push(Extensions::default());
+        match IndexFormat::read(index_codecs.required()?, location.optional(), shape.len()) {
+            Err(reason @ Error::Unsupported { .. }) => drop(self.unsupported.get_or_insert(reason)),
             Err(error) => return Err(error),
             Ok(_) if self.unsupported.is_some() => {}
-            Ok(index) => {
-                let inner_shape = self.inner_shape(&shape, grid)?;
-                self.levels.push(Level { inner_shape, slot_order: self.order.clone(), index });
+            Ok(format) => {
+                let outer = self.levels.last().map_or(grid, |level| &level.inner_grid);
+                self.levels.push(Level::new(&shape, &self.order, outer, format)?);
             }
         }
         self.read(codecs.required()?, grid)
-    }
-
-    /// A shard's `chunk_shape` by storage axis, checked against every shape that the shard can have.
-    fn inner_shape(&self, encoded: &[i64], grid: &Grid) -> Result<Dims<i64>> {
-        check::same_rank("the shard's chunk_shape", encoded.len(), grid.rank())?;
-        let mut shape = Dims::from_slice(encoded);
-        for (&axis, &inner) in self.order.iter().zip(encoded) {
-            let divides = |outer: i64| match inner > 0 && outer % inner == 0 {
-                true => Ok(()),
-                false => Err(error!(
-                    Parse,
-                    "the inner chunk size {inner} does not divide the shard's {outer}"
-                )
-                .on_axis(axis)),
-            };
-            let outer = &grid.axes()[axis];
-            match self.levels.last() {
-                Some(level) => divides(level.inner_shape[axis])?,
-                None => {
-                    divides(outer.edge_range().0)?;
-                    outer.edge_runs().try_for_each(|(edge, _)| divides(edge))?;
-                }
-            }
-            shape[axis] = inner;
-        }
-        Ok(shape)
-    }
-}
-
-fn named_order(order: Json, rank: usize) -> Result<Dims<usize>> {
-    match order.name()?.as_str() {
-        "C" => Ok((0..rank).collect()),
-        "F" => Ok((0..rank).rev().collect()),
-        _ => Err(order.expected("\"C\" or \"F\"")),
     }
 }

@@ -1,15 +1,16 @@
 //! Reading a layout from `zarr.json` or `.zarray`.
 
-use super::Layout;
+use super::Metadata;
 use super::codecs::Chain;
-use super::extension::Extension;
+use super::declared::{Declared, understood};
+use super::item::ItemText;
 use super::key::KeyEncoding;
 use crate::error::{Error, Result, error};
 use crate::grid::{Axis, Grid};
 use crate::json::{Json, Member};
 use crate::kernel::memory;
 
-pub(super) fn read(root: Json) -> Result<Layout> {
+pub(super) fn read(root: Json) -> Result<Metadata> {
     let ([format], _) = root.members(["zarr_format"])?;
     let layout = match format.required()?.integer()? {
         2 => read_v2(root),
@@ -25,65 +26,85 @@ pub(super) fn read(root: Json) -> Result<Layout> {
     })
 }
 
-fn read_v2(root: Json) -> Result<Layout> {
-    let ([shape, chunks, order, separator], _) =
-        root.members(["shape", "chunks", "order", "dimension_separator"])?;
+fn read_v2(root: Json) -> Result<Metadata> {
+    let names = [
+        "shape",
+        "chunks",
+        "order",
+        "dimension_separator",
+        "dtype",
+        "fill_value",
+        "filters",
+        "compressor",
+    ];
+    let ([shape, chunks, order, separator, dtype, fill, filters, compressor], _) =
+        root.members(names)?;
     let shape = shape.required()?.per_axis(Json::integer)?;
-    Ok(Layout {
-        grid: Grid::regular(&shape, &chunks.required()?.per_axis(Json::integer)?)?,
-        keys: KeyEncoding { prefixed: false, separator: read_separator(separator, '.')? },
-        chain: Chain::from_order(order.required()?, shape.len())?,
+    let grid = Grid::regular(&shape, &chunks.required()?.per_axis(Json::integer)?)?;
+    Ok(Metadata {
+        keys: KeyEncoding { prefixed: false, separator: read_separator(separator, b'.')? },
+        chain: Chain::from_v2(order.required()?, filters, compressor, &grid)?,
+        item: ItemText::from_v2(dtype, fill)?,
+        grid,
     })
 }
 
-fn read_v3(root: Json) -> Result<Layout> {
+fn read_v3(root: Json) -> Result<Metadata> {
+    let ([node_type], _) = root.members(["node_type"])?;
+    let node_type = node_type.required()?;
+    if node_type.name()? != "array" {
+        return Err(node_type.expected("\"array\""));
+    }
     let names = [
-        "node_type",
         "shape",
         "chunk_grid",
         "chunk_key_encoding",
         "codecs",
         "storage_transformers",
+        "data_type",
+        "fill_value",
+        "zarr_format",
+        "node_type",
+        "attributes",
+        "dimension_names",
     ];
-    let ([node_type, shape, grid, keys, codecs, transformers], _) = root.members(names)?;
-    let node_type = node_type.required()?;
-    if node_type.name()? != "array" {
-        return Err(node_type.expected("\"array\""));
-    }
+    let [shape, grid, keys, codecs, transformers, data_type, fill, ..] =
+        understood(root, names, "the metadata")?;
     if let Some(transformers) = transformers.optional() {
         transformers
-            .for_each(|each| Err(Extension::read(each)?.unsupported("storage transformer")))?;
+            .for_each(|each| Err(Declared::read(each)?.unsupported("storage transformer")))?;
     }
     let grid = read_grid(grid.required()?, &shape.required()?.per_axis(Json::integer)?)?;
-    let keys = Extension::read(keys.required()?)?;
+    let keys = Declared::read(keys.required()?)?;
     let (prefixed, default) = match keys.name.as_str() {
-        "default" => (true, '/'),
-        "v2" => (false, '.'),
+        "default" => (true, b'/'),
+        "v2" => (false, b'.'),
         _ => return Err(keys.unsupported("chunk key encoding")),
     };
-    let ([separator], _) = keys.configuration.members(["separator"])?;
+    let [separator] = keys.options(["separator"])?;
     let keys = KeyEncoding { prefixed, separator: read_separator(separator, default)? };
-    Ok(Layout { chain: Chain::from_codecs(codecs.required()?, &grid)?, grid, keys })
+    let chain = Chain::from_v3(codecs.optional(), &grid)?;
+    Ok(Metadata { item: ItemText::from_v3(data_type, fill)?, chain, grid, keys })
 }
 
-fn read_separator(separator: Member, default: char) -> Result<char> {
+fn read_separator(separator: Member, default: u8) -> Result<u8> {
     let Some(separator) = separator.optional() else { return Ok(default) };
     match separator.name()?.as_str() {
-        "." => Ok('.'),
-        "/" => Ok('/'),
+        "." => Ok(b'.'),
+        "/" => Ok(b'/'),
         _ => Err(separator.expected("\".\" or \"/\"")),
     }
 }
 
 fn read_grid(json: Json, shape: &[i64]) -> Result<Grid> {
-    let grid = Extension::read(json)?;
+    let grid = Declared::read(json)?;
     match grid.name.as_str() {
         "regular" => {
-            let ([chunk_shape], _) = grid.configuration.members(["chunk_shape"])?;
+            let [chunk_shape] = grid.options(["chunk_shape"])?;
             Grid::regular(shape, &chunk_shape.required()?.per_axis(Json::integer)?)
         }
         "rectilinear" => {
-            let ([kind, axes], _) = grid.configuration.members(["kind", "chunk_shapes"])?;
+            let [kind, axes] = grid.options(["kind", "chunk_shapes"])?;
             let kind = kind.required()?;
             if kind.name()? != "inline" {
                 return Err(error!(Unsupported, "the rectilinear kind {kind} is not supported"));

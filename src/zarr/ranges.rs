@@ -19,6 +19,22 @@ pub struct ByteRange {
 }
 
 impl ByteRange {
+    #[inline]
+    pub(crate) fn end(self) -> i64 {
+        self.offset + self.size
+    }
+
+    /// Grows to take in a range that starts no earlier, if the two limits allow it.
+    #[inline]
+    pub(crate) fn absorb(&mut self, next: Self, max_gap: i64, max_size: i64) -> bool {
+        let grown = self.size.max(next.end() - self.offset);
+        let joins = next.offset - self.end() <= max_gap && grown <= max_size;
+        if joins {
+            self.size = grown;
+        }
+        joins
+    }
+
     /// Checks that no range is negative or ends past `i64::MAX`.
     pub(super) fn check_all(what: &str, ranges: impl Iterator<Item = Option<Self>>) -> Result<()> {
         for (i, range) in ranges.enumerate() {
@@ -75,13 +91,9 @@ pub fn coalesce_ranges(ranges: &[Option<ByteRange>], max_gap: i64, max_size: i64
     let mut reads = memory::reserve::<ByteRange>(order.len())?;
     let mut read_of = memory::filled(ranges.len(), None)?;
     for (offset, size, i) in order {
-        let joined = reads.last_mut().and_then(|read| {
-            let grown = read.size.max(offset + size - read.offset);
-            let joins = offset - (read.offset + read.size) <= max_gap && grown <= max_size;
-            joins.then(|| read.size = grown)
-        });
-        if joined.is_none() {
-            reads.push(ByteRange { offset, size });
+        let range = ByteRange { offset, size };
+        if !reads.last_mut().is_some_and(|read| read.absorb(range, max_gap, max_size)) {
+            reads.push(range);
         }
         read_of[i] = Some(reads.len() - 1);
     }

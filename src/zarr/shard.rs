@@ -1,11 +1,10 @@
 //! One row of a partition, seen as a shard of the `sharding_indexed` codec.
 
-use super::index::IndexFormat;
+use super::index::{Bodies, ShardIndex};
 use super::{ByteRange, Layout};
 use crate::check;
 use crate::error::{Result, error};
-use crate::grid::product;
-use crate::kernel::{Dims, memory, write};
+use crate::kernel::{memory, write};
 use crate::partition::{Column, Partition};
 
 /// The inner chunks that a request touches in one shard, and how to find them in its index.
@@ -33,11 +32,7 @@ use crate::partition::{Column, Partition};
 #[derive(Clone, Debug)]
 pub struct Shard {
     partition: Partition,
-    /// What one inner chunk along each storage axis adds to the slot.
-    slot_strides: Dims<i64>,
-    slot_count: i64,
-    format: IndexFormat,
-    index_size: i64,
+    index: ShardIndex,
 }
 
 impl Shard {
@@ -47,10 +42,14 @@ impl Shard {
     /// A level that the layout lacks is `OutOfBounds`, and a row whose codec shape is not that
     /// level's is `InvalidArgument`.
     pub fn new(layout: &Layout, level: usize, partition: &Partition, row: i64) -> Result<Self> {
-        let this = layout.chain.level(level)?;
-        check::same_rank("the partition's storage", partition.storage_rank(), layout.grid.rank())?;
+        let this = layout.level(level)?;
+        check::same_rank(
+            "the partition's storage",
+            partition.storage_rank(),
+            layout.grid().rank(),
+        )?;
         let spec = partition.chunk_spec(row)?;
-        for (a, (axis, &found)) in layout.grid.axes().iter().zip(spec.codec_shape()).enumerate() {
+        for (a, (axis, &found)) in layout.grid().axes().iter().zip(spec.codec_shape()).enumerate() {
             let needed = match level.checked_sub(1) {
                 Some(outer) => Some(layout.inner_chunk_shape(outer)?[a]),
                 None => {
@@ -66,18 +65,8 @@ impl Shard {
                 return Err(error.on_axis(a));
             }
         }
-        let along = |&axis: &usize| spec.codec_shape()[axis] / this.inner_shape[axis];
-        let sizes = product(this.slot_order.iter().map(along))
-            .and_then(|slots| Some((slots, this.index.size(slots)?)));
-        let (slot_count, index_size) =
-            sizes.ok_or_else(|| error!(Overflow, "the shard index's size does not fit int64"))?;
-        let (mut slot_strides, mut stride) = (Dims::from_elem(0, partition.storage_rank()), 1);
-        for axis in this.slot_order.iter().rev() {
-            slot_strides[*axis] = stride;
-            stride *= along(axis);
-        }
-        let partition = partition.subdivide(row, &this.inner_shape)?;
-        Ok(Self { partition, slot_strides, slot_count, format: this.index, index_size })
+        let index = this.index(|axis| spec.codec_shape()[axis])?;
+        Ok(Self { partition: partition.subdivide(row, &this.inner_shape)?, index })
     }
 
     /// The row, subdivided into the shard's inner chunks.
@@ -90,7 +79,7 @@ impl Shard {
         let mut slot = 0;
         for (table, row) in self.partition.table_rows(row)? {
             for (lane, axis) in table.storage_axes().enumerate() {
-                slot += table.value(Column::Chunk, row, lane) * self.slot_strides[axis];
+                slot += table.value(Column::Chunk, row, lane) * self.index.slot_strides[axis];
             }
         }
         Ok(slot)
@@ -98,17 +87,17 @@ impl Shard {
 
     /// The number of slots in the index, with those past the array's edge.
     pub fn slot_count(&self) -> i64 {
-        self.slot_count
+        self.index.slot_count
     }
 
     /// Where the index is: 0 at the shard's start, or minus its size, from the shard's end.
     pub fn index_offset(&self) -> i64 {
-        if self.format.at_start { 0 } else { -self.index_size }
+        self.index.offset()
     }
 
     /// The size of the index in bytes.
     pub fn index_size(&self) -> i64 {
-        self.index_size
+        self.index.size
     }
 
     /// The byte range in each slot, or `None` for a chunk that is not stored.
@@ -122,42 +111,52 @@ impl Shard {
         write::collect(self.decoded(index, shard_size)?)
     }
 
-    pub(crate) fn decoded(
+    /// [`Shard::decode_index`] for one slot, which must exist or is `OutOfBounds`. It checks the
+    /// index's length and checksum, but no other slot, and allocates nothing.
+    pub fn decode_slot(
         &self,
         index: &[u8],
         shard_size: Option<i64>,
+        slot: i64,
+    ) -> Result<Option<ByteRange>> {
+        check::within("slot", slot, 0..self.index.slot_count)?;
+        let bodies = Bodies::anywhere(shard_size)?;
+        self.index.open(index)?.checked(slot as usize, &bodies)
+    }
+
+    pub(crate) fn decoded<'a>(
+        &'a self,
+        index: &'a [u8],
+        shard_size: Option<i64>,
     ) -> Result<impl ExactSizeIterator<Item = Option<ByteRange>>> {
-        check::not_negative("the shard's size", shard_size.unwrap_or(0))?;
-        let (found, size) = (index.len() as i64, self.index_size);
-        if found != size {
-            let fault = if found < size { "is truncated" } else { "is too long" };
-            return Err(error!(Parse, "the shard index {fault}: it has {found} bytes, not {size}"));
-        }
-        self.format.decode(index, shard_size)
+        let bodies = Bodies::anywhere(shard_size)?;
+        let slots = self.index.open(index)?;
+        slots.check(&bodies)?;
+        Ok((0..self.index.slot_count as usize).map(move |slot| slots.get(slot)))
     }
 
     /// The index for a byte range in each slot. A wrong number of slots or a negative offset or
     /// size is `InvalidArgument`.
     pub fn encode_index(&self, slots: &[Option<ByteRange>]) -> Result<Vec<u8>> {
         self.check_slot_count(slots.len())?;
-        let mut index = memory::reserve(self.index_size as usize)?;
-        self.encode(slots.iter().copied(), |bytes| index.extend_from_slice(bytes))?;
+        let mut index = memory::reserve(self.index.size as usize)?;
+        self.encode(|slot| slots[slot], |bytes| index.extend_from_slice(bytes))?;
         Ok(index)
     }
 
     /// Checks every slot, and then hands `write` the bytes of the index.
     pub(crate) fn encode(
         &self,
-        slots: impl Iterator<Item = Option<ByteRange>> + Clone,
+        slot: impl Fn(usize) -> Option<ByteRange>,
         write: impl FnMut(&[u8]),
     ) -> Result<()> {
-        ByteRange::check_all("slot", slots.clone())?;
-        self.format.encode(slots, write);
+        ByteRange::check_all("slot", (0..self.index.slot_count as usize).map(&slot))?;
+        self.index.encode(slot, write);
         Ok(())
     }
 
     pub(crate) fn check_slot_count(&self, count: usize) -> Result<()> {
-        let needed = self.slot_count;
+        let needed = self.index.slot_count;
         if count as u64 != needed as u64 {
             return Err(error!(InvalidArgument, "the shard index has {needed} slots, not {count}"));
         }

@@ -11,6 +11,7 @@ mod array_copies;
 mod byte_copies;
 mod formats;
 mod grids;
+mod items;
 mod large;
 mod metadata;
 mod numpy_keys;

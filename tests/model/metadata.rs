@@ -42,7 +42,8 @@ fn metadata_reads_the_same_however_it_is_saved() {
             (fill, r#""fill_value": NaN"#),
             (fill, r#""fill_value": [-Infinity, Infinity]"#),
             (fill, r#""attributes": {"shape": [1], "note": "NaN \" ] \\", "big": 1e999}"#),
-            (fill, r#""storage_transformers": [], "dimension_separator": null"#),
+            (fill, r#""storage_transformers": [], "dimension_names": null"#),
+            (fill, r#""history": {"must_understand": false, "steps": []}"#),
         ] {
             let layout = edited(document, from, to).unwrap();
             assert_eq!(layout.grid(), &Grid::regular(&[4, 72], &[2, 3]).unwrap(), "{to}");
@@ -104,7 +105,12 @@ fn bad_metadata_is_refused_by_name() {
         (V2, "72", &["1"; 64].join(","), Limit, "64"),
         (V2, ": 0", &format!(": {}{}", "[".repeat(128), "]".repeat(128)), Limit, "128"),
         (V3, "array", "group", Parse, "group"),
-        (V3, "codecs", "filters", Parse, "codecs"),
+        (V3, "codecs", "filters", Unsupported, "filters"),
+        (V3, ": 0", r#": 0, "origin": [2]"#, Unsupported, "origin"),
+        (V3, ": 0", r#": 0, "origin": {"must_understand": true}"#, Unsupported, "origin"),
+        (V3, r#""default""#, r#""v2", "configuration": {"seperator": "/"}"#, Unsupported, "seper"),
+        (V3, "[2, 3]", r#"[2, 3], "offset": [1, 1]"#, Unsupported, "offset"),
+        (V3, r#""bytes""#, r#""bytes", "configuration": {"order": "F"}"#, Unsupported, "order"),
         (V3, "regular", "hexagonal", Unsupported, "hexagonal"),
         (V3, "default", "hashed", Unsupported, "hashed"),
         (V3, ": 0", r#": 0, "storage_transformers": ["manifest"]"#, Unsupported, "manifest"),
