@@ -26,6 +26,26 @@ static void a_small_slice_allocates_at_most_twice(int64_t extent, int64_t rows) 
   zarrplan_grid_free(grid);
 }
 
+static void a_small_selection_allocates_its_handle_and_its_arrays(void) {
+  zarrplan_transform *whole = identity(3, I64(256, 256, 256)), *view;
+  const zarrplan_selector slice = {
+      .kind = ZARRPLAN_SELECTOR_SLICE, .start = 40, .stop = 56, .step = 1};
+  heap.calls = 0;
+  OK(zarrplan_transform_select(whole, 3, (zarrplan_selector[]){slice, slice, slice}, 0, &view,
+                               &error));
+  CHECK(heap.calls == 1);
+  zarrplan_transform_free(view);
+
+  const int64_t coordinates[10][3] = {{1, 2, 3}, {200, 100, 0}};
+  zarrplan_selector points = array_selector(ZARRPLAN_DTYPE_INT64, coordinates, 2, I64(10, 3));
+  points.kind = ZARRPLAN_SELECTOR_POINTS;
+  heap.calls = 0;
+  OK(zarrplan_transform_select(whole, 1, &points, 0, &view, &error));
+  CHECK(heap.calls <= 1 + 3);
+  zarrplan_transform_free(view);
+  zarrplan_transform_free(whole);
+}
+
 // At a high rank too, where lists by axis outgrow any room kept for them inline.
 static void rows_allocate_nothing(size_t rank, const char *text, bool reversed) {
   CONTEXT("%s at rank %zu", text, rank);
@@ -65,6 +85,7 @@ int main(void) {
   if (!HAS_ALLOCATOR) return SKIPPED;
   a_small_slice_allocates_at_most_twice(16, 1);
   a_small_slice_allocates_at_most_twice(32, 8);
+  a_small_selection_allocates_its_handle_and_its_arrays();
   const char *texts[] = {"", "::-2, 1:", "[4, 0, 4, 2]", "[4, 0, 1], [1, 3, 1]",
                          "[True, False, True, True, False], None, 3"};
   const size_t ranks[] = {2, 3, 9, ZARRPLAN_MAX_RANK};

@@ -86,20 +86,28 @@ static void nesting(size_t depth, bool past) {
   zarrplan_transform_free(line);
 }
 
+static void selection_length(size_t length, bool past) {
+  CONTEXT("%zu bytes", length);
+  char *padded = malloc(length);
+  CHECK(padded != NULL);
+  if (!past) memset(padded, ' ', length);
+  zarrplan_transform *line = identity(1, I64(4));
+  memcpy(padded, TEXT("1:3"));
+  VIEW(select_text(line, padded, length, 0, &view, &error));
+  zarrplan_transform_free(line);
+  free(padded);
+}
+
 static void text_length(size_t length, bool past) {
   CONTEXT("%zu bytes", length);
   char *padded = malloc(length);
   CHECK(padded != NULL);
   // Text past the limit is refused unread, as valgrind would otherwise report.
   if (!past) memset(padded, ' ', length);
-  zarrplan_transform *line = identity(1, I64(4));
-  memcpy(padded, TEXT("1:3"));
-  VIEW(select_text(line, padded, length, 0, &view, &error));
   memcpy(padded, TEXT("{\"input_shape\": [4]}"));
   VIEW(from_json(padded, length, &view, &error));
   memcpy(padded, TEXT(ZARRAY "}"));
   LAYOUT(from_json(padded, length, &layout, &error));
-  zarrplan_transform_free(line);
   free(padded);
 }
 
@@ -131,5 +139,7 @@ int main(void) {
   // Only the optimised library reads this much in reasonable time.
   if (by_effort(false, false, true)) text_length(256 << 20, false);
   text_length((256 << 20) + 1, true);
+  if (by_effort(false, false, true)) selection_length(16 << 20, false);
+  selection_length((16 << 20) + 1, true);
   the_range_of_int64();
 }

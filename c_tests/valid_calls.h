@@ -75,6 +75,8 @@ static void transform_calls(const zarrplan_transform *view) {
   CALL(transform_select, HANDLE(view), N(2), BYTES(selectors, sizeof selectors), N(0), NEW);
   CALL(transform_select_text, HANDLE(view), STRING("[-1, 0], ::-1"), N(0), NEW);
   CALL(transform_slice, HANDLE(view), N(2), IN(0, 0), IN(2, 2), OPTIONAL_IN(2, 1), NEW);
+  CALL(transform_blocks, HANDLE(view), N(2), IN(0, 0), IN(2, 1), OPTIONAL_IN(0, 1),
+       OPTIONAL_IN(2, 2), NEW);
   CALL(transform_translate, HANDLE(view), N(2), IN(0, -1), NEW);
   CALL(transform_translate_domain_by, HANDLE(view), N(2), IN(0, -1), NEW);
   CALL(transform_translate_domain_to, HANDLE(view), N(2), IN(0, -1), NEW);

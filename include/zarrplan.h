@@ -685,7 +685,7 @@ zarrplan_status zarrplan_transform_select(const struct zarrplan_transform *trans
                                           struct zarrplan_error *error);
 
 // The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". A list of slices, such
-// as "[0:10, 50:60]", is RANGES. Empty text selects all.
+// as "[0:10, 50:60]", is RANGES. Empty text selects all, and more than 16 MiB is LIMIT.
 zarrplan_status zarrplan_transform_select_text(const struct zarrplan_transform *transform,
                                                const char *text,
                                                size_t length,

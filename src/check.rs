@@ -8,6 +8,7 @@ pub const MAX_RANK: usize = 64;
 /// Positions in an index table are 32 bits wide.
 const MAX_ENTRIES: u64 = u32::MAX as u64;
 const MAX_TEXT_BYTES: u64 = 256 << 20;
+const MAX_SELECTION_BYTES: u64 = 16 << 20;
 const MAX_NESTING: u64 = 128;
 
 #[inline]
@@ -22,6 +23,10 @@ pub fn rank(rank: usize) -> Result<()> {
 
 pub fn text_length(bytes: usize) -> Result<()> {
     limit("the text's length in bytes", bytes as u64, MAX_TEXT_BYTES)
+}
+
+pub fn selection_length(bytes: usize) -> Result<()> {
+    limit("the selection's length in bytes", bytes as u64, MAX_SELECTION_BYTES)
 }
 
 pub fn nesting(depth: usize) -> Result<()> {

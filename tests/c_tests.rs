@@ -24,7 +24,7 @@ macro_rules! programs {
 
 programs! {
     address_space algebra allocations copy_bounds copy_refusals fork grids lifetimes limits misuse
-    misuse_members out_of_memory projections shards structs tables threads transforms
+    misuse_members out_of_memory projections selectors shards structs tables threads transforms
 }
 
 #[test]

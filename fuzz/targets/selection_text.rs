@@ -4,10 +4,10 @@
 #![no_main]
 
 use zarrplan::{Mode, Plan, Transform};
-use zarrplan_fuzz::check_transform;
 use zarrplan_fuzz::judge::{build, fault};
 use zarrplan_fuzz::oracle::grid::Axis;
 use zarrplan_fuzz::oracle::view::Region;
+use zarrplan_fuzz::{check_transform, has_long_ranges};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&options, text)) = input.split_first() else { return };
@@ -27,7 +27,13 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let spaced = array.select_text(&format!("{}\r\n", text.replace(',', " ,\t")), mode);
     assert_eq!(outcome.as_ref().map_err(fault), spaced.as_ref().map_err(fault));
     if let Ok(view) = outcome {
-        Plan::new(&view, &build::grid(&axes)).unwrap().partition().unwrap();
+        let (bounds, whole) = (view.bounding_box().unwrap(), array.domain());
+        if !view.domain().is_empty() {
+            assert!(array.compose(&Transform::identity(bounds)).is_ok(), "not within {whole}");
+        }
+        if !has_long_ranges(&view) {
+            Plan::new(&view, &build::grid(&axes)).unwrap().partition().unwrap();
+        }
         check_transform(&view, &[axes]);
     }
 });

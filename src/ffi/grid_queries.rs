@@ -10,7 +10,7 @@ use super::pointers::{
 use super::status::{zarrplan_error, zarrplan_status};
 use crate::error::error;
 use crate::kernel::Dims;
-use crate::{Axis, ChunkSpec, Chunks, Column, Grid, Result, check};
+use crate::{Axis, Chunks, Column, Grid, Result, check};
 
 fn by_axis(grid: &Grid, value: fn(&Axis) -> i64) -> Dims<i64> {
     grid.axes().iter().map(value).collect()
@@ -214,12 +214,12 @@ pub unsafe extern "C" fn zarrplan_grid_axis_runs(
     error: *mut zarrplan_error,
 ) -> zarrplan_status {
     guard(error, || {
-        let runs = numbered("axis", handle("grid", grid)?.0.axes(), axis)?.edge_runs();
+        let pairs = numbered("axis", handle("grid", grid)?.0.axes(), axis)?.edge_runs();
         let (edges, repeats) =
             (outputs("edges", edges, capacity)?, outputs("repeats", repeats, capacity)?);
-        output("count", count)?.write(runs.len());
-        write_all(edges, runs.clone().map(|run| run.0));
-        write_all(repeats, runs.map(|run| run.1));
+        output("count", count)?.write(pairs.len());
+        write_all(edges, pairs.clone().map(|pair| pair.0));
+        write_all(repeats, pairs.map(|pair| pair.1));
         Ok(())
     })
 }
@@ -274,17 +274,9 @@ pub unsafe extern "C" fn zarrplan_grid_box_chunks(
 ) -> zarrplan_status {
     guard(error, || {
         let chunks = box_of(&handle("grid", grid)?.0, rank, corner, counts)?;
-        let values = match chunk_column(column)? {
-            Column::ChunkStart => ChunkSpec::start,
-            Column::ChunkExtent => ChunkSpec::data_shape,
-            Column::CodecExtent => ChunkSpec::codec_shape,
-            _ => ChunkSpec::chunk,
-        };
-        check::batch("chunk of the box", first, count, 0..chunks.total().unwrap_or(i64::MAX))?;
-        let out = sized_outputs(out, capacity, count.saturating_mul(rank))?;
-        for (out, index) in out.chunks_mut(rank.max(1)).zip(first..first + count as i64) {
-            write_all(out, values(&chunks.spec(index)).iter().copied());
-        }
+        let column = chunk_column(column)?;
+        let out = sized_outputs(out, capacity, chunks.check_batch(first, count)?)?;
+        chunks.write(first, out, |chunk| column.of_chunk(chunk));
         Ok(())
     })
 }

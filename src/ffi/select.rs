@@ -8,8 +8,9 @@ use super::pointers::{axes, checked, handle, inputs, optional_axes, text_bytes};
 use super::status::{zarrplan_error, zarrplan_status};
 use super::transform::zarrplan_transform;
 use crate::error::error;
+use crate::kernel::Dims;
 use crate::select::{Kind, RangeList, check_selector_count};
-use crate::{Mode, Result, Selector};
+use crate::{Mode, Result, Selector, check};
 
 /// One cell of an axis, `start`. The axis is dropped.
 pub const ZARRPLAN_SELECTOR_INDEX: i32 = 1;
@@ -59,6 +60,7 @@ pub struct zarrplan_selector {
 }
 
 /// Reads only the fields that the kind uses, since the others may be uninitialised.
+#[inline(always)]
 unsafe fn read_selector<'a>(item: *const zarrplan_selector) -> Result<Selector<'a>> {
     let given = |value: i64| (value != ZARRPLAN_NONE).then_some(value);
     let view =
@@ -107,7 +109,7 @@ pub unsafe extern "C" fn zarrplan_transform_select(
         let (transform, mode) = (&handle("transform", transform)?.0, mode_of(flags)?);
         check_selector_count(count)?;
         let first = checked("selectors", selectors, count)?;
-        let mut selectors = Vec::with_capacity(count);
+        let mut selectors = Dims::new();
         for i in 0..count {
             selectors.push(read_selector(first.add(i))?);
         }
@@ -116,7 +118,7 @@ pub unsafe extern "C" fn zarrplan_transform_select(
 }
 
 /// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". A list of slices, such
-/// as "[0:10, 50:60]", is RANGES. Empty text selects all.
+/// as "[0:10, 50:60]", is RANGES. Empty text selects all, and more than 16 MiB is LIMIT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_transform_select_text(
     transform: Option<&zarrplan_transform>,
@@ -128,6 +130,7 @@ pub unsafe extern "C" fn zarrplan_transform_select_text(
 ) -> zarrplan_status {
     create(out, error, || {
         let (transform, mode) = (&handle("transform", transform)?.0, mode_of(flags)?);
+        check::selection_length(length)?;
         let text = str::from_utf8(text_bytes("text", text, length)?)
             .map_err(|cause| error!(Parse, "the selection is not UTF-8: {cause}"))?;
         transform.select_text(text, mode).map(zarrplan_transform)

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::runs::{self, Runs};
+use super::edges::{self, EdgeList};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::divide::{Divisor, divide_up};
@@ -39,7 +39,7 @@ pub(super) enum Edges {
     Fixed(Divisor),
     /// Fixed at size 0, which only an empty axis can be.
     Zero,
-    Varying(Arc<Runs>),
+    Varying(Arc<EdgeList>),
 }
 
 /// Where a chunk lies on one axis.
@@ -77,15 +77,15 @@ impl Axis {
     }
 
     /// [`Axis::varying`] from `(edge, count)` pairs.
-    pub fn from_runs(runs: impl IntoIterator<Item = (i64, i64)>, extent: i64) -> Result<Self> {
-        Self::simplest(runs::merge(runs.into_iter())?, extent)
+    pub fn from_runs(pairs: impl IntoIterator<Item = (i64, i64)>, extent: i64) -> Result<Self> {
+        Self::simplest(edges::merge(pairs.into_iter())?, extent)
     }
 
     /// A varying axis whose extent is the sum of `edges`.
     pub fn from_edges(edges: &[i64]) -> Result<Self> {
-        let runs = Runs::new(runs::merge(edges.iter().map(|&edge| (edge, 1)))?)?;
-        let extent = runs.end();
-        Self::with_runs(runs, extent)
+        let list = EdgeList::new(edges::merge(edges.iter().map(|&edge| (edge, 1)))?)?;
+        let extent = list.end();
+        Self::with_list(list, extent)
     }
 
     pub(crate) fn from_dask_chunks(sizes: &[i64], extent: i64) -> Result<Self> {
@@ -102,18 +102,18 @@ impl Axis {
 
     /// An axis that stays varying even if its edges are equal.
     pub(crate) fn listed(pairs: impl Iterator<Item = (i64, i64)>, extent: i64) -> Result<Self> {
-        Self::with_runs(Runs::new(runs::merge(pairs)?)?, extent)
+        Self::with_list(EdgeList::new(edges::merge(pairs)?)?, extent)
     }
 
     pub(super) fn simplest(merged: Vec<(i64, i64)>, extent: i64) -> Result<Self> {
         match merged[..] {
             [(edge, count)] if count == divide_up(extent.max(0), edge) => Self::fixed(edge, extent),
-            _ => Self::with_runs(Runs::new(merged)?, extent),
+            _ => Self::with_list(EdgeList::new(merged)?, extent),
         }
     }
 
-    fn with_runs(runs: Runs, extent: i64) -> Result<Self> {
-        Self { origin: 0, extent, first_chunk: 0, edges: Edges::Varying(runs.into()) }.validated()
+    fn with_list(list: EdgeList, extent: i64) -> Result<Self> {
+        Self { origin: 0, extent, first_chunk: 0, edges: Edges::Varying(list.into()) }.validated()
     }
 
     fn validated(self) -> Result<Self> {
@@ -123,11 +123,11 @@ impl Axis {
             Edges::Zero if extent > 0 => {
                 return Err(error!(InvalidArgument, "chunk size 0 cannot cover extent {extent}"));
             }
-            Edges::Varying(runs) if runs.end() < extent => {
-                let sum = runs.end();
+            Edges::Varying(list) if list.end() < extent => {
+                let sum = list.end();
                 return Err(error!(InvalidArgument, "the edges sum to {sum}, short of {extent}"));
             }
-            Edges::Varying(runs) => runs.end(),
+            Edges::Varying(list) => list.end(),
             Edges::Zero | Edges::Fixed(_) => extent,
         };
         check::fits("the axis's end", i128::from(self.origin) + i128::from(end))?;
@@ -149,9 +149,9 @@ impl Axis {
     /// [`Axis::with_extent`], but a varying axis that is too short gains one edge for the rest.
     pub fn resize(&self, extent: i64) -> Result<Self> {
         match &self.edges {
-            Edges::Varying(runs) if runs.end() < extent => {
-                let pairs = self.edge_runs().chain([(extent - runs.end(), 1)]);
-                Self::listed(pairs, extent)?.starting_at(self.origin, self.first_chunk)
+            Edges::Varying(list) if list.end() < extent => {
+                let edges = Edges::Varying(list.with_edge(extent - list.end())?.into());
+                Self { extent, edges, ..*self }.validated()
             }
             _ => self.with_extent(extent),
         }
@@ -189,7 +189,7 @@ impl Axis {
     /// The number of edges, with those wholly past the extent.
     pub fn cell_count(&self) -> i64 {
         match &self.edges {
-            Edges::Varying(runs) => runs.chunk_count,
+            Edges::Varying(list) => list.chunk_count,
             Edges::Zero | Edges::Fixed(_) => self.chunk_count(),
         }
     }
@@ -201,15 +201,15 @@ impl Axis {
 
     /// The cells as `(edge, count)` pairs, the form that rectilinear metadata takes.
     pub fn edge_runs(&self) -> impl ExactSizeIterator<Item = (i64, i64)> + Clone {
-        let count = self.runs().map_or(usize::from(self.extent > 0), |runs| runs.pairs().len());
-        (0..count).map(|run| match self.runs() {
-            Some(runs) => runs.pairs()[run],
+        let count = self.list().map_or(usize::from(self.extent > 0), |list| list.pair_count());
+        (0..count).map(|number| match self.list() {
+            Some(list) => list.pair(number),
             None => (self.edge_range().0, self.chunk_count()),
         })
     }
 
-    fn runs(&self) -> Option<&Runs> {
-        if let Edges::Varying(runs) = &self.edges { Some(runs) } else { None }
+    fn list(&self) -> Option<&EdgeList> {
+        if let Edges::Varying(list) = &self.edges { Some(list) } else { None }
     }
 
     #[inline]
@@ -233,14 +233,14 @@ impl Axis {
         match &self.edges {
             Edges::Fixed(size) => (size.get(), size.get()),
             Edges::Zero => (0, 0),
-            Edges::Varying(runs) => (runs.smallest_edge, runs.largest_edge),
+            Edges::Varying(list) => (list.smallest_edge, list.largest_edge),
         }
     }
 
     /// The edge of the chunk that holds `coordinate`, and an end up to which that edge repeats.
     pub(crate) fn run_at(&self, coordinate: i64) -> (i64, i64) {
         let whole = (self.edge_range().0, self.extent);
-        let (edge, end) = self.runs().map_or(whole, |runs| runs.run_at(coordinate - self.origin));
+        let (edge, end) = self.list().map_or(whole, |list| list.edge_at(coordinate - self.origin));
         (edge, self.origin + end)
     }
 }
@@ -248,13 +248,13 @@ impl Axis {
 impl fmt::Display for Axis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} in ", self.extent)?;
-        let runs = joined(self.edge_runs(), |f, (edge, count)| match count {
+        let pairs = joined(self.edge_runs(), |f, (edge, count)| match count {
             1 => write!(f, "{edge}"),
             _ => write!(f, "[{edge}, {count}]"),
         });
         match self.fixed_size() {
             Some(size) => write!(f, "{size}")?,
-            None => write!(f, "[{runs}]")?,
+            None => write!(f, "[{pairs}]")?,
         }
         if (self.origin, self.first_chunk) != (0, 0) {
             write!(f, " from {} as chunk {}", self.origin, self.first_chunk)?;

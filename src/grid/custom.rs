@@ -63,7 +63,7 @@ impl Axis {
         check::entries(&[last.saturating_sub(first).saturating_add(1)])?;
 
         let origin = grid.chunk_start(first);
-        let (mut end, mut runs) = (origin, Vec::<(i64, i64)>::new());
+        let (mut end, mut pairs) = (origin, Vec::<(i64, i64)>::new());
         for chunk in first..=last {
             let (start, size) = (grid.chunk_start(chunk), grid.chunk_size(chunk));
             let data = grid.data_size(chunk);
@@ -83,12 +83,12 @@ impl Axis {
                     ));
                 }
             }
-            match runs.last_mut() {
+            match pairs.last_mut() {
                 Some((edge, count)) if *edge == size => *count += 1,
-                _ => memory::push(&mut runs, (size, 1))?,
+                _ => memory::push(&mut pairs, (size, 1))?,
             }
         }
         let extent = check::fits("the extent", i128::from(end) - i128::from(origin))?;
-        Self::simplest(runs, extent)?.starting_at(origin, first)
+        Self::simplest(pairs, extent)?.starting_at(origin, first)
     }
 }

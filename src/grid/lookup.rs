@@ -56,7 +56,7 @@ impl Axis {
         match &self.edges {
             Edges::Fixed(size) => size.divide(distance),
             Edges::Zero => (0, 0),
-            Edges::Varying(runs) => runs.split(distance),
+            Edges::Varying(list) => list.split(distance),
         }
     }
 
@@ -92,9 +92,9 @@ impl Axis {
                 }
             }
             Edges::Zero => {}
-            Edges::Varying(ref runs) => {
+            Edges::Varying(ref list) => {
                 let mut chunks = [0; BLOCK];
-                runs.split_all(distances, &mut chunks);
+                list.split_all(distances, &mut chunks);
                 for ((place, &chunk), &local) in places.zip(&chunks).zip(&*distances) {
                     store(place, chunk, local);
                 }
@@ -105,11 +105,11 @@ impl Axis {
     /// [`Axis::chunk`] for a number that is known to be one of the cells.
     #[inline(always)]
     pub(crate) fn cell(&self, number: i64) -> AxisChunk {
-        let index = number - self.first_chunk;
+        let before = number - self.first_chunk;
         let (start, codec_size) = match &self.edges {
-            Edges::Fixed(size) => (index * size.get(), size.get()),
+            Edges::Fixed(size) => (before * size.get(), size.get()),
             Edges::Zero => (0, 0),
-            Edges::Varying(runs) => runs.cell(index),
+            Edges::Varying(list) => list.chunk(before),
         };
         let data_size = codec_size.min(self.extent - start).max(0);
         AxisChunk { number, start: self.origin + start, data_size, codec_size }

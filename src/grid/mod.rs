@@ -1,12 +1,12 @@
 //! Chunk grids: one [`Axis`] per storage axis.
 //!
-//! A fixed axis takes constant memory, and a varying one memory in proportion to its runs of equal
-//! edges. No operation costs more for a larger number of chunks, unless it lists them.
+//! A fixed axis takes constant memory, and a varying one memory in proportion to its changes of
+//! edge. No operation costs more for a larger number of chunks, unless it lists them.
 
 mod axis;
 mod custom;
+mod edges;
 mod lookup;
-mod runs;
 mod spec;
 
 use std::fmt;

@@ -3,6 +3,9 @@
 use std::ops::Range;
 
 use super::{AxisChunk, Grid};
+use crate::check;
+use crate::error::Result;
+use crate::kernel::write::Slot;
 use crate::kernel::{Dims, zeros};
 
 /// One chunk of a grid and the region of the array that it holds.
@@ -90,15 +93,32 @@ impl<'a> Chunks<'a> {
         super::product(self.numbers.iter().map(|range| range.end - range.start))
     }
 
-    /// The chunk that is number `index` in the box.
-    pub(crate) fn spec(&self, mut index: i64) -> ChunkSpec {
-        let mut spec = ChunkSpec::new(self.grid.rank());
+    /// Visits each axis of the chunk that is number `number` in the box, from the last to the first.
+    #[inline]
+    fn visit(&self, mut number: i64, mut visit: impl FnMut(usize, AxisChunk)) {
         for (a, (axis, range)) in self.grid.axes().iter().zip(&self.numbers).enumerate().rev() {
             let count = range.end - range.start;
-            spec.set(a, axis.cell(range.start + index % count));
-            index /= count;
+            visit(a, axis.cell(range.start + number % count));
+            number /= count;
         }
-        spec
+    }
+
+    /// Checks that the box has the chunks `first .. first + count`, and says how many values they have.
+    pub(crate) fn check_batch(&self, first: i64, count: usize) -> Result<usize> {
+        check::batch("chunk of the box", first, count, 0..self.total().unwrap_or(i64::MAX))?;
+        Ok(count.saturating_mul(self.grid.rank()))
+    }
+
+    /// Fills `out` with the `value` on each axis of the chunks from `first` on.
+    pub(crate) fn write<S: Slot>(
+        &self,
+        first: i64,
+        out: &mut [S],
+        value: impl Fn(AxisChunk) -> i64,
+    ) {
+        for (out, i) in out.chunks_exact_mut(self.grid.rank().max(1)).zip(0..) {
+            self.visit(first + i, |axis, chunk| out[axis] = S::of(value(chunk)));
+        }
     }
 }
 
@@ -110,7 +130,9 @@ impl Iterator for Chunks<'_> {
     }
 
     fn nth(&mut self, skipped: usize) -> Option<ChunkSpec> {
-        self.left.nth(skipped).map(|index| self.spec(index))
+        let (number, mut spec) = (self.left.nth(skipped)?, ChunkSpec::new(self.grid.rank()));
+        self.visit(number, |axis, chunk| spec.set(axis, chunk));
+        Some(spec)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -51,6 +51,11 @@ impl Bitmap {
         Ok(Self { words, ranks, density })
     }
 
+    /// The cells, least significant first, and then a word of zeros.
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
     /// The number of set bits.
     pub fn count(&self) -> usize {
         self.ranks[self.ranks.len() - 1] as usize

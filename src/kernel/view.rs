@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use ndarray::{ArrayView, Dimension};
 
-use super::Dims;
 use super::walk::{Walk, broadcast_strides, offset_range};
+use super::{Dims, dims};
 use crate::check;
 use crate::error::{Result, error};
 
@@ -178,13 +178,31 @@ impl<'a> IndexView<'a> {
         matches!(self.element, ElementType::Bool | ElementType::Bit)
     }
 
-    /// The elements at `lane` on the last axis.
-    pub fn lane(&self, lane: usize) -> Self {
-        let mut view = self.clone();
-        let (lanes, stride) = view.shape.pop().zip(view.strides.pop()).unwrap_or_default();
-        assert!((lane as i64) < lanes);
-        view.data = view.data.wrapping_offset(stride.wrapping_mul(lane as i64) as isize);
-        view
+    /// The elements at `position` on the last axis.
+    #[inline]
+    pub fn component(&self, position: usize) -> Self {
+        let last = self.shape.len() - 1;
+        assert!((position as i64) < self.shape[last]);
+        let data =
+            self.data.wrapping_offset(self.strides[last].wrapping_mul(position as i64) as isize);
+        Self {
+            data,
+            shape: dims(&self.shape[..last]),
+            strides: dims(&self.strides[..last]),
+            ..*self
+        }
+    }
+
+    /// The view with extent 1 where a stride of 0 repeats its elements, if it has such axes.
+    #[inline]
+    pub fn compact(&self) -> Option<Self> {
+        let axes = self.shape.iter().zip(&self.strides);
+        let repeats = axes.clone().any(|(&extent, &stride)| extent > 1 && stride == 0);
+        (repeats && !self.shape.contains(&0)).then(|| {
+            let shape =
+                axes.map(|(&extent, &stride)| if stride == 0 { 1 } else { extent }).collect();
+            Self { shape, ..self.clone() }
+        })
     }
 
     /// A reader of the elements in C order, if there are not too many.
@@ -202,7 +220,7 @@ pub fn strides_or_c_order(
     shape: &[i64],
     strides: Option<&[i64]>,
 ) -> Result<Dims<i64>> {
-    let strides = strides.map(super::dims).unwrap_or_else(|| {
+    let strides = strides.map(dims).unwrap_or_else(|| {
         let mut strides = broadcast_strides(shape);
         strides.iter_mut().for_each(|cells| *cells = cells.saturating_mul(element.size() as i64));
         strides
@@ -274,12 +292,12 @@ impl Reader<'_> {
     }
 
     /// One element as it was given.
-    pub fn exact(&self, index: usize) -> i128 {
-        fn widen<T: Copy + Into<i128>>(reader: &Reader, index: usize, out: &mut [i128]) {
-            reader.convert(index, out, T::into);
+    pub fn exact(&self, cell: usize) -> i128 {
+        fn widen<T: Copy + Into<i128>>(reader: &Reader, cell: usize, out: &mut [i128]) {
+            reader.convert(cell, out, T::into);
         }
         let mut value = [0];
-        for_element!(self.view.element, widen(self, index, &mut value));
+        for_element!(self.view.element, widen(self, cell, &mut value));
         value[0]
     }
 

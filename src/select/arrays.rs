@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::discover;
 use super::range::{Indexing, Slice};
 use super::selector::RangeList;
 use crate::check;
@@ -9,12 +10,26 @@ use crate::error::{Interval, Result, error};
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::cpu::prefetch_later;
 use crate::kernel::view::IndexView;
-use crate::kernel::{BLOCK, Dims, blocks};
+use crate::kernel::{BLOCK, Dims, blocks, dims};
 use crate::transform::{ArrayBuilder, IndexArray, Mask, Ranges, ValueRange};
 
-/// Copies integers that index one axis, resolving negatives and checking bounds.
-pub(super) fn read_indices(view: &IndexView, indexing: &Indexing) -> Result<IndexArray> {
-    let (reader, mut buffer) = (view.reader()?, [0; BLOCK]);
+/// Copies integers that index one axis into an array of `shape`, which is the view's but for axes of
+/// extent 1. Resolves negatives and checks bounds. A long list that is `alone` on its axis may become ranges.
+pub(super) fn read_indices(
+    view: &IndexView,
+    shape: Dims<i64>,
+    indexing: &Indexing,
+    alone: bool,
+) -> Result<IndexArray> {
+    if let Some(compact) = view.compact() {
+        let array = read_indices(&compact, dims(compact.shape()), indexing, false)?;
+        return Ok(array.broadcast(dims(view.shape()))?.reshaped(shape));
+    }
+    let reader = view.reader()?;
+    if alone && let Some(ranges) = discover::in_list(&reader, indexing)? {
+        return Ok(IndexArray::of_ranges(shape, ranges));
+    }
+    let mut buffer = [0; BLOCK];
     let valid = &indexing.valid;
     let bounds = if valid.is_empty() { (0, -1) } else { (valid.start, valid.end - 1) };
     let mut builder = ArrayBuilder::new(view.shape(), bounds)?;
@@ -25,11 +40,11 @@ pub(super) fn read_indices(view: &IndexView, indexing: &Indexing) -> Result<Inde
             block.into_iter().try_for_each(|i| indexing.coordinate(reader.exact(i)).map(drop))?;
         }
     }
-    Ok(builder.finish())
+    Ok(builder.finish(shape))
 }
 
 /// Resolves slices of one axis to the indices of their cells.
-pub(super) fn read_ranges(list: &RangeList, axis: Interval, literal: bool) -> Result<IndexArray> {
+pub(super) fn read_ranges(list: &RangeList, axis: Interval, literal: bool) -> Result<Ranges> {
     let offset = Indexing::new(axis.clone(), literal).offset;
     let resolve = |slice: Slice| -> Result<ValueRange> {
         let sliced = slice.resolve(axis.clone(), literal)?;
@@ -59,7 +74,7 @@ pub(super) fn read_ranges(list: &RangeList, axis: Interval, literal: bool) -> Re
             }
         }
     }
-    Ok(IndexArray::of_ranges(Dims::from_elem(ranges.cells(), 1), ranges))
+    Ok(ranges)
 }
 
 /// Copies a mask for the axes from `first_axis` on, which have `shape`.
@@ -73,8 +88,25 @@ pub(super) fn read_mask(view: &IndexView, first_axis: usize, shape: &[i64]) -> R
     Ok(Arc::new(Mask { bitmap: Bitmap::new(view)?, shape: Dims::from_slice(shape) }))
 }
 
+/// The positions on `axis` of a mask's true cells, as for [`read_indices`].
+pub(super) fn mask_indices(
+    mask: &Arc<Mask>,
+    axis: usize,
+    shape: Dims<i64>,
+    alone: bool,
+) -> Result<IndexArray> {
+    if alone && let Some(ranges) = discover::in_bits(mask.bitmap.words(), mask.bitmap.count())? {
+        return Ok(IndexArray::of_ranges(shape, ranges));
+    }
+    Ok(IndexArray::from_mask(shape, mask, axis))
+}
+
 /// Widens `common` to what it and `shape` broadcast to, by NumPy's rule.
 pub(super) fn broadcast(common: &mut Dims<i64>, shape: &[i64]) -> Result<()> {
+    if common.is_empty() {
+        *common = dims(shape);
+        return Ok(());
+    }
     let pairs = common.iter().rev().zip(shape.iter().rev());
     if pairs.into_iter().any(|(&a, &b)| a != b && a != 1 && b != 1) {
         return Err(error!(

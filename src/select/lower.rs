@@ -5,15 +5,17 @@
 
 use std::sync::Arc;
 
-use super::arrays::{broadcast, read_indices, read_mask, read_ranges};
+use super::arrays::{broadcast, mask_indices, read_indices, read_mask, read_ranges};
+use super::discover;
 use super::range::{Indexing, Slice};
 use super::selector::{Arrays, Kind, Mode, Selector};
 use crate::check;
 use crate::error::{Result, error};
-use crate::kernel::Dims;
 use crate::kernel::view::IndexView;
-use crate::transform::{Domain, IndexArray, Map, Mask, Transform};
+use crate::kernel::{Dims, dims, zeros};
+use crate::transform::{AxisSet, Domain, IndexArray, Map, Mask, Transform};
 
+#[inline(always)]
 pub(super) fn lower(domain: &Domain, selectors: &[Selector], mode: Mode) -> Result<Transform> {
     let unused = unused_axes(domain.rank(), selectors)?;
     let mut result = Lowering {
@@ -21,18 +23,24 @@ pub(super) fn lower(domain: &Domain, selectors: &[Selector], mode: Mode) -> Resu
         mode,
         origin: Dims::new(),
         shape: Dims::new(),
-        maps: Vec::with_capacity(domain.rank()),
-        arrays: Vec::new(),
+        maps: Dims::new(),
+        arrays: Dims::new(),
         common_shape: Dims::new(),
     };
-    let common_at = shared_placement(selectors, unused, mode);
     for selector in selectors {
         result.add(&selector.0, unused)?;
     }
     while result.maps.len() < domain.rank() {
         result.add_slice(Slice::WHOLE)?;
     }
-    result.finish(common_at)
+    let common_at =
+        if result.common_shape.is_empty() { 0 } else { result.add_common_axes(selectors, unused) };
+    let domain = Domain::from_axes(dims(&result.origin), dims(&result.shape))?;
+    // As in NumPy, values that broadcast to nothing are not checked.
+    if !result.arrays.is_empty() && !result.common_shape.contains(&0) {
+        result.read_arrays(&domain, common_at)?;
+    }
+    Ok(Transform::from_normal_maps(domain, result.maps))
 }
 
 /// The number of axes that no selector consumes.
@@ -89,8 +97,8 @@ struct Lowering<'a> {
     origin: Dims<i64>,
     shape: Dims<i64>,
     /// One for each axis consumed so far; a placeholder where an array will go.
-    maps: Vec<Map>,
-    arrays: Vec<PendingArray<'a>>,
+    maps: Dims<Map>,
+    arrays: Dims<PendingArray<'a>>,
     common_shape: Dims<i64>,
 }
 
@@ -103,13 +111,16 @@ struct PendingArray<'a> {
 }
 
 enum Source<'a> {
-    Indices(IndexView<'a>),
+    Indices(&'a IndexView<'a>),
+    /// One coordinate of each point.
+    Points(&'a IndexView<'a>, usize),
     Mask(Arc<Mask>, usize),
     Ranges(IndexArray),
 }
 
 impl<'a> Lowering<'a> {
-    fn add(&mut self, kind: &Kind<'a>, unused: usize) -> Result<()> {
+    #[inline(always)]
+    fn add(&mut self, kind: &'a Kind<'a>, unused: usize) -> Result<()> {
         match kind {
             Kind::Index(index) => self.add_index((*index).into()),
             Kind::Slice(slice) => self.add_slice(*slice),
@@ -125,20 +136,21 @@ impl<'a> Lowering<'a> {
                 self.add_arrays(&[mask.bitmap.count() as i64], sources)
             }
             Kind::Array(view) if view.shape().is_empty() => self.add_index(view.reader()?.exact(0)),
-            Kind::Array(view) => self.add_arrays(view.shape(), [Source::Indices(view.clone())]),
+            Kind::Array(view) => self.add_arrays(view.shape(), [Source::Indices(view)]),
             Kind::Ranges(list) => {
                 let axis = self.maps.len();
-                let array = read_ranges(list, self.domain.coordinates(axis), self.mode.literal);
-                let array = array.map_err(|error| error.on_axis(axis))?;
-                self.add_arrays(&[array.shape()[0]], [Source::Ranges(array)])
+                let ranges = read_ranges(list, self.domain.coordinates(axis), self.mode.literal);
+                let ranges = ranges.map_err(|error| error.on_axis(axis))?;
+                let shape = [ranges.cells()];
+                let array = IndexArray::of_ranges(dims(&shape), ranges);
+                self.add_arrays(&shape, [Source::Ranges(array)])
             }
             Kind::Points(view) => {
-                let (&lanes, shape) =
-                    view.shape().split_last().expect("checked with the axes used");
-                let mut lanes = (0..lanes as usize).map(|i| view.lane(i));
+                let (&axes, shape) = view.shape().split_last().expect("checked with the axes used");
+                let mut axes = 0..axes as usize;
                 match shape {
-                    [] => lanes.try_for_each(|lane| self.add(&Kind::Array(lane), unused)),
-                    _ => self.add_arrays(shape, lanes.map(Source::Indices)),
+                    [] => axes.try_for_each(|axis| self.add_index(view.reader()?.exact(axis))),
+                    _ => self.add_arrays(shape, axes.map(|axis| Source::Points(view, axis))),
                 }
             }
         }
@@ -160,6 +172,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn add_slice(&mut self, slice: Slice) -> Result<()> {
         let axis = self.maps.len();
         let sliced = slice.resolve(self.domain.coordinates(axis), self.mode.literal);
@@ -183,7 +196,7 @@ impl<'a> Lowering<'a> {
             broadcast(&mut self.common_shape, shape).map_err(|e| e.on_axis(self.maps.len()))?;
         }
         for source in sources {
-            if let Source::Indices(_) = source {
+            if let Source::Indices(_) | Source::Points(..) = source {
                 check::entries(shape)?;
             }
             self.arrays.push(PendingArray { axis: self.maps.len(), source, end: self.shape.len() });
@@ -192,38 +205,74 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn finish(mut self, common_at: usize) -> Result<Transform> {
-        let common_rank = self.common_shape.len();
-        if common_rank > 0 {
-            self.shape.insert_from_slice(common_at, &self.common_shape);
-            self.origin.insert_many(common_at, std::iter::repeat_n(0, common_rank));
-            for map in &mut self.maps {
-                match map {
-                    Map::Affine { axis, .. } if *axis >= common_at => *axis += common_rank,
-                    _ => {}
-                }
+    /// Puts the axes that the arrays share among the others, and says where.
+    fn add_common_axes(&mut self, selectors: &[Selector], unused: usize) -> usize {
+        let (at, rank) = (shared_placement(selectors, unused, self.mode), self.common_shape.len());
+        for (axis, &extent) in (at..).zip(&self.common_shape) {
+            self.shape.insert(axis, extent);
+            self.origin.insert(axis, 0);
+        }
+        for map in &mut self.maps {
+            match map {
+                Map::Affine { axis, .. } if *axis >= at => *axis += rank,
+                _ => {}
             }
         }
-        let domain = Domain::new(&self.origin, &self.shape)?;
-        // As in NumPy, values that broadcast to nothing are not checked.
-        for pending in self.arrays.iter().filter(|_| !self.common_shape.contains(&0)) {
-            let axis = pending.axis;
-            let (array, offset) = match &pending.source {
-                Source::Mask(mask, lane) => {
-                    (IndexArray::from_mask(mask, *lane), self.domain.origin()[axis])
-                }
-                Source::Ranges(array) => (array.clone(), self.indexing(axis).offset),
-                Source::Indices(view) => {
-                    let indexing = self.indexing(axis);
-                    (read_indices(view, &indexing).map_err(|e| e.on_axis(axis))?, indexing.offset)
-                }
+        at
+    }
+
+    fn read_arrays(&mut self, domain: &Domain, common_at: usize) -> Result<()> {
+        let outer = self.mode.arrays == Arrays::Outer;
+        let placed = |pending: &PendingArray| {
+            let end = if outer { pending.end } else { common_at + self.common_shape.len() };
+            let mut shape = zeros(domain.rank());
+            shape.fill(1);
+            pending.source.write_shape(&mut shape[..end]);
+            shape
+        };
+        for pending in &self.arrays {
+            let (axis, shape) = (pending.axis, placed(pending));
+            let (indexing, own) = (self.indexing(axis), AxisSet::long_in(&shape));
+            let apart = |other: &PendingArray| {
+                other.axis == axis || own.iter().all(|long| placed(other)[long] == 1)
             };
-            let outer = self.mode.arrays == Arrays::Outer;
-            let end = if outer { pending.end } else { common_at + common_rank };
-            let mut shape = Dims::from_elem(1, domain.rank());
-            shape[end - array.shape().len()..end].copy_from_slice(array.shape());
-            self.maps[axis] = Map::Array { array: array.reshaped(shape), offset, stride: 1 };
+            let alone = own.count() == 1
+                && discover::is_long(shape[own.first()])
+                && self.arrays.iter().all(apart);
+            let (array, offset) = match pending.source {
+                Source::Indices(view) => {
+                    (read_indices(view, shape, &indexing, alone), indexing.offset)
+                }
+                Source::Points(view, component) => (
+                    read_indices(&view.component(component), shape, &indexing, alone),
+                    indexing.offset,
+                ),
+                Source::Mask(ref mask, along) => {
+                    (mask_indices(mask, along, shape, alone), self.domain.origin()[axis])
+                }
+                Source::Ranges(ref array) => (Ok(array.clone().reshaped(shape)), indexing.offset),
+            };
+            let array = array.map_err(|error| error.on_axis(axis))?;
+            self.maps[axis] = Map::Array { array, offset, stride: 1 };
+            if own.count() == 0 || domain.is_empty() {
+                self.maps[axis].normalize(domain)?;
+            }
         }
-        Transform::new(domain, self.maps)
+        Ok(())
+    }
+}
+
+impl Source<'_> {
+    /// Writes the shape of the indices to the end of `shape`.
+    fn write_shape(&self, shape: &mut [i64]) {
+        let mut write = |own: &[i64]| {
+            shape.iter_mut().rev().zip(own.iter().rev()).for_each(|(out, &extent)| *out = extent);
+        };
+        match self {
+            Self::Indices(view) => write(view.shape()),
+            Self::Points(view, _) => write(&view.shape()[..view.shape().len() - 1]),
+            Self::Mask(mask, _) => write(&[mask.bitmap.count() as i64]),
+            Self::Ranges(array) => write(array.shape()),
+        }
     }
 }

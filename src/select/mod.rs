@@ -2,6 +2,7 @@
 
 mod arrays;
 mod blocks;
+mod discover;
 mod lower;
 mod range;
 mod selector;
@@ -37,12 +38,12 @@ impl Transform {
     /// the wrong shape are `ShapeMismatch`. A step of 0 and a second ellipsis are `InvalidArgument`.
     pub fn select(&self, selectors: &[Selector<'_>], mode: Mode) -> Result<Self> {
         check_selector_count(selectors.len())?;
-        self.compose(&lower::lower(self.domain(), selectors, mode)?)
+        self.compose_valid(lower::lower(self.domain(), selectors, mode)?)
     }
 
     /// [`Transform::select`], spelled as in Python: `"10:50, ::-3, [4, 1, 7], ..., None"`.
     /// A list of slices, `[0:10, 50:60]`, is [`Selector::ranges`].
-    /// Empty text selects everything. Malformed text is `Parse`.
+    /// Empty text selects everything. Malformed text is `Parse`, and more than 16 MiB is `Limit`.
     pub fn select_text(&self, text: &str, mode: Mode) -> Result<Self> {
         let items = text::parse(text)?;
         self.select(&items.iter().map(text::Item::selector).collect::<Vec<_>>(), mode)
@@ -54,18 +55,13 @@ impl Transform {
     pub fn slice(&self, start: &[i64], count: &[i64], step: Option<&[i64]>) -> Result<Self> {
         check_hyperslab_ranks(self.request_rank(), start, count, step)?;
         let domain = Domain::from_shape(count)?;
-        let maps = (0..count.len()).map(|axis| {
-            let (offset, stride) = (start[axis], step.map_or(1, |step| step[axis]));
-            check_hyperslab_axis(
-                axis,
-                offset,
-                count[axis],
-                stride,
-                self.domain().coordinates(axis),
-            )?;
-            Ok(Map::Affine { axis, offset, stride })
-        });
-        self.compose(&Self::new(domain, maps.collect::<Result<_>>()?)?)
+        let mut maps = Dims::new();
+        for (axis, (&offset, &count)) in start.iter().zip(count).enumerate() {
+            let stride = step.map_or(1, |step| step[axis]);
+            check_hyperslab_axis(axis, offset, count, stride, self.domain().coordinates(axis))?;
+            maps.push(Map::Affine { axis, offset, stride });
+        }
+        self.compose_valid(Self::from_normal_maps(domain, maps))
     }
 
     /// HDF5's hyperslab: cell `i * block[a] + j` of axis `a` is the coordinate
@@ -97,8 +93,8 @@ impl Transform {
         };
         let extents = (0..rank).map(|a| along(a).extent(a, self.domain().coordinates(a)));
         let shape = extents.collect::<Result<Dims<_>>>()?;
-        let maps = (0..rank).map(|a| along(a).map(a, &shape)).collect::<Result<_>>()?;
-        self.compose(&Self::new(Domain::from_checked_shape(&shape), maps)?)
+        let maps = (0..rank).map(|a| along(a).map(a, &shape)).collect::<Result<Dims<_>>>()?;
+        self.compose_valid(Self::from_normal_maps(Domain::from_checked_shape(&shape), maps))
     }
 }
 

@@ -44,7 +44,7 @@ impl Item {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Item>> {
-    check::text_length(text.len())?;
+    check::selection_length(text.len())?;
     let mut parser = Parser { text, rest: text.trim_start_matches('\u{feff}').trim_start() };
     let mut items = Vec::new();
     while !parser.rest.is_empty() {

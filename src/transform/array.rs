@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use ndarray::{ArrayD, AsArray, Dimension, IxDyn};
 
-use super::{Ranges, ValueRange};
+use super::{ArrayBuilder, Ranges};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::cpu::{prefetch_later, vectorized};
 use crate::kernel::divide::Unravel;
 use crate::kernel::view::IndexView;
-use crate::kernel::{BLOCK, Dims, blocks, memory, write};
+use crate::kernel::walk::{Walk, broadcast_strides};
+use crate::kernel::{BLOCK, Dims, blocks, dims, memory};
 
 /// The integers of an array map. It has the request's rank, with extent 1 on the axes that it does
 /// not vary over. Clones share the values.
@@ -26,22 +27,32 @@ use crate::kernel::{BLOCK, Dims, blocks, memory, write};
 /// # Ok::<(), zarrplan::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct IndexArray {
+pub struct IndexArray(Arc<Contents>);
+
+/// Behind a pointer, so that a map is small enough for a transform to hold several inline.
+#[derive(Clone)]
+struct Contents {
     shape: Dims<i64>,
     /// No value lies outside these, both inclusive. None need reach them.
     bounds: (i64, i64),
     values: Values,
 }
 
+/// So many narrow values need no allocation of their own.
+pub(super) const FEW: usize = 32;
+
 #[derive(Clone)]
-enum Values {
-    /// Distances from the lower bound.
+pub(super) enum Values {
+    Few([u32; FEW]),
+    /// Distances from the lower bound, as `Few` are.
     Narrow(Arc<Vec<u32>>),
     Wide(Arc<Vec<i64>>),
     /// The positions of a mask's true cells on one of its axes.
     Mask(Arc<Mask>, usize),
     /// Along one axis only. There may be more than 2^32 values.
     Ranges(Arc<Ranges>),
+    /// An array that has extent 1 where this one repeats it, and the way from a cell to its cell.
+    Broadcast(IndexArray, Walk),
 }
 
 pub(crate) struct Mask {
@@ -55,10 +66,18 @@ impl IndexArray {
         Self::from_view(&IndexView::new(values.into()))
     }
 
+    #[inline]
+    pub(super) fn of(shape: Dims<i64>, bounds: (i64, i64), values: Values) -> Self {
+        Self(Arc::new(Contents { shape, bounds, values }))
+    }
+
     pub(crate) fn from_view(view: &IndexView) -> Result<Self> {
         check::rank(view.shape().len())?;
         if view.is_mask() {
             return Err(error!(InvalidArgument, "a map's array holds integers, not booleans"));
+        }
+        if let Some(compact) = view.compact() {
+            return Self::from_view(&compact)?.broadcast(dims(view.shape()));
         }
         let (reader, mut buffer) = (view.reader()?, [0; BLOCK]);
         let mut builder = ArrayBuilder::new(view.shape(), (i64::MIN, i64::MAX))?;
@@ -69,16 +88,17 @@ impl IndexArray {
             }
             builder.push(values, 0);
         }
-        let array = builder.finish();
-        Ok(Self { bounds: array.extremes(), ..array })
+        let mut array = builder.finish(dims(view.shape()));
+        Arc::make_mut(&mut array.0).bounds = array.extremes();
+        Ok(array)
     }
 
     /// From values in C order, as many as `shape` has cells.
     pub(crate) fn from_values(shape: &[i64], values: &[i64]) -> Result<Self> {
-        Ok(Self::new(values)?.reshaped(Dims::from_slice(shape)))
+        Ok(Self::new(values)?.reshaped(dims(shape)))
     }
 
-    /// An array whose values, all within `bounds`, `fill` writes a block at a time from an index on.
+    /// An array whose values, all within `bounds`, `fill` writes a block at a time from a cell on.
     pub(crate) fn generate(
         shape: &[i64],
         bounds: (i64, i64),
@@ -89,78 +109,103 @@ impl IndexArray {
             fill(block.start, &mut buffer[..block.len()]);
             builder.push(&buffer[..block.len()], 0);
         }
-        Ok(builder.finish())
+        Ok(builder.finish(dims(shape)))
     }
 
-    /// The positions on `axis` of the true cells of a mask, as a list.
-    pub(crate) fn from_mask(mask: &Arc<Mask>, axis: usize) -> Self {
-        let shape = Dims::from_elem(mask.bitmap.count() as i64, 1);
-        Self { shape, bounds: (0, mask.shape[axis] - 1), values: Values::Mask(mask.clone(), axis) }
+    /// The positions on `axis` of the true cells of a mask, of which `shape` has as many.
+    pub(crate) fn from_mask(shape: Dims<i64>, mask: &Arc<Mask>, axis: usize) -> Self {
+        Self::of(shape, (0, mask.shape[axis] - 1), Values::Mask(mask.clone(), axis))
     }
 
     /// The values of `ranges`, along the one axis of `shape` that has their number as its extent.
     pub(crate) fn of_ranges(shape: Dims<i64>, ranges: Ranges) -> Self {
         debug_assert_eq!(shape.iter().product::<i64>(), ranges.cells());
-        Self { shape, bounds: ranges.extremes(), values: Values::Ranges(Arc::new(ranges)) }
+        Self::of(shape, ranges.extremes(), Values::Ranges(Arc::new(ranges)))
     }
 
-    /// [`Self::of_ranges`] for ranges whose values are `step` apart.
-    #[allow(dead_code)]
-    pub(crate) fn from_ranges(
-        shape: Dims<i64>,
-        step: i64,
-        ranges: impl ExactSizeIterator<Item = ValueRange>,
-    ) -> Result<Self> {
-        Ok(Self::of_ranges(shape, Ranges::collect(step, ranges)?))
+    /// The array repeated along the axes that are longer in `shape`, where its extent is 1.
+    pub(crate) fn broadcast(self, shape: Dims<i64>) -> Result<Self> {
+        if self.shape() == shape.as_slice() {
+            return Ok(self);
+        }
+        check::entries(&shape)?;
+        let compact = self.compact().clone();
+        let walk = Walk::new(&shape, &broadcast_strides(compact.shape()));
+        Ok(Self::of(shape, self.bounds(), Values::Broadcast(compact, walk)))
+    }
+
+    /// The array with extent 1 on the axes that it was broadcast over. It may have just one value.
+    #[inline]
+    pub(crate) fn compact(&self) -> &Self {
+        if let Values::Broadcast(compact, _) = &self.0.values { compact } else { self }
     }
 
     /// The extent of each axis.
+    #[inline]
     pub fn shape(&self) -> &[i64] {
-        &self.shape
+        &self.0.shape
     }
 
     /// A copy of the values. Ranges of more than 2^32 - 1 cells are `Limit`.
     pub fn to_array(&self) -> Result<ArrayD<i64>> {
-        let mut values = memory::filled(check::entries(&self.shape)?, 0)?;
+        let mut values = memory::filled(check::entries(self.shape())?, 0)?;
         blocks(self.length()).for_each(|block| self.read(block.start, 0, &mut values[block]));
-        shaped(&self.shape, values)
+        shaped(self.shape(), values)
     }
 
     /// The number of values, saturated.
     pub(crate) fn length(&self) -> usize {
-        self.shape.iter().fold(1usize, |count, &extent| {
+        self.shape().iter().fold(1usize, |count, &extent| {
             count.saturating_mul(extent.try_into().unwrap_or(usize::MAX))
         })
     }
 
+    #[inline]
     pub(crate) fn bounds(&self) -> (i64, i64) {
-        self.bounds
+        self.0.bounds
     }
 
     /// The least and the greatest value of an array that has some.
     pub(crate) fn extremes(&self) -> (i64, i64) {
-        if let Some(ranges) = self.ranges() {
-            return ranges.extremes();
+        let widened = |(low, high): (i64, i64), value| (low.min(value), high.max(value));
+        match self.compact().ranges() {
+            Some(ranges) => ranges.extremes(),
+            None => self.compact().values().fold((i64::MAX, i64::MIN), widened),
         }
-        self.values().fold((i64::MAX, i64::MIN), |(low, high), v| (low.min(v), high.max(v)))
     }
 
     pub(crate) fn mask(&self) -> Option<(&Arc<Mask>, usize)> {
-        if let Values::Mask(mask, axis) = &self.values { Some((mask, *axis)) } else { None }
+        if let Values::Mask(mask, axis) = &self.0.values { Some((mask, *axis)) } else { None }
     }
 
     pub(crate) fn ranges(&self) -> Option<&Ranges> {
-        if let Values::Ranges(ranges) = &self.values { Some(ranges) } else { None }
+        if let Values::Ranges(ranges) = &self.0.values { Some(ranges) } else { None }
     }
 
     /// The values as distances from a lower bound, if they are stored like that.
+    #[inline]
     pub(crate) fn narrow(&self) -> Option<(&[u32], i64)> {
-        if let Values::Narrow(values) = &self.values { Some((values, self.bounds.0)) } else { None }
+        match &self.0.values {
+            Values::Few(values) => Some((&values[..self.length()], self.bounds().0)),
+            Values::Narrow(values) => Some((values, self.bounds().0)),
+            _ => None,
+        }
     }
 
-    /// The same values under another shape of as many cells.
+    /// The same values under another shape of as many cells. If the array was broadcast, the
+    /// shapes differ only in axes of extent 1.
     pub(crate) fn reshaped(mut self, shape: Dims<i64>) -> Self {
-        self.shape = shape;
+        if self.shape() == shape.as_slice() {
+            return self;
+        }
+        let contents = Arc::make_mut(&mut self.0);
+        if let Values::Broadcast(compact, _) = &mut contents.values {
+            let mut old = contents.shape.iter().zip(compact.shape()).filter(|(n, _)| **n > 1);
+            let mut next = || *old.next().expect("the same long axes").1;
+            let new = shape.iter().map(|&extent| if extent > 1 { next() } else { 1 }).collect();
+            *compact = compact.clone().reshaped(new);
+        }
+        contents.shape = shape;
         self
     }
 
@@ -173,54 +218,62 @@ impl IndexArray {
         })
     }
 
-    pub(crate) fn get(&self, index: i64) -> i64 {
-        let mut value = [index];
+    /// The value of a cell, numbered in C order.
+    pub(crate) fn get(&self, cell: i64) -> i64 {
+        let mut value = [cell];
         self.gather(&mut value);
         value[0]
     }
 
-    /// Replaces each index by its value, in a loop short enough for the cache misses to overlap.
-    pub(crate) fn gather(&self, indices: &mut [i64]) {
-        let (indices, low) = (indices.iter_mut(), self.bounds.0);
-        match &self.values {
-            Values::Narrow(values) => {
-                let values = values.as_slice();
-                indices.for_each(|index| *index = low + i64::from(values[*index as usize]));
-            }
+    /// Replaces each cell's number by its value, in a loop short enough for the cache misses to overlap.
+    pub(crate) fn gather(&self, cells: &mut [i64]) {
+        let low = self.bounds().0;
+        let mut narrow = |values: &[u32]| {
+            cells.iter_mut().for_each(|cell| *cell = low + i64::from(values[*cell as usize]));
+        };
+        match &self.0.values {
+            Values::Few(values) => narrow(values),
+            Values::Narrow(values) => narrow(values),
             Values::Wide(values) => {
                 let values = values.as_slice();
-                indices.for_each(|index| *index = values[*index as usize]);
+                cells.iter_mut().for_each(|cell| *cell = values[*cell as usize]);
             }
-            Values::Ranges(ranges) => ranges.gather(indices.into_slice()),
-            Values::Mask(..) => indices.for_each(|index| {
-                self.read(*index as usize, 0, std::slice::from_mut(index));
+            Values::Ranges(ranges) => ranges.gather(cells),
+            Values::Mask(..) => cells.iter_mut().for_each(|cell| {
+                self.read(*cell as usize, 0, std::slice::from_mut(cell));
             }),
+            Values::Broadcast(compact, walk) => {
+                cells.iter_mut().for_each(|cell| *cell = walk.offset(*cell as usize));
+                compact.gather(cells);
+            }
         }
     }
 
     /// Writes the values from `start` on, each plus `bias`, wrapping.
     pub(crate) fn read(&self, start: usize, bias: i64, out: &mut [i64]) {
+        #[inline(always)]
+        fn widen<T: Copy + Into<i64>>(values: &[T], bias: i64, out: &mut [i64]) {
+            prefetch_later(&values[..out.len()]);
+            out.iter_mut().zip(values).for_each(|(out, &v)| *out = bias.wrapping_add(v.into()));
+        }
+        let from_low = bias.wrapping_add(self.bounds().0);
         vectorized(
             #[inline(always)]
-            || match &self.values {
-                Values::Narrow(values) => {
-                    prefetch_later(&values[start..][..out.len()]);
-                    let bias = bias.wrapping_add(self.bounds.0);
-                    for (out, &value) in out.iter_mut().zip(&values[start..]) {
-                        *out = bias.wrapping_add(value.into());
-                    }
-                }
-                Values::Wide(values) => {
-                    prefetch_later(&values[start..][..out.len()]);
-                    for (out, &value) in out.iter_mut().zip(&values[start..]) {
-                        *out = bias.wrapping_add(value);
-                    }
-                }
+            || match &self.0.values {
+                Values::Few(values) => widen(&values[start..], from_low, out),
+                Values::Narrow(values) => widen(&values[start..], from_low, out),
+                Values::Wide(values) => widen(&values[start..], bias, out),
                 Values::Ranges(ranges) => ranges.read(start as i64, bias, out),
                 Values::Mask(mask, axis) => {
                     mask.bitmap.places(start, out);
                     let along = Unravel::new(&mask.shape, *axis);
                     out.iter_mut().for_each(|place| *place = bias.wrapping_add(along.of(*place)));
+                }
+                Values::Broadcast(compact, walk) => {
+                    walk.lines(start, out, |first, stride, part| match stride {
+                        0 => part.fill(bias.wrapping_add(compact.get(first))),
+                        _ => compact.read(first as usize, bias, part),
+                    });
                 }
             },
         );
@@ -233,7 +286,7 @@ impl fmt::Debug for IndexArray {
         let first: Vec<i64> = self.values().take(SHOWN).collect();
         let values = crate::text::joined(first.iter(), |f, value| write!(f, "{value}"));
         let more = if self.length() > SHOWN { ", ..." } else { "" };
-        write!(f, "[{values}{more}] of shape {:?}", self.shape)
+        write!(f, "[{values}{more}] of shape {:?}", self.shape())
     }
 }
 
@@ -242,66 +295,4 @@ pub(crate) fn shaped(shape: &[i64], values: Vec<i64>) -> Result<ArrayD<i64>> {
     let extents: Dims<usize> = shape.iter().map(|&extent| extent as usize).collect();
     ArrayD::from_shape_vec(IxDyn(&extents), values)
         .map_err(|_| error!(Overflow, "the shape {shape:?} is too large for an array"))
-}
-
-/// Checks and narrows values in the one pass that copies them.
-pub(crate) struct ArrayBuilder {
-    shape: Dims<i64>,
-    bounds: (i64, i64),
-    /// Only the one that the bounds call for is used.
-    narrow: Vec<u32>,
-    wide: Vec<i64>,
-}
-
-impl ArrayBuilder {
-    pub fn new(shape: &[i64], bounds: (i64, i64)) -> Result<Self> {
-        let length = check::entries(shape)?;
-        let (narrow, wide) = match is_narrow(bounds) {
-            true => (memory::reserve(length)?, Vec::new()),
-            false => (Vec::new(), memory::reserve(length)?),
-        };
-        Ok(Self { shape: Dims::from_slice(shape), bounds, narrow, wide })
-    }
-
-    /// Adds values, with `wrap` added to the negative ones. Says whether all were within the bounds.
-    pub fn push(&mut self, values: &[i64], wrap: i64) -> bool {
-        let (low, high) = self.bounds;
-        let wrapped = move |value: i64| value + (value >> 63 & wrap);
-        vectorized(
-            #[inline(always)]
-            move || {
-                let mut signs = 0;
-                if is_narrow((low, high)) {
-                    let signs = &mut signs;
-                    let narrow = values.iter().map(move |&value| {
-                        let distance = wrapped(value).wrapping_sub(low);
-                        *signs |= distance | (high - low).wrapping_sub(distance);
-                        distance as u32
-                    });
-                    write::append(&mut self.narrow, narrow);
-                } else {
-                    let signs = &mut signs;
-                    let wide =
-                        values.iter().map(move |&value| wrapped(value)).inspect(move |&value| {
-                            *signs |= -i64::from((value < low) | (value > high));
-                        });
-                    write::append(&mut self.wide, wide);
-                }
-                signs >= 0
-            },
-        )
-    }
-
-    pub fn finish(self) -> IndexArray {
-        let values = match is_narrow(self.bounds) {
-            true => Values::Narrow(self.narrow.into()),
-            false => Values::Wide(self.wide.into()),
-        };
-        IndexArray { shape: self.shape, bounds: self.bounds, values }
-    }
-}
-
-#[inline(always)]
-fn is_narrow((low, high): (i64, i64)) -> bool {
-    low <= high && high.abs_diff(low) <= u32::MAX.into()
 }

@@ -27,7 +27,7 @@ fn agrees_along(map: &Map, other: &Map, domain: &Domain) -> bool {
             map.at(domain, &point) == other.at(domain, &point)
         });
     }
-    let mut shape = map.varying_axes().keep(domain.shape());
+    let mut shape = map.changing_axes().keep(domain.shape());
     // Two cells fix an affine map, and the other way round covers the rest of an array.
     if !matches!(map, Map::Array { .. }) {
         shape.iter_mut().for_each(|extent| *extent = (*extent).min(2));

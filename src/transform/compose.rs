@@ -25,6 +25,22 @@ impl Transform {
                 map.bounds_within(domain, valid).map_err(|error| error.on_axis(axis))?;
             }
         }
+        self.substitute(inner)
+    }
+
+    /// [`Self::compose`] for an `inner` that is known to map into the domain.
+    #[inline(always)]
+    pub(crate) fn compose_valid(&self, inner: Self) -> Result<Self> {
+        let unchanged = |(own, map): (usize, &Map)| matches!(*map, Map::Affine { axis, offset: 0, stride: 1 } if axis == own);
+        if self.storage_rank() == self.request_rank() && self.maps.iter().enumerate().all(unchanged)
+        {
+            return Ok(inner);
+        }
+        self.substitute(&inner)
+    }
+
+    fn substitute(&self, inner: &Self) -> Result<Self> {
+        let domain = &inner.domain;
         self.rebuild(domain.clone(), |_, map| match *map {
             Map::Constant(value) => Ok(Map::Constant(value)),
             Map::Affine { axis, offset, stride } => {
@@ -32,14 +48,15 @@ impl Transform {
             }
             Map::Array { offset, .. } if domain.is_empty() => Ok(Map::Constant(offset)),
             Map::Array { ref array, offset, stride } => {
-                let array = self.reindex(array, map.request_axes(), inner)?;
+                let array = self.reindex(array, inner)?;
                 Ok(Map::Array { array, offset, stride })
             }
         })
     }
 
-    /// The values of `array`, which varies over `axes`, at the cells that `inner` maps to.
-    fn reindex(&self, array: &IndexArray, axes: AxisSet, inner: &Self) -> Result<IndexArray> {
+    /// The values of `array` at the cells that `inner` maps to.
+    fn reindex(&self, array: &IndexArray, inner: &Self) -> Result<IndexArray> {
+        let axes = AxisSet::long_in(array.shape());
         let varying = axes.iter().map(|axis| inner.maps[axis].varying_axes());
         let shape = varying.fold(AxisSet::default(), AxisSet::union).keep(inner.domain.shape());
 
@@ -55,6 +72,9 @@ impl Transform {
             return Ok(array.clone().reshaped(shape));
         }
 
+        if array.compact().shape() != array.shape() {
+            return self.reindex(array.compact(), inner)?.broadcast(shape);
+        }
         if let Some(ranges) = array.ranges()
             && let Some(ranges) = self.reindex_ranges(ranges, axes.first(), inner)?
         {
@@ -62,6 +82,11 @@ impl Transform {
         }
 
         check::entries(&shape)?;
+        // What the inner arrays only repeat is gathered once.
+        let compact = |axis: usize| inner.maps[axis].changing_axes();
+        let whole_shape = shape;
+        let shape =
+            axes.iter().map(compact).fold(AxisSet::default(), AxisSet::union).keep(&whole_shape);
         let strides = broadcast_strides(array.shape());
         let origin = self.domain.origin();
         let reader = |axis: usize| inner.maps[axis].reader(&inner.domain, &shape, origin[axis]);
@@ -71,10 +96,11 @@ impl Transform {
             out.fill(0);
             for (reader, stride) in &readers {
                 reader.read(start, &mut positions[..out.len()]);
-                out.iter_mut().zip(&positions).for_each(|(index, p)| *index += p * stride);
+                out.iter_mut().zip(&positions).for_each(|(cell, p)| *cell += p * stride);
             }
             array.gather(out);
-        })
+        })?
+        .broadcast(whole_shape)
     }
 
     /// [`Self::reindex`] for ranges along `axis`, if `inner` takes a slice or ranges of that axis.

@@ -26,12 +26,19 @@ impl Domain {
     pub fn new(origin: &[i64], shape: &[i64]) -> Result<Self> {
         check::rank(shape.len())?;
         check::same_rank("the origin", origin.len(), shape.len())?;
-        for (axis, (&start, &extent)) in origin.iter().zip(shape).enumerate() {
+        Self::from_axes(dims(origin), dims(shape))
+    }
+
+    /// [`Self::new`] for lists of one length.
+    #[inline(always)]
+    pub(crate) fn from_axes(origin: Dims<i64>, shape: Dims<i64>) -> Result<Self> {
+        check::rank(shape.len())?;
+        for (axis, (&start, &extent)) in origin.iter().zip(&shape).enumerate() {
             check::not_negative("extent", extent)
                 .and_then(|()| check::fits("the end", i128::from(start) + i128::from(extent)))
                 .map_err(|error| error.on_axis(axis))?;
         }
-        Ok(Self { origin: dims(origin), shape: dims(shape) })
+        Ok(Self { origin, shape })
     }
 
     /// The box of this shape whose origin is zero.
@@ -68,6 +75,7 @@ impl Domain {
         self.shape.contains(&0)
     }
 
+    #[inline]
     pub(crate) fn coordinates(&self, axis: usize) -> Range<i64> {
         self.origin[axis]..self.origin[axis] + self.shape[axis]
     }

@@ -12,6 +12,12 @@ impl AxisSet {
         Self(1 << axis)
     }
 
+    /// The axes of `shape` whose extent is above 1.
+    #[inline]
+    pub fn long_in(shape: &[i64]) -> Self {
+        (0..shape.len()).filter(|&axis| shape[axis] > 1).collect()
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }

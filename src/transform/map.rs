@@ -85,7 +85,7 @@ impl Map {
     }
 
     /// Establishes the invariants of a transform's map.
-    pub(super) fn normalize(&mut self, domain: &Domain) -> Result<()> {
+    pub(crate) fn normalize(&mut self, domain: &Domain) -> Result<()> {
         let (rank, shape) = (domain.rank(), domain.shape());
         match self {
             Self::Affine { axis, .. } if *axis >= rank => {
@@ -151,15 +151,21 @@ impl Map {
         match self {
             Self::Constant(_) => AxisSet::default(),
             Self::Affine { axis, .. } => AxisSet::only(*axis),
-            Self::Array { array, .. } => {
-                array.shape().iter().enumerate().filter(|(_, n)| **n > 1).map(|(a, _)| a).collect()
-            }
+            Self::Array { array, .. } => AxisSet::long_in(array.shape()),
         }
     }
 
     /// The request axes along which the result can change.
     pub(super) fn varying_axes(&self) -> AxisSet {
         if self.offset_and_stride().1 == 0 { AxisSet::default() } else { self.request_axes() }
+    }
+
+    /// [`Self::varying_axes`] without those that an array was broadcast over.
+    pub(super) fn changing_axes(&self) -> AxisSet {
+        match self {
+            Self::Array { array, .. } => AxisSet::long_in(array.compact().shape()),
+            _ => self.varying_axes(),
+        }
     }
 
     /// The results at both ends of a domain that has cells, or for the `limits` of an array.
@@ -188,6 +194,7 @@ impl Map {
         let (Err(_), &Self::Array { ref array, offset, stride }) = (&loose, self) else {
             return loose;
         };
+        let array = array.compact();
         let outside = match array.ranges() {
             Some(ranges) => ranges.iter().find_map(|range| {
                 let (first, step) =
@@ -242,7 +249,7 @@ impl Map {
 /// The results of a map for the cells of a box, which are numbered in C order.
 pub(crate) struct MapReader<'a> {
     array: Option<&'a IndexArray>,
-    /// From a cell to its index in the array, or else to its position on the map's axis.
+    /// From a cell to its cell of the array, or else to its position on the map's axis.
     walk: Walk,
     offset: i64,
     stride: i64,
@@ -259,7 +266,7 @@ impl MapReader<'_> {
             Some(array) if step == 1 => array.read(first as usize, 0, part),
             Some(array) if step == 0 => part.fill(array.get(first)),
             array => {
-                part.iter_mut().zip(0..).for_each(|(index, i)| *index = first + i * step);
+                part.iter_mut().zip(0..).for_each(|(cell, i)| *cell = first + i * step);
                 array.inspect(|array| array.gather(part));
             }
         });

@@ -7,6 +7,7 @@
 mod algebra;
 mod apply;
 mod array;
+mod builder;
 mod compare;
 mod compose;
 mod domain;
@@ -19,7 +20,8 @@ mod restriction;
 use std::fmt;
 
 pub use array::IndexArray;
-pub(crate) use array::{ArrayBuilder, Mask, shaped};
+pub(crate) use array::{Mask, shaped};
+pub(crate) use builder::ArrayBuilder;
 pub use domain::Domain;
 pub(crate) use groups::{AxisSet, Group};
 pub use intersect::Intersection;
@@ -30,6 +32,7 @@ pub(crate) use restriction::Restriction;
 
 use crate::check;
 use crate::error::Result;
+use crate::kernel::Dims;
 use crate::text::joined;
 
 /// A view of an array: it maps each cell of a request to a cell of storage.
@@ -50,7 +53,7 @@ use crate::text::joined;
 #[derive(Clone, Debug)]
 pub struct Transform {
     domain: Domain,
-    maps: Vec<Map>,
+    maps: Dims<Map>,
 }
 
 impl Transform {
@@ -58,7 +61,12 @@ impl Transform {
     ///
     /// A map that does not fit the domain is `ShapeMismatch`, and one that reaches past `i64` is
     /// `Overflow`.
-    pub fn new(domain: Domain, mut maps: Vec<Map>) -> Result<Self> {
+    pub fn new(domain: Domain, maps: Vec<Map>) -> Result<Self> {
+        Self::normalized(domain, maps.into())
+    }
+
+    #[inline]
+    pub(crate) fn normalized(domain: Domain, mut maps: Dims<Map>) -> Result<Self> {
         check::rank(maps.len())?;
         for (axis, map) in maps.iter_mut().enumerate() {
             map.normalize(&domain).map_err(|error| error.on_axis(axis))?;
@@ -68,8 +76,8 @@ impl Transform {
 
     /// For maps that are known to keep the invariants.
     #[inline(always)]
-    pub(crate) fn from_normal_maps(domain: Domain, maps: Vec<Map>) -> Self {
-        Self { domain, maps }
+    pub(crate) fn from_normal_maps(domain: Domain, maps: impl Into<Dims<Map>>) -> Self {
+        Self { domain, maps: maps.into() }
     }
 
     /// The transform that maps each cell of `domain` to itself.
@@ -105,11 +113,11 @@ impl Transform {
 
     /// Replaces each map, and names its storage axis in an error.
     fn rebuild(&self, domain: Domain, change: impl Fn(usize, &Map) -> Result<Map>) -> Result<Self> {
-        let mut maps = Vec::with_capacity(self.maps.len());
+        let mut maps = Dims::new();
         for (axis, map) in self.maps.iter().enumerate() {
             maps.push(change(axis, map).map_err(|error| error.on_axis(axis))?);
         }
-        Self::new(domain, maps)
+        Self::normalized(domain, maps)
     }
 }
 

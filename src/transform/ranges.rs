@@ -39,12 +39,6 @@ impl Ranges {
         Ok(Self { step, pieces: memory::reserve(check::entries(&[capacity])?)? })
     }
 
-    pub fn collect(step: i64, ranges: impl ExactSizeIterator<Item = ValueRange>) -> Result<Self> {
-        let mut all = Self::with_capacity(step, ranges.len() as i64)?;
-        ranges.into_iter().try_for_each(|range| all.push(range))?;
-        Ok(all)
-    }
-
     /// Adds a range, which may be empty.
     #[inline]
     pub fn push(&mut self, range: ValueRange) -> Result<()> {

@@ -14,14 +14,14 @@ pub(crate) struct Restriction<'a> {
     cell_axes: Dims<i64>,
     shape: Dims<i64>,
     /// The map of each request axis, to positions.
-    maps: Vec<Map>,
+    maps: Dims<Map>,
 }
 
 impl<'a> Restriction<'a> {
     /// The whole request, where each of `groups` shares a cell axis.
     #[inline(always)]
     pub fn new(request_shape: &'a [i64], groups: impl Iterator<Item = AxisSet>) -> Self {
-        let mut maps = Vec::with_capacity(request_shape.len());
+        let mut maps = Dims::new();
         let (mut cell_axes, mut shape) = (zeros(request_shape.len()), zeros(request_shape.len()));
         let mut merged = AxisSet::default();
         for group in groups {

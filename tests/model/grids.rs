@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use zarrplan::{Axis, AxisGrid, Grid};
+use zarrplan::{Axis, AxisGrid, Grid, Mode, Plan, Transform};
 
 use crate::cases::{assert_refused, for_seeds};
 use crate::judge::build;
@@ -100,6 +100,42 @@ fn resizing_keeps_the_edges() {
     let grid = Grid::regular(&[5, 0], &[2, 0]).unwrap();
     assert_eq!(grid.resize(&[50, 0]), Grid::regular(&[50, 0], &[2, 0]));
     assert_refused(grid.with_shape(&[5, 1]), InvalidArgument, "axis 1");
+}
+
+#[test]
+fn an_axis_that_grows_edge_by_edge_is_the_axis_of_those_edges() {
+    let state = RandomState::new();
+    for_seeds(12, |rng| {
+        let (count, kinds) = (rng.pick(&[0, 2, 100]), rng.pick(&[2, 9]));
+        let mut edges = rng.several(count, |rng| rng.within(1..=kinds));
+        let mut grown = Axis::from_edges(&edges).unwrap();
+        for _ in 0..60 {
+            let edge = rng.within(1..=kinds);
+            for _ in 0..rng.pick(&[1, 1, 1, 12]) {
+                edges.push(edge);
+                grown = grown.resize(grown.extent() + edge).unwrap();
+            }
+            let built = Axis::from_edges(&edges).unwrap();
+            assert_eq!((&grown, state.hash_one(&grown)), (&built, state.hash_one(&built)));
+            assert!(grown.data_sizes().eq(edges.iter().copied()));
+            let points = rng.several(40, |rng| rng.position(built.extent()));
+            assert_eq!(grown.chunks_of(&points), built.chunks_of(&points));
+            for point in points {
+                assert_eq!(
+                    grown.chunk(grown.chunk_of(point).unwrap()),
+                    built.chunk(built.chunk_of(point).unwrap())
+                );
+            }
+        }
+        let whole = Transform::from_shape(&[grown.extent()]).unwrap();
+        let view = whole.select_text("::5", Mode::NUMPY).unwrap();
+        let [ours, theirs] = [grown, Axis::from_edges(&edges).unwrap()].map(|axis| {
+            let partition = Plan::new(&view, &Grid::new([axis]).unwrap()).unwrap().partition();
+            Vec::from_iter(partition.unwrap().projections().map(|row| row.unwrap().chunk))
+        });
+        assert_eq!(ours, theirs);
+        Some(())
+    });
 }
 
 #[test]

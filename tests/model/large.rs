@@ -11,7 +11,7 @@ use crate::oracle::grid::{Axis, Edges};
 use crate::oracle::random::Dice;
 use crate::oracle::select::{Arrays, Item, Mode, NUMPY, WHOLE};
 
-fn check(rng: &mut Rng, case: &Case) -> Option<()> {
+pub fn check(rng: &mut Rng, case: &Case) -> Option<()> {
     assert!(view_of(&case.transform) == case.view);
     let (partition, rows) = case.resolve();
     check_tables(&partition, &rows);
@@ -27,7 +27,7 @@ fn check(rng: &mut Rng, case: &Case) -> Option<()> {
 }
 
 /// A shifted axis of chunks that have about `size` cells.
-fn axis(rng: &mut Rng, size: i64, extent: i64) -> Axis {
+pub fn axis(rng: &mut Rng, size: i64, extent: i64) -> Axis {
     let mut axis =
         Axis { origin: rng.within(-9..=9), first_chunk: -3, ..Axis::fixed(size, extent) };
     if extent / size <= 300 && rng.one_in(3) {

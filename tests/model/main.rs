@@ -16,6 +16,7 @@ mod large;
 mod metadata;
 mod numpy_keys;
 mod partitions;
+mod ranges;
 mod refusals;
 mod selections;
 mod shards;

@@ -105,6 +105,7 @@ fn malformed_text_is_refused() {
     assert_refused(select("0, 1;"), Parse, "at byte 4");
     assert_refused(select("9223372036854775808"), Overflow, "9223372036854775808");
     assert_refused(select("[-9223372036854775809]"), Overflow, "-9223372036854775809");
+    assert_refused(select(&"?".repeat((16 << 20) + 1)), Limit, "16777216");
     assert_refused(select(&"[".repeat(129)), Limit, "128");
     assert_refused(select(&"None,".repeat(63)), Limit, "64");
     assert_eq!(select(&"None,".repeat(62)).unwrap().request_rank(), 64);

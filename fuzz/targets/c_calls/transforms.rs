@@ -136,6 +136,10 @@ fn selector(item: &Item) -> Option<Selector> {
         Item::Array(ref indices) => array(5, DTYPE_INT64, indices),
         Item::Mask(ref mask) => array(5, DTYPE_BOOL, mask),
         Item::Points(ref points) => array(6, DTYPE_INT64, points),
+        Item::Ranges(ref ranges) => array(7, DTYPE_INT64, ranges),
+        Item::Bits(ref mask, ref bytes, start) => {
+            Selector { start, data: bytes.as_ptr().cast(), ..array(5, 10, mask) }
+        }
     })
 }
 

@@ -1,6 +1,6 @@
 //! The library's counterpart of each of the oracle's values.
 
-use zarrplan::ndarray::ArrayViewD;
+use zarrplan::ndarray::{self, ArrayViewD, ShapeBuilder};
 use zarrplan::{Axis, Domain, Grid, IndexArray, Map, Mode, Result, Selector, Transform};
 
 use crate::oracle::Dense;
@@ -27,8 +27,16 @@ pub fn extents(shape: &[i64]) -> Vec<usize> {
     shape.iter().map(|&extent| extent as usize).collect()
 }
 
-pub fn array<T>(dense: &Dense<T>) -> ArrayViewD<'_, T> {
-    ArrayViewD::from_shape(extents(&dense.shape), &dense.values).unwrap()
+/// An axis along which the values repeat gets a stride of 0, as broadcasting gives it.
+pub fn array<T: PartialEq>(dense: &Dense<T>) -> ArrayViewD<'_, T> {
+    let view = ArrayViewD::from_shape(extents(&dense.shape), &dense.values).unwrap();
+    let stride = |axis: usize| {
+        let mut slices = view.axis_iter(ndarray::Axis(axis));
+        let repeats = slices.next().is_some_and(|first| slices.all(|slice| slice == first));
+        if repeats { 0 } else { view.strides()[axis] as usize }
+    };
+    let strides = Vec::from_iter((0..view.ndim()).map(stride));
+    ArrayViewD::from_shape(extents(&dense.shape).strides(strides), &dense.values).unwrap()
 }
 
 pub fn transform(region: &Region, maps: &[view::Map]) -> Result<Transform> {
@@ -60,6 +68,8 @@ pub fn selectors(items: &[Item]) -> Vec<Selector<'_>> {
         Item::Array(indices) => Selector::array(array(indices)),
         Item::Mask(mask) => Selector::array(array(mask)),
         Item::Points(points) => Selector::points(array(points)),
+        Item::Ranges(ranges) => Selector::ranges(array(ranges)),
+        Item::Bits(mask, bytes, first) => Selector::bits(bytes, *first, &mask.shape, None).unwrap(),
     });
     selectors.collect()
 }

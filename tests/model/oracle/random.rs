@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::grid::{Axis, Edges};
 use super::memory::Memory;
-use super::select::{Arrays, Item, Mode};
+use super::select::{Arrays, Item, Mode, NONE};
 use super::view::{Map, Region};
-use super::{Dense, volume};
+use super::{Dense, positions, volume};
 
 /// The longest axis that a selection may take whole.
 const SHORT: i64 = 16;
@@ -130,6 +130,44 @@ pub trait Dice: Sized {
         Item::Slice(start, stop, if self.one_in(120) { 0 } else { sign * step })
     }
 
+    /// Ranges of a few cells each.
+    fn ranges(&mut self, origin: i64, extent: i64, literal: bool) -> Item {
+        let count = self.pick(&[1, 2, 2, 3, 4, 0]);
+        let pairs = self.several(count, |dice| {
+            let start = dice.index(origin, extent, literal).max(NONE + 1);
+            let stop = start.saturating_add(dice.pick(&[1, 2, 2, 3, 3, 4, 5, 6, 0, -1]));
+            let inside = literal && !dice.one_in(20);
+            let stop = if inside { stop.min(origin + extent).max(start) } else { stop };
+            // A stop of -1 would count from the end.
+            let stop = if extent > SHORT && start == 0 { stop.max(0) } else { stop.max(NONE + 1) };
+            [start, stop].map(|bound| if extent <= SHORT && dice.one_in(6) { NONE } else { bound })
+        });
+        Item::Ranges(Dense { shape: vec![count as i64, 2], values: pairs.concat() })
+    }
+
+    /// The mask, packed among bits that are set.
+    fn bits(&mut self, mask: Dense<bool>) -> Item {
+        let first = self.pick(&[0, 0, 3, 8, 77]);
+        let mut bytes = vec![u8::MAX; (first + mask.values.len()).div_ceil(8)];
+        for (bit, &set) in (first..).zip(&mask.values) {
+            bytes[bit / 8] ^= u8::from(!set) << (bit % 8);
+        }
+        Item::Bits(mask, bytes, first as i64)
+    }
+
+    /// An array that sometimes repeats along some axes, as a broadcast one does.
+    fn array(&mut self, shape: &[i64], mut value: impl FnMut(&mut Self) -> i64) -> Dense<i64> {
+        let repeats = self.one_in(5);
+        let own = Vec::from_iter(
+            shape.iter().map(|&n| if repeats && self.one_in(2) { n.min(1) } else { n }),
+        );
+        let compact = Dense::generate(&own, || value(self));
+        Dense {
+            shape: shape.to_vec(),
+            values: positions(shape).map(|at| *compact.at(&at)).collect(),
+        }
+    }
+
     fn shape(&mut self, ranks: &[usize], longest: i64) -> Vec<i64> {
         let rank = self.pick(ranks);
         self.several(rank, |dice| if dice.one_in(40) { 0 } else { dice.within(1..=longest) })
@@ -152,11 +190,13 @@ pub trait Dice: Sized {
             let (origins, shape) = (&domain.origin[axis..], &domain.shape[axis..]);
             let short = shape.iter().take_while(|&&extent| extent <= SHORT).count();
             let index = |dice: &mut Self, a: usize| dice.index(origins[a], shape[a], literal);
-            let item = match self.below(14) {
+            let item = match self.below(16) {
                 0 | 1 => Item::Index(index(self, 0)),
-                2..=4 => Item::Array(Dense::generate(&self.array_shape(&common, mode), || {
-                    index(self, 0)
-                })),
+                2..=4 => {
+                    let shape = self.array_shape(&common, mode);
+                    Item::Array(self.array(&shape, |dice| index(dice, 0)))
+                }
+                10 | 11 => self.ranges(origins[0], shape[0], literal),
                 5 => {
                     let lanes = 1 + self.below(shape.len());
                     let shape = [self.array_shape(&common, mode), vec![lanes as i64]].concat();
@@ -169,7 +209,7 @@ pub trait Dice: Sized {
                     let rarity = self.pick(&[1, 2, 2, 5]);
                     let mask = Dense::generate(&shape, || self.one_in(rarity));
                     common = vec![mask.values.iter().filter(|&&set| set).count() as i64];
-                    Item::Mask(mask)
+                    if self.one_in(3) { self.bits(mask) } else { Item::Mask(mask) }
                 }
                 7 if items.len() < 4 => Item::NewAxis,
                 8 if short == shape.len() => break,
@@ -221,7 +261,7 @@ pub trait Dice: Sized {
             3 | 4 => {
                 let shape: Vec<i64> = domain.shape.iter().map(|&n| self.pick(&[1, n])).collect();
                 let step = self.pick(&[1, 1, 1, 2, 3, 0]);
-                let array = Dense::generate(&shape, || self.position(room / step.max(1) + 1));
+                let array = self.array(&shape, |dice| dice.position(room / step.max(1) + 1));
                 Map::Array { array, offset: first, stride: sign * step }
             }
             _ => Map::Constant(first),

@@ -14,7 +14,14 @@ pub enum Item {
     Array(Dense<i64>),
     Mask(Dense<bool>),
     Points(Dense<i64>),
+    /// Starts and stops, of shape (n, 2).
+    Ranges(Dense<i64>),
+    /// A mask, and bytes that hold it in C order from the given bit on.
+    Bits(Dense<bool>, Vec<u8>, i64),
 }
+
+/// A bound of a range that is omitted.
+pub const NONE: i64 = i64::MIN;
 
 pub const WHOLE: Item = Item::Slice(None, None, 1);
 
@@ -46,19 +53,19 @@ impl Item {
     pub fn axes_consumed(&self) -> usize {
         match self {
             Self::Ellipsis | Self::NewAxis => 0,
-            Self::Index(_) | Self::Slice(..) | Self::Array(_) => 1,
-            Self::Mask(mask) => mask.shape.len(),
+            Self::Index(_) | Self::Slice(..) | Self::Array(_) | Self::Ranges(_) => 1,
+            Self::Mask(mask) | Self::Bits(mask, ..) => mask.shape.len(),
             Self::Points(points) => points.shape.last().map_or(0, |&k| k as usize),
         }
     }
 
-    /// The index arrays that it stands for, one for each axis.
+    /// The index arrays that it stands for on any domain, one for each axis.
     fn arrays(&self) -> Vec<Dense<i64>> {
         let lanes = 0..self.axes_consumed();
         match self {
             Self::Index(index) => vec![Dense { shape: vec![], values: vec![*index] }],
             Self::Array(array) => vec![array.clone()],
-            Self::Mask(mask) => {
+            Self::Mask(mask) | Self::Bits(mask, ..) => {
                 let set: Vec<_> = positions(&mask.shape).filter(|at| *mask.at(at)).collect();
                 lanes.map(|lane| Dense::list(set.iter().map(|at| at[lane]).collect())).collect()
             }
@@ -68,7 +75,7 @@ impl Item {
                     values: values.chunks(self.axes_consumed()).map(|point| point[lane]).collect(),
                 })
                 .collect(),
-            Self::Slice(..) | Self::Ellipsis | Self::NewAxis => Vec::new(),
+            Self::Slice(..) | Self::Ellipsis | Self::NewAxis | Self::Ranges(_) => Vec::new(),
         }
     }
 }
@@ -135,6 +142,25 @@ impl Selecting<'_> {
     }
 
     fn slice(&mut self, start: Option<i64>, stop: Option<i64>, step: i64) {
+        let (first, count, origin) = self.resolve(start, stop, step);
+        self.sources.push((self.blocks.len(), Source::Line { first, step: step.into() }));
+        self.blocks.push(Region { origin: vec![origin], shape: vec![count] });
+    }
+
+    /// The coordinates of the ranges' cells.
+    fn cells(&mut self, ranges: &Dense<i64>) -> Dense<i64> {
+        let mut cells = Vec::new();
+        for pair in ranges.values.chunks(2) {
+            let [start, stop] = [0, 1].map(|end| (pair[end] != NONE).then_some(pair[end]));
+            let (first, count, _) = self.resolve(start, stop, 1);
+            let count = if self.faults.is_empty() { count } else { 0 };
+            cells.extend((0..count).map(|i| first as i64 + i));
+        }
+        Dense::list(cells)
+    }
+
+    /// A slice of the next axis: its first coordinate, its number of cells and its origin.
+    fn resolve(&mut self, start: Option<i64>, stop: Option<i64>, step: i64) -> (i128, i64, i64) {
         self.require(step != 0, Fault::InvalidArgument);
         let step = i128::from(if step == 0 { 1 } else { step });
         let (low, high) = self.bounds(self.sources.len());
@@ -159,16 +185,16 @@ impl Selecting<'_> {
             let fit = [origin, count, origin + count].iter().all(|&n| i64::try_from(n).is_ok());
             self.require(fit, Fault::Overflow);
         }
-        self.sources.push((self.blocks.len(), Source::Line { first, step }));
-        self.blocks.push(Region { origin: vec![origin as i64], shape: vec![count as i64] });
+        (first, count as i64, origin as i64)
     }
 
     fn arrays(&mut self, item: &Item) {
-        if let Item::Mask(mask) = item {
+        if let Item::Mask(mask) | Item::Bits(mask, ..) = item {
             let fits = self.domain.shape[self.sources.len()..].starts_with(&mask.shape);
             self.require(fits, Fault::ShapeMismatch);
         }
-        let arrays = item.arrays();
+        let arrays =
+            if let Item::Ranges(ranges) = item { vec![self.cells(ranges)] } else { item.arrays() };
         let block = if self.mode.arrays == Arrays::Outer {
             self.blocks.push(Region::at_zero(&arrays[0].shape));
             self.blocks.len() - 1
@@ -178,7 +204,11 @@ impl Selecting<'_> {
             self.blocks[SHARED] = Region::at_zero(&common.unwrap_or_default());
             SHARED
         };
-        let literal = self.mode.literal && !matches!(item, Item::Mask(_));
+        let literal = match item {
+            Item::Mask(_) | Item::Bits(..) => false,
+            Item::Ranges(_) => true,
+            _ => self.mode.literal,
+        };
         let listed = |indices| (block, Source::Listed { indices, literal });
         self.sources.extend(arrays.into_iter().map(listed));
     }
@@ -251,7 +281,13 @@ pub fn spell(items: &[Item]) -> Option<String> {
         Item::Mask(mask) if !mask.shape.is_empty() => {
             Some(nested(&mask.shape, &mask.values)?.replace('t', "T").replace('f', "F"))
         }
-        Item::Mask(_) | Item::Points(_) => None,
+        Item::Ranges(ranges) => {
+            let end = |end: i64| bound(&(end != NONE).then_some(end));
+            let slices =
+                ranges.values.chunks(2).map(|pair| format!("{}:{}", end(pair[0]), end(pair[1])));
+            Some(format!("[{}]", Vec::from_iter(slices).join(", ")))
+        }
+        Item::Mask(_) | Item::Points(_) | Item::Bits(..) => None,
     });
     Some(spelled.collect::<Option<Vec<_>>>()?.join(", "))
 }

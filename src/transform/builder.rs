@@ -1,0 +1,90 @@
+//! Copying the values of an index array.
+
+use super::IndexArray;
+use super::array::{FEW, Values};
+use crate::check;
+use crate::error::Result;
+use crate::kernel::cpu::vectorized;
+use crate::kernel::{Dims, memory, write};
+
+/// Checks and narrows values in the one pass that copies them.
+pub(crate) struct ArrayBuilder {
+    bounds: (i64, i64),
+    store: Store,
+}
+
+enum Store {
+    Few { values: [u32; FEW], length: usize },
+    Narrow(Vec<u32>),
+    Wide(Vec<i64>),
+}
+
+impl ArrayBuilder {
+    /// Room for as many values as `shape` has cells, all within `bounds`, both inclusive.
+    #[inline]
+    pub fn new(shape: &[i64], bounds: (i64, i64)) -> Result<Self> {
+        let (length, (low, high)) = (check::entries(shape)?, bounds);
+        let store = match low <= high && high.abs_diff(low) <= u32::MAX.into() {
+            true if length <= FEW => Store::Few { values: [0; FEW], length: 0 },
+            true => Store::Narrow(memory::reserve(length)?),
+            false => Store::Wide(memory::reserve(length)?),
+        };
+        Ok(Self { bounds, store })
+    }
+
+    /// Adds values, with `wrap` added to the negative ones. Says whether all were within the bounds.
+    #[inline]
+    pub fn push(&mut self, values: &[i64], wrap: i64) -> bool {
+        let (low, high) = self.bounds;
+        let wrapped = move |value: i64| value + (value >> 63 & wrap);
+        let narrowed = move |value: i64, signs: &mut i64| {
+            let distance = wrapped(value).wrapping_sub(low);
+            *signs |= distance | (high - low).wrapping_sub(distance);
+            distance as u32
+        };
+        match &mut self.store {
+            Store::Few { values: few, length } => {
+                let mut signs = 0;
+                for (out, &value) in few[*length..].iter_mut().zip(values) {
+                    *out = narrowed(value, &mut signs);
+                }
+                *length += values.len();
+                signs >= 0
+            }
+            Store::Narrow(narrow) => vectorized(
+                #[inline(always)]
+                move || {
+                    let mut signs = 0;
+                    let all = &mut signs;
+                    write::append(narrow, values.iter().map(move |&value| narrowed(value, all)));
+                    signs >= 0
+                },
+            ),
+            Store::Wide(wide) => vectorized(
+                #[inline(always)]
+                move || {
+                    let mut signs = 0;
+                    let all = &mut signs;
+                    let checked = move |&value: &i64| {
+                        let value = wrapped(value);
+                        *all |= -i64::from((value < low) | (value > high));
+                        value
+                    };
+                    write::append(wide, values.iter().map(checked));
+                    signs >= 0
+                },
+            ),
+        }
+    }
+
+    /// The array, whose `shape` has as many cells as values were added.
+    #[inline]
+    pub fn finish(self, shape: Dims<i64>) -> IndexArray {
+        let values = match self.store {
+            Store::Few { values, .. } => Values::Few(values),
+            Store::Narrow(values) => Values::Narrow(values.into()),
+            Store::Wide(values) => Values::Wide(values.into()),
+        };
+        IndexArray::of(shape, self.bounds, values)
+    }
+}
