@@ -18,6 +18,8 @@ class Job:
     """The timed work."""
     is_right: Callable[[Any], bool]
     """Judges what the first run returned."""
+    traffic: Callable[[], dict[str, int] | None] = lambda: None
+    """The requests and bytes of the first run."""
 
 
 class Input:
@@ -28,11 +30,18 @@ class Input:
         self.dtype = np.dtype(DTYPES[message["item_size"]])
         selection = message["selection"]
         self.kind: str = selection["kind"]
+        self.view: dict[str, list[int]] = message["view"]
+        self.files: str | None = message["files"]
         self.selection: tuple[Any, ...]
         if self.kind == "slab":
-            axes = zip(selection["start"], selection["count"], selection["step"], strict=True)
             self.selection = tuple(
-                slice(start, start + (count - 1) * step + 1, step) for start, count, step in axes
+                map(_slice, selection["start"], selection["count"], selection["step"])
+            )
+        elif self.kind == "key":
+            self.selection = tuple(map(_index, selection["key"]))
+        elif self.kind == "boxes":
+            self.selection = tuple(
+                tuple(map(_slice, start, selection["count"])) for start in selection["starts"]
             )
         elif self.kind == "mask":
             self.selection = (np.fromfile(selection["file"], bool).reshape(self.shape),)
@@ -65,6 +74,24 @@ class Input:
 
     def touches(self, chunks: Any) -> bool:
         return np.array_equal(chunks, self.touched_chunks())
+
+
+def _slice(start: int, count: int, step: int = 1) -> slice:
+    stop = start + (count - 1) * step + (1 if step > 0 else -1)
+    return slice(start, None if stop < 0 else stop, step)
+
+
+def _index(index: dict[str, Any]) -> Any:
+    match index["kind"]:
+        case "at":
+            return index["at"]
+        case "slice":
+            return _slice(index["start"], index["count"], index["step"])
+        case "list":
+            return np.fromfile(index["file"], np.int64)
+        case "mask":
+            return np.fromfile(index["file"], bool).reshape(index["shape"])
+    raise ValueError(f"no Python peer takes {index['kind']}")
 
 
 def _chunks_of(coordinates: Array, edges: int | list[int]) -> Array:

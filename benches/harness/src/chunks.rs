@@ -1,10 +1,12 @@
 //! Decoded chunks in memory, and the naive copies that check a native copier.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use crate::input::{Factor, Input, buffer};
+use crate::cells::{Offsets, true_cells};
+use crate::input::{Input, buffer};
 
-/// Every chunk of a regular grid, in C order in one buffer, holding random bytes.
+/// Every chunk of a grid, in C order in one buffer, holding random bytes. Only a chunk's slowest axis
+/// may vary, and then each has the room of the longest.
 pub struct Chunks {
     pub bytes: Vec<u8>,
     /// The bytes of one chunk.
@@ -12,8 +14,8 @@ pub struct Chunks {
     item_size: usize,
     /// Bytes between neighbouring chunks, by axis.
     grid_strides: Vec<usize>,
-    /// For each factor of the request, its cells' shares of an offset in `bytes`.
-    shares: Vec<Vec<usize>>,
+    counts: Vec<i64>,
+    offsets: Offsets,
 }
 
 pub fn random_bytes(size: usize) -> Vec<u8> {
@@ -25,7 +27,22 @@ pub fn random_bytes(size: usize) -> Vec<u8> {
 impl Chunks {
     /// `order` lists a chunk's axes from slowest to fastest.
     pub fn new(input: &Input, order: &[i64]) -> Result<Self> {
-        let chunk_shape = input.chunk_shape().context("copying needs a regular grid")?;
+        Self::laid_out(input, order, true)
+    }
+
+    /// One buffer that stands for every chunk.
+    pub fn alike(input: &Input, order: &[i64]) -> Result<Self> {
+        Self::laid_out(input, order, false)
+    }
+
+    fn laid_out(input: &Input, order: &[i64], distinct: bool) -> Result<Self> {
+        let fixed = order[1..].iter().all(|&axis| input.edges[axis as usize].len() == 1);
+        ensure!(fixed, "a fast axis of the chunks varies");
+        let longest = |edges: &Vec<i64>| edges.iter().copied().fold(0, i64::max);
+        let chunk_shape: Vec<i64> = input.edges.iter().map(longest).collect();
+        let locate = input.locator();
+        let counts: Vec<i64> =
+            input.shape.iter().enumerate().map(|(axis, n)| locate(axis, n - 1).0 + 1).collect();
         let mut cell_strides = vec![0; order.len()];
         let mut size = input.item_size;
         for &axis in order.iter().rev() {
@@ -34,25 +51,27 @@ impl Chunks {
         }
         let mut grid_strides = vec![0; order.len()];
         let mut total = size;
-        for axis in (0..order.len()).rev() {
+        for axis in (0..order.len()).rev().filter(|_| distinct) {
             grid_strides[axis] = total;
-            total *= (input.shape[axis] as usize).div_ceil(chunk_shape[axis] as usize);
+            total *= counts[axis] as usize;
         }
-        let locate = input.locator();
-        let share = |(axis, coordinate): (usize, i64)| {
+        let offsets = Offsets::new(input, |axis, coordinate| {
             let (chunk, local) = locate(axis, coordinate);
             chunk as usize * grid_strides[axis] + local as usize * cell_strides[axis]
-        };
-        let shares_of = |factor: &Factor| {
-            (0..factor.cells()).map(|position| factor.cell(position).map(share).sum()).collect()
-        };
-        let shares = input.factors()?.iter().map(shares_of).collect();
+        })?;
         let item_size = input.item_size;
-        Ok(Self { bytes: random_bytes(total), size, item_size, grid_strides, shares })
+        Ok(Self { bytes: random_bytes(total), size, item_size, grid_strides, counts, offsets })
     }
 
     pub fn request_size(&self) -> usize {
-        self.shares.iter().map(Vec::len).product::<usize>() * self.item_size
+        self.offsets.cells() * self.item_size
+    }
+
+    /// The grid coordinates of every chunk, in their order in `bytes`.
+    pub fn coordinates(&self) -> Vec<Vec<i64>> {
+        let count = self.bytes.len() / self.size;
+        let axes = true_cells(&vec![1; count], &self.counts);
+        (0..count).map(|chunk| axes.iter().map(|axis| axis[chunk]).collect()).collect()
     }
 
     /// The chunk at these grid coordinates.
@@ -65,7 +84,7 @@ impl Chunks {
     pub fn check_gathered(&self, request: &[u8]) -> Result<()> {
         let mut items = request.chunks_exact(self.item_size);
         let mut wrong = 0;
-        visit_cells(&self.shares, 0, &mut |offset| {
+        self.offsets.visit(|offset| {
             wrong += usize::from(items.next() != Some(&self.bytes[offset..][..self.item_size]));
         });
         ensure!(wrong == 0, "{wrong} gathered cells are wrong");
@@ -76,18 +95,10 @@ impl Chunks {
     pub fn scattered(&self, request: &[u8]) -> Vec<u8> {
         let mut bytes = self.bytes.clone();
         let mut source = 0;
-        visit_cells(&self.shares, 0, &mut |offset| {
+        self.offsets.visit(|offset| {
             bytes[offset..][..self.item_size].copy_from_slice(&request[source..][..self.item_size]);
             source += self.item_size;
         });
         bytes
-    }
-}
-
-/// Visits the offset of each request cell, in C order.
-fn visit_cells(shares: &[Vec<usize>], offset: usize, visit: &mut impl FnMut(usize)) {
-    match shares.split_first() {
-        Some((first, rest)) => first.iter().for_each(|at| visit_cells(rest, offset + at, visit)),
-        None => visit(offset),
     }
 }

@@ -1,12 +1,14 @@
-//! An array and a selection as every worker receives them, and what they mean cell by cell.
+//! An array and a selection as every worker receives them.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
+
+pub use crate::cells::Factor;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Input {
@@ -16,7 +18,18 @@ pub struct Input {
     /// The shape of a shard, whose inner chunks are `edges`.
     pub shards: Option<Vec<i64>>,
     pub item_size: usize,
+    pub view: View,
     pub selection: Selection,
+    pub spelling: Spelling,
+    /// The directory of the array, if it is stored.
+    pub files: Option<PathBuf>,
+}
+
+/// What the selection is made from: `array.transpose(order)[::steps[0], ::steps[1], ...]`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    pub order: Vec<i64>,
+    pub steps: Vec<i64>,
 }
 
 /// Index arrays are files of native int64, one for each axis; a mask is a file of bytes.
@@ -27,23 +40,59 @@ pub enum Selection {
     Points { files: Vec<PathBuf> },
     Outer { files: Vec<PathBuf> },
     Mask { file: PathBuf },
+    Key { key: Vec<Index> },
+    // The request holds them one after another.
+    Boxes { starts: Vec<Vec<i64>>, count: Vec<i64> },
+    Blocks { count: i64, step: i64, block: i64 },
+    Diagonal,
 }
 
-/// Coordinates that vary together, on the axes from `first_axis`. A request is the product of its
-/// factors.
-pub struct Factor {
-    pub first_axis: usize,
-    pub coordinates: Vec<Vec<i64>>,
+/// One item of a NumPy key.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Index {
+    At { at: i64 },
+    Slice { start: i64, count: i64, step: i64 },
+    List { file: PathBuf },
+    Mask { file: PathBuf, shape: Vec<i64> },
+    Ranges { file: PathBuf },
 }
 
-impl Factor {
-    pub fn cells(&self) -> usize {
-        self.coordinates[0].len()
+/// How the library is given the selection's arrays. The cells are the same.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Spelling {
+    Plain,
+    /// A mask in F order.
+    Fortran,
+    /// An outer selection as `np.ix_` gives it.
+    Mesh,
+    /// That, after `np.broadcast_arrays`.
+    Broadcast,
+}
+
+/// A request as boxes of one shape, one after another.
+pub struct Boxes {
+    pub starts: Vec<Vec<i64>>,
+    pub count: Vec<i64>,
+    pub step: Vec<i64>,
+}
+
+impl Index {
+    /// `::step`
+    pub fn stepping(extent: i64, step: i64) -> Self {
+        let start = if step < 0 { extent - 1 } else { 0 };
+        Self::Slice { start, count: (extent - 1) / step.abs() + 1, step }
+    }
+}
+
+impl View {
+    pub fn whole(rank: usize) -> Self {
+        Self { order: (0..rank as i64).collect(), steps: vec![1; rank] }
     }
 
-    /// The axis and coordinate of each component of a cell.
-    pub fn cell(&self, position: usize) -> impl Iterator<Item = (usize, i64)> {
-        (self.first_axis..).zip(self.coordinates.iter().map(move |axis| axis[position]))
+    pub fn shape(&self, array: &[i64]) -> Vec<i64> {
+        let extent = |(&axis, step): (&i64, &i64)| (array[axis as usize] - 1) / step.abs() + 1;
+        self.order.iter().zip(&self.steps).map(extent).collect()
     }
 }
 
@@ -53,21 +102,47 @@ impl Input {
         self.edges.iter().map(|edges| (edges.len() == 1).then(|| edges[0])).collect()
     }
 
-    pub fn factors(&self) -> Result<Vec<Factor>> {
-        let separate = |axes: Vec<Vec<i64>>| {
-            let factor = |(first_axis, axis)| Factor { first_axis, coordinates: vec![axis] };
-            axes.into_iter().enumerate().map(factor).collect()
-        };
-        let joint = |coordinates| vec![Factor { first_axis: 0, coordinates }];
-        Ok(match &self.selection {
+    /// The selection as a key, if it can be written as one.
+    pub fn key(&self) -> Option<Vec<Index>> {
+        Some(match &self.selection {
             Selection::Slab { start, count, step } => {
-                let axis = |a: usize| (0..count[a]).map(|i| start[a] + i * step[a]).collect();
-                separate((0..start.len()).map(axis).collect())
+                let slice = |a| Index::Slice { start: start[a], count: count[a], step: step[a] };
+                (0..start.len()).map(slice).collect()
             }
-            Selection::Points { files } => joint(read_arrays(files)?),
-            Selection::Outer { files } => separate(read_arrays(files)?),
-            Selection::Mask { file } => joint(true_cells(&read_array(file)?, &self.shape)),
+            Selection::Points { files } | Selection::Outer { files } => {
+                files.iter().map(|file| Index::List { file: file.clone() }).collect()
+            }
+            Selection::Mask { file } => {
+                vec![Index::Mask { file: file.clone(), shape: self.view.shape(&self.shape) }]
+            }
+            Selection::Key { key } => key.clone(),
+            Selection::Boxes { .. } | Selection::Blocks { .. } | Selection::Diagonal => {
+                return None;
+            }
         })
+    }
+
+    pub fn boxes(&self) -> Result<Boxes> {
+        let (starts, count) = match &self.selection {
+            Selection::Slab { start, count, step } => {
+                let (count, step) = (count.clone(), step.clone());
+                return Ok(Boxes { starts: vec![start.clone()], count, step });
+            }
+            Selection::Boxes { starts, count } => (starts.clone(), count.clone()),
+            &Selection::Blocks { count, step, block } => {
+                ((0..count).map(|i| vec![i * step]).collect(), vec![block])
+            }
+            _ => {
+                let key = self.key();
+                let Some([Index::Ranges { file }]) = key.as_deref() else {
+                    bail!("the selection is not made of boxes");
+                };
+                let ranges: Vec<[i64; 2]> = read_array(file)?;
+                let starts = ranges.iter().map(|range| vec![range[0]]).collect();
+                (starts, vec![ranges[0][1] - ranges[0][0]])
+            }
+        };
+        Ok(Boxes { step: vec![1; count.len()], starts, count })
     }
 
     /// Maps an axis and a coordinate to the chunk and the coordinate inside it.
@@ -81,23 +156,6 @@ impl Input {
             }
         }
     }
-
-    /// The coordinates of the touched chunks, in C order.
-    pub fn touched_chunks(&self) -> Result<Vec<Vec<i64>>> {
-        let locate = self.locator();
-        let mut rows = vec![Vec::new()];
-        for factor in self.factors()? {
-            let chunk = |position| factor.cell(position).map(|(a, at)| locate(a, at).0).collect();
-            let mut chunks: Vec<Vec<i64>> = (0..factor.cells()).map(chunk).collect();
-            chunks.sort();
-            chunks.dedup();
-            rows = rows
-                .iter()
-                .flat_map(|row| chunks.iter().map(move |chunk| [&row[..], chunk].concat()))
-                .collect();
-        }
-        Ok(rows)
-    }
 }
 
 pub fn running_sums(edges: &[i64]) -> Vec<i64> {
@@ -108,15 +166,9 @@ pub fn running_sums(edges: &[i64]) -> Vec<i64> {
     edges.iter().scan(0, add).collect()
 }
 
-fn true_cells(mask: &[u8], shape: &[i64]) -> Vec<Vec<i64>> {
-    let mut coordinates = vec![Vec::new(); shape.len()];
-    for (mut flat, _) in (0..).zip(mask).filter(|(_, cell)| **cell != 0) {
-        for (axis, extent) in coordinates.iter_mut().zip(shape).rev() {
-            axis.push(flat % extent);
-            flat /= extent;
-        }
-    }
-    coordinates
+/// The items between neighbours on each axis, in C order.
+pub fn c_strides(shape: &[i64]) -> Vec<i64> {
+    (1..=shape.len()).map(|after| shape[after..].iter().product()).collect()
 }
 
 /// A buffer as NumPy makes one, so that native and Python workers pay alike for their pages: from
@@ -140,8 +192,4 @@ pub fn read_array<T: Pod>(path: &Path) -> Result<Vec<T>> {
     let mut array = buffer(file.metadata()?.len() as usize / size_of::<T>());
     file.read_exact(bytemuck::cast_slice_mut(&mut array))?;
     Ok(array)
-}
-
-pub fn read_arrays(paths: &[PathBuf]) -> Result<Vec<Vec<i64>>> {
-    paths.iter().map(|path| read_array(path)).collect()
 }

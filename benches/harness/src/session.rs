@@ -1,6 +1,8 @@
 //! The worker processes of one workload. Each workload gets new ones, so that its figures do not
 //! depend on what ran before it.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::env;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -15,7 +17,7 @@ use tempfile::TempDir;
 use crate::case::Case;
 use crate::input::Input;
 use crate::task::Task;
-use crate::worker::Request;
+use crate::worker::{Outcome, Request, Traffic};
 use crate::workload::Run;
 
 /// The repository's root.
@@ -33,53 +35,93 @@ pub struct Footprint {
     pub resident: usize,
 }
 
+/// The thresholds that glibc's `malloc` reaches in a long-running program. A new process returns
+/// memory to the kernel so eagerly that zarr takes twice as long on P3. Only peers get these.
+const SETTLED_MALLOC: &str =
+    "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864";
+
 /// A run that is set up and checked.
 #[derive(Clone, Copy)]
 pub struct Prepared {
-    worker: usize,
+    program: Program,
     job: usize,
+    /// The time of the run that was checked.
+    pub first: Option<Duration>,
+    pub traffic: Option<Traffic>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Program {
+    Ours,
+    Baseline,
+    Zarrs,
+    Hdf5,
+    Python { is_peer: bool },
 }
 
 pub struct Session {
     programs: PathBuf,
     seed: u64,
-    workers: [Option<Worker>; 3],
+    baseline: Option<PathBuf>,
+    workers: HashMap<Program, Worker>,
     inputs: Vec<(Case, Input, TempDir)>,
 }
 
 impl Session {
-    /// `programs` is the directory of the built workers.
-    pub fn new(programs: &Path, seed: u64) -> Self {
-        Self { programs: programs.into(), seed, workers: Default::default(), inputs: Vec::new() }
+    /// `programs` is the directory of the built workers, and `baseline` another build's library.
+    pub fn new(programs: &Path, seed: u64, baseline: Option<PathBuf>) -> Self {
+        let (workers, inputs) = Default::default();
+        Self { programs: programs.into(), seed, baseline, workers, inputs }
     }
 
-    pub fn prepare(&mut self, run: &Run) -> Result<Prepared> {
-        let input = self.input(&run.case)?;
-        let (index, command) = match run.task {
-            Task::Ours(_) => (0, Command::new(self.programs.join("ours"))),
-            Task::Zarrs(_) => (1, Command::new(self.programs.join("zarrs-peer"))),
-            Task::Python(_) => {
-                let python =
-                    env::var_os("ZARRPLAN_PYTHON").context("ZARRPLAN_PYTHON is not set")?;
-                let mut python = Command::new(python);
-                python.arg("-B").arg(root().join("benches/python/worker.py"));
-                (2, python)
+    /// `None` if the library refuses the run, which is then said on stderr.
+    pub fn prepare(&mut self, run: &Run) -> Result<Option<Prepared>> {
+        let input = Box::new(self.input(&run.case)?);
+        let (program, mut command) = self.program(run.task)?;
+        if run.task.is_peer() {
+            command.env("GLIBC_TUNABLES", SETTLED_MALLOC);
+        }
+        let worker = match self.workers.entry(program) {
+            Entry::Occupied(worker) => worker.into_mut(),
+            Entry::Vacant(absent) => absent.insert(Worker::start(command)?),
+        };
+        let outcome = worker.ask(&Request::Prepare { task: run.task, input });
+        match outcome.with_context(|| format!("checking \"{}\"", run.label))? {
+            Outcome::Checked { nanoseconds, traffic } => {
+                worker.jobs += 1;
+                let first = nanoseconds.map(Duration::from_nanos);
+                Ok(Some(Prepared { program, job: worker.jobs - 1, first, traffic }))
             }
-        };
-        let worker = match &mut self.workers[index] {
-            Some(worker) => worker,
-            absent => absent.insert(Worker::start(command)?),
-        };
-        worker
-            .ask::<u64>(&Request::Prepare { task: run.task, input })
-            .with_context(|| format!("checking \"{}\"", run.label))?;
-        worker.jobs += 1;
-        Ok(Prepared { worker: index, job: worker.jobs - 1 })
+            Outcome::Refused { reason } => {
+                eprintln!("  \"{}\" cannot run: {reason}", run.label);
+                Ok(None)
+            }
+        }
+    }
+
+    fn program(&self, task: Task) -> Result<(Program, Command)> {
+        let built = |path| Command::new(self.programs.join(path));
+        Ok(match task {
+            Task::Ours(_) => (Program::Ours, built("ours")),
+            Task::Baseline(_) => {
+                let mut ours = built("ours");
+                ours.env("ZARRPLAN_LIBRARY", self.baseline.as_ref().context("no baseline")?);
+                (Program::Baseline, ours)
+            }
+            Task::Zarrs(_) => (Program::Zarrs, built("../whole-program/zarrs-peer")),
+            Task::Hdf5(_) => (Program::Hdf5, built("hdf5-peer")),
+            Task::Python(_) => {
+                let tool = || root().join("tools/python").into();
+                let mut python = Command::new(env::var_os("ZARRPLAN_PYTHON").unwrap_or_else(tool));
+                python.arg("-B").arg(root().join("benches/python/worker.py"));
+                (Program::Python { is_peer: task.is_peer() }, python)
+            }
+        })
     }
 
     /// The shortest of `samples` timings, each of `iterations` runs.
     pub fn time(&mut self, run: Prepared, iterations: u64, samples: u64) -> Result<Duration> {
-        let worker = self.workers[run.worker].as_mut().context("a run of another session")?;
+        let worker = self.workers.get_mut(&run.program).context("a run of another session")?;
         let request = Request::<Task>::Time { job: run.job, iterations, samples };
         worker.ask(&request).map(Duration::from_nanos)
     }

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 #[serde(untagged)]
 pub enum Task {
     Ours(Ours),
+    /// The same job, on another build of the library.
+    Baseline(Ours),
     Zarrs(Zarrs),
+    Hdf5(Hdf5),
     Python(Python),
 }
 
@@ -15,6 +18,10 @@ pub enum Ours {
     /// Select, plan, partition and free. Boxes read CHUNK for every row; index selections borrow
     /// CHUNK, POINTER, POSITIONS and LOCAL.
     Plan,
+    /// The same with CHUNK for every row and no columns, whatever the selection.
+    PlanRows,
+    /// A `partition_from_slice` and its rows for each box or range.
+    PlanEach,
     /// `partition_from_slice`, CHUNK for every row, and free.
     PlanSlice,
     /// CHUNK for every row of a partition made beforehand.
@@ -23,14 +30,31 @@ pub enum Ours {
     Partition,
     /// Subdivides every row of a partition made beforehand.
     Subdivide,
+    /// The same, with a copier for each.
+    SubdivideAndBind,
+    /// Grows an axis edge by edge, with `grid_resize`.
+    Resize,
     /// Select, plan, partition, and a projection for each row.
     Project,
     /// The same, also taking out each projection's two transforms.
     ProjectAndUnpack,
     Gather,
     GatherFortran,
+    /// Every row from the same buffer, as from a decoder's.
+    GatherCached,
     Scatter,
+    /// Of a value for each position on the first axis.
+    ScatterColumn,
+    ScatterScalar,
     Fill,
+    /// A whole transfer: select, create, every step with its key, and free.
+    Read,
+    /// The same from chunks in the other byte order.
+    ReadSwapped,
+    /// A whole write into one shard, with `WRITE_APPEND`.
+    Append,
+    /// Applies a mask to an array in one piece, by `memchr` and `memcpy`.
+    MaskLoop,
     /// Copies as many bytes as the request holds.
     Memcpy,
 }
@@ -47,8 +71,21 @@ pub enum Zarrs {
     Views,
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Hdf5 {
+    /// A hyperslab and an `H5Dread` for each box or range.
+    EachBox,
+    /// One hyperslab with a stride and a block.
+    Blocks,
+    Elements,
+}
+
 #[derive(Clone, Copy, PartialEq, Serialize)]
 pub enum Python {
+    NumpyRead,
+    NumpyWrite,
+    TensorStoreFiles,
+    TensorStoreRewrite,
     ZarrSetup,
     ZarrOuterSetup,
     ZarrWalk,
@@ -66,18 +103,42 @@ pub enum Python {
 }
 
 impl Task {
+    /// Whether it times something other than the library.
+    pub fn is_peer(self) -> bool {
+        use Python::{AdapterRead, AdapterWrite};
+        !matches!(
+            self,
+            Self::Ours(_) | Self::Baseline(_) | Self::Python(AdapterRead | AdapterWrite)
+        )
+    }
+
+    /// Seconds that are added to its time. NumPy is allowed some for the calls that chunks take.
+    pub fn allowance(self) -> f64 {
+        if matches!(self, Self::Python(Python::NumpyRead | Python::NumpyWrite)) {
+            2e-6
+        } else {
+            0.0
+        }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
-            Self::Ours(task) => match task {
-                Ours::Plan | Ours::PlanSlice => "plan",
+            Self::Ours(task) | Self::Baseline(task) => match task {
+                Ours::Plan | Ours::PlanRows | Ours::PlanSlice => "plan",
+                Ours::PlanEach => "loop of slices",
+                Ours::Resize => "resize",
+                Ours::Read => "read",
+                Ours::ReadSwapped => "swapping read",
+                Ours::Append => "append",
+                Ours::MaskLoop => "memchr and memcpy",
                 Ours::ReadRows => "read rows",
                 Ours::Partition => "first partition",
-                Ours::Subdivide => "subdivide",
+                Ours::Subdivide | Ours::SubdivideAndBind => "subdivide",
                 Ours::Project => "projections",
                 Ours::ProjectAndUnpack => "with transform handles",
-                Ours::Gather => "gather",
+                Ours::Gather | Ours::GatherCached => "gather",
                 Ours::GatherFortran => "gather, F order",
-                Ours::Scatter => "scatter",
+                Ours::Scatter | Ours::ScatterColumn | Ours::ScatterScalar => "scatter",
                 Ours::Fill => "fill",
                 Ours::Memcpy => "memcpy",
             },
@@ -86,7 +147,15 @@ impl Task {
                 Zarrs::Lookups => "zarrs lookups",
                 Zarrs::Views => "zarrs views",
             },
+            Self::Hdf5(task) => match task {
+                Hdf5::EachBox => "HDF5",
+                Hdf5::Blocks => "HDF5 blocks",
+                Hdf5::Elements => "HDF5 elements",
+            },
             Self::Python(task) => match task {
+                Python::NumpyRead => "NumPy read",
+                Python::NumpyWrite => "NumPy write",
+                Python::TensorStoreFiles | Python::TensorStoreRewrite => "TensorStore",
                 Python::ZarrSetup => "zarr setup",
                 Python::ZarrOuterSetup => "zarr outer setup",
                 Python::ZarrWalk => "zarr walk",
@@ -114,6 +183,12 @@ impl From<Ours> for Task {
 impl From<Zarrs> for Task {
     fn from(task: Zarrs) -> Self {
         Self::Zarrs(task)
+    }
+}
+
+impl From<Hdf5> for Task {
+    fn from(task: Hdf5) -> Self {
+        Self::Hdf5(task)
     }
 }
 

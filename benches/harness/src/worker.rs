@@ -1,7 +1,7 @@
 //! The workers' protocol, a line of JSON each way, and the native side of it.
 
-use std::io;
 use std::time::{Duration, Instant};
+use std::{error, fmt, io};
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;
@@ -9,22 +9,65 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::Input;
 
-/// Each is answered with a time in nanoseconds. A worker that fails says why on stderr and exits.
+/// A worker that fails says why on stderr and exits.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Request<T> {
-    /// Sets up the worker's next job and checks its answer.
-    Prepare { task: T, input: Input },
-    /// The shortest of `samples` timings, each of `iterations` runs of a job.
+    /// Sets up the worker's next job and checks its answer. The reply is an [`Outcome`].
+    Prepare { task: T, input: Box<Input> },
+    /// The shortest of `samples` timings, each of `iterations` runs of a job, in nanoseconds.
     Time { job: usize, iterations: u64, samples: u64 },
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Outcome {
+    /// `nanoseconds` is the time of the run that was checked, where that is known.
+    Checked {
+        nanoseconds: Option<u64>,
+        traffic: Option<Traffic>,
+    },
+    Refused {
+        reason: String,
+    },
+}
+
+/// What one run asks of a store: its reads, or for a write its writes.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Traffic {
+    pub requests: u64,
+    pub bytes: u64,
+}
+
+/// An error from the library. Unlike a wrong answer, it leaves the other jobs to run: an older
+/// build lacks some calls.
+#[derive(Debug)]
+pub struct Refusal(pub String);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl error::Error for Refusal {}
+
 pub trait Job {
+    /// Comes before each timing, and is no part of it.
+    fn reset(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// The timed work.
     fn run(&mut self) -> Result<()>;
 
     /// Does the same work, and compares the answer with a naive one.
     fn check(&mut self, input: &Input) -> Result<()>;
+
+    /// That of the last run.
+    fn traffic(&self) -> Option<Traffic> {
+        None
+    }
 }
 
 /// Answers requests until stdin closes.
@@ -33,18 +76,23 @@ pub fn serve<T: DeserializeOwned>(
 ) -> Result<()> {
     let mut jobs = Vec::new();
     for line in io::stdin().lines() {
-        let time = match serde_json::from_str(&line?)? {
+        match serde_json::from_str(&line?)? {
             Request::Prepare { task, input } => {
-                let mut job = prepare(task, &input)?;
-                job.check(&input)?;
-                jobs.push(job);
-                Duration::ZERO
+                let job = prepare(task, &input).and_then(|mut job| job.check(&input).map(|()| job));
+                let outcome = match job {
+                    Ok(job) => {
+                        let traffic = job.traffic();
+                        jobs.push(job);
+                        Outcome::Checked { nanoseconds: None, traffic }
+                    }
+                    Err(error) => Outcome::Refused { reason: error.downcast::<Refusal>()?.0 },
+                };
+                println!("{}", serde_json::to_string(&outcome)?);
             }
             Request::Time { job, iterations, samples } => {
-                shortest(jobs[job].as_mut(), iterations, samples)?
+                println!("{}", shortest(jobs[job].as_mut(), iterations, samples)?.as_nanos());
             }
-        };
-        println!("{}", time.as_nanos());
+        }
     }
     Ok(())
 }
@@ -52,6 +100,7 @@ pub fn serve<T: DeserializeOwned>(
 fn shortest(job: &mut dyn Job, iterations: u64, samples: u64) -> Result<Duration> {
     let mut shortest = Duration::MAX;
     for _ in 0..samples {
+        job.reset()?;
         let start = Instant::now();
         for _ in 0..iterations {
             job.run()?;

@@ -1,12 +1,12 @@
 //! A workload is a list of claims, each of which compares runs.
 
 use crate::case::Case;
-use crate::task::Task;
+use crate::task::{Ours, Task};
 
 /// One task on one case.
 #[derive(Clone, PartialEq)]
 pub struct Run {
-    pub label: &'static str,
+    pub label: String,
     pub task: Task,
     pub case: Case,
 }
@@ -14,11 +14,11 @@ pub struct Run {
 impl Run {
     pub fn new(task: impl Into<Task>, case: &Case) -> Self {
         let task = task.into();
-        Self { label: task.label(), task, case: case.clone() }
+        Self { label: task.label().into(), task, case: case.clone() }
     }
 
-    pub fn labelled(self, label: &'static str) -> Self {
-        Self { label, ..self }
+    pub fn labelled(self, label: &str) -> Self {
+        Self { label: label.into(), ..self }
     }
 }
 
@@ -34,11 +34,36 @@ pub enum Measure {
     Speedup(Vec<Run>),
     /// The subject's time over that of the fastest of these.
     Cost(Vec<Run>),
+    /// The subject's time over that of all these together.
+    CostOfAll(Vec<Run>),
     /// The subject's peak memory over this run's.
     MemoryGrowth(Run),
     /// The subject's peak memory over this many points.
     BytesPerPoint(usize),
+    /// In MiB.
+    PeakMemory,
     Allocations,
+    /// The bytes that the subject writes to its store, beside those of this run.
+    BytesWritten(Run),
+}
+
+impl Measure {
+    /// The runs that the subject is compared with.
+    pub fn others(&self) -> &[Run] {
+        match self {
+            Self::Speedup(runs) | Self::Cost(runs) | Self::CostOfAll(runs) => runs,
+            Self::MemoryGrowth(run) | Self::BytesWritten(run) => std::slice::from_ref(run),
+            Self::BytesPerPoint(_) | Self::PeakMemory | Self::Allocations => &[],
+        }
+    }
+
+    pub fn is_of_time(&self) -> bool {
+        matches!(self, Self::Speedup(_) | Self::Cost(_) | Self::CostOfAll(_))
+    }
+
+    pub fn is_of_memory(&self) -> bool {
+        !self.is_of_time() && !matches!(self, Self::BytesWritten(_))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -78,18 +103,31 @@ impl Workload {
         self
     }
 
-    /// The runs that the claims need timed, each once.
-    pub fn timed_runs(&self) -> Vec<&Run> {
+    /// The runs of the claims with such a measure, each once.
+    pub fn runs(&self, wanted: fn(&Measure) -> bool) -> Vec<&Run> {
         let mut runs = Vec::new();
-        for claim in &self.claims {
-            if let Measure::Speedup(others) | Measure::Cost(others) = &claim.measure {
-                for run in [&claim.subject].into_iter().chain(others) {
-                    if !runs.contains(&run) {
-                        runs.push(run);
-                    }
+        for claim in self.claims.iter().filter(|claim| wanted(&claim.measure)) {
+            for run in [&claim.subject].into_iter().chain(claim.measure.others()) {
+                if !runs.contains(&run) {
+                    runs.push(run);
                 }
             }
         }
         runs
+    }
+
+    /// Claims instead that no timed run of the library is slower than on the baseline build.
+    pub fn against_baseline(&self) -> Self {
+        let mut workload = Self::new(&self.name);
+        for run in self.runs(Measure::is_of_time) {
+            if let Task::Ours(task) = run.task
+                && !matches!(task, Ours::Memcpy | Ours::MaskLoop)
+            {
+                let label = format!("baseline {}", run.label);
+                let before = Run::new(Task::Baseline(task), &run.case).labelled(&label);
+                workload = workload.claim(run, Measure::Cost(vec![before]), Target::AtMost(1.05));
+            }
+        }
+        workload
     }
 }

@@ -1,5 +1,6 @@
 //! Measures the chosen workloads and prints the table. `benches/run` builds and starts it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -8,8 +9,11 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use zarrplan_bench::catalogue::{Group, groups};
 use zarrplan_bench::measure::{Settings, measure};
-use zarrplan_bench::report::{Report, Section, describe};
+use zarrplan_bench::report::{Report, describe};
+use zarrplan_bench::results::Results;
 use zarrplan_bench::session::{Session, root};
+use zarrplan_bench::task::Task;
+use zarrplan_bench::workload::Workload;
 
 /// Times zarrplan beside its peers. `benches/run --criterion [ARGUMENT]...` uses Criterion instead.
 #[derive(Parser)]
@@ -20,11 +24,14 @@ struct Options {
     /// List the groups and workloads
     #[arg(long)]
     list: bool,
-    /// Time only the library and memcpy
+    /// Time only the library, and no peer
     #[arg(long)]
     ours: bool,
+    /// Time the library beside another build of it, and no peer
+    #[arg(long, value_name = "LIBRARY")]
+    baseline: Option<PathBuf>,
     /// The time that the runs of one workload share
-    #[arg(long, default_value_t = 0.8)]
+    #[arg(long, default_value_t = 0.6)]
     seconds: f64,
     /// The seed of the indices, masks and edges
     #[arg(long, default_value_t = 1)]
@@ -32,29 +39,74 @@ struct Options {
     /// Also write the tables to a Markdown file
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
-    /// Where to draw the chart [default: docs/performance.svg, on a full run]
-    #[arg(long, value_name = "FILE", conflicts_with = "ours")]
-    chart: Option<PathBuf>,
+    /// Name the native peers that the run would need, for `benches/run` to build
+    #[arg(long, hide = true)]
+    peers: bool,
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let groups = chosen(&options.workloads)?;
+    let duration = Duration::try_from_secs_f64(options.seconds).context("--seconds")?;
+    let settings = Settings { ours_only: options.ours, duration };
+    let mut groups = chosen(&options.workloads)?;
+    if options.baseline.is_some() {
+        groups = against_baseline(groups);
+    }
     if options.list {
         list(&groups);
         return Ok(());
     }
-    let report = run(&groups, &options)?;
-    print!("{}", report.markdown());
-    if let Some(path) = &options.markdown {
-        fs::write(path, report.markdown()).with_context(|| path.display().to_string())?;
+    if options.peers {
+        println!("{}", peers(&groups, &settings));
+        return Ok(());
     }
-    let full = options.workloads.is_empty() && !options.ours;
-    if let Some(path) = options.chart.or_else(|| full.then(|| root().join("docs/performance.svg")))
-    {
-        fs::write(&path, report.chart()).with_context(|| path.display().to_string())?;
+    let results = run(&groups, &options, &settings)?;
+    let tables = Report::new(&groups, &results).markdown();
+    print!("{tables}");
+    if let Some(path) = &options.markdown {
+        fs::write(path, tables).with_context(|| path.display().to_string())?;
+    }
+    if !options.ours && options.baseline.is_none() {
+        keep(results)?;
     }
     Ok(())
+}
+
+fn saved_results() -> PathBuf {
+    root().join("build/benches/results.json")
+}
+
+/// Replaces what earlier runs on this CPU have saved for the same workloads.
+fn keep(mut results: Results) -> Result<()> {
+    let path = saved_results();
+    if let Ok(mut earlier) = Results::load(&path)
+        && earlier.cpu == results.cpu
+    {
+        earlier.workloads.append(&mut results.workloads);
+        results = earlier;
+    }
+    results.save(&path)
+}
+
+fn against_baseline(mut groups: Vec<Group>) -> Vec<Group> {
+    for group in &mut groups {
+        group.mean = None;
+        group.workloads = group.workloads.iter().map(Workload::against_baseline).collect();
+        group.workloads.retain(|workload| !workload.claims.is_empty());
+    }
+    groups.retain(|group| !group.workloads.is_empty());
+    groups
+}
+
+fn peers(groups: &[Group], settings: &Settings) -> String {
+    let runs = groups.iter().flat_map(|group| &group.workloads).flat_map(|w| w.runs(|_| true));
+    let peer = |task| match task {
+        Task::Zarrs(_) => Some("zarrs"),
+        Task::Hdf5(_) => Some("hdf5"),
+        _ => None,
+    };
+    let tasks = runs.map(|run| run.task).filter(|&task| settings.includes(task));
+    Vec::from_iter(tasks.filter_map(peer).collect::<BTreeSet<_>>()).join(" ")
 }
 
 fn chosen(patterns: &[String]) -> Result<Vec<Group>> {
@@ -87,24 +139,17 @@ fn list(groups: &[Group]) {
     }
 }
 
-fn run<'a>(groups: &'a [Group], options: &Options) -> Result<Report<'a>> {
-    let duration = Duration::try_from_secs_f64(options.seconds).context("--seconds")?;
-    let settings = Settings { ours_only: options.ours, duration };
+fn run(groups: &[Group], options: &Options, settings: &Settings) -> Result<Results> {
     let programs = env::current_exe()?.with_file_name("");
-    let total: usize = groups.iter().map(|group| group.workloads.len()).sum();
-    let (start, mut number) = (Instant::now(), 0);
-    let mut report = Report::new()?;
-    for group in groups {
-        let mut results = Vec::new();
-        for workload in &group.workloads {
-            number += 1;
-            eprintln!("[{number}/{total}, {} s] {}", start.elapsed().as_secs(), workload.name);
-            let mut session = Session::new(&programs, options.seed);
-            let findings =
-                measure(workload, &mut session, &settings).context(workload.name.clone())?;
-            results.push((workload, findings));
-        }
-        report.sections.push(Section { group, results });
+    let found = |path: &PathBuf| fs::canonicalize(path).with_context(|| path.display().to_string());
+    let baseline = options.baseline.as_ref().map(found).transpose()?;
+    let workloads: Vec<_> = groups.iter().flat_map(|group| &group.workloads).collect();
+    let (start, total, mut results) = (Instant::now(), workloads.len(), Results::new()?);
+    for (number, workload) in (1..).zip(workloads) {
+        eprintln!("[{number}/{total}, {} s] {}", start.elapsed().as_secs(), workload.name);
+        let mut session = Session::new(&programs, options.seed, baseline.clone());
+        let readings = measure(workload, &mut session, settings).context(workload.name.clone())?;
+        results.workloads.insert(workload.name.clone(), readings);
     }
-    Ok(report)
+    Ok(results)
 }

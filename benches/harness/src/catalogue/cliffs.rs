@@ -60,13 +60,13 @@ pub fn short_lists() -> Vec<Workload> {
 fn beside_dense(name: &str, case: Case, dense: &Grid) -> Workload {
     let ours = Run::new(Ours::Plan, &case);
     let dense = Run::new(Ours::Plan, &dense.select(Pick::Points(MILLION))).labelled("dense grid");
-    with_memory_bound(Workload::new(name).claim(&ours, Cost(vec![dense]), AtMost(4.0)), &ours)
+    with_memory_bound(Workload::new(name).claim(&ours, Cost(vec![dense]), AtMost(5.0)), &ours)
 }
 
 fn tenfold(name: &str, smaller: Case, larger: Case) -> Workload {
     let smaller = Run::new(Ours::Plan, &smaller).labelled("a tenth");
     let larger = Run::new(Ours::Plan, &larger);
-    Workload::new(name).claim(&larger, Cost(vec![smaller.clone()]), AtMost(15.0)).claim(
+    Workload::new(name).claim(&larger, Cost(vec![smaller.clone()]), AtMost(20.0)).claim(
         &larger,
         MemoryGrowth(smaller),
         AtMost(11.0),

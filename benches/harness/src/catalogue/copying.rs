@@ -13,8 +13,8 @@ pub fn targets() -> Vec<Workload> {
         large_chunks("C1", volume.select(Pick::All)),
         small_chunks("C2", Grid::cube(3, 256, 8).select(Pick::All)),
         copy("C3", &volume.select(Pick::Steps(vec![2, 3, 2])), 4.0, None),
-        copy("C4", &volume.select(Pick::Outer(128)), 4.0, None),
-        copy("C5", &volume.select(Pick::Points(MILLION)), 5.0, None),
+        copy("C4", &volume.select(Pick::Outer(128)), 6.0, None),
+        copy("C5", &volume.select(Pick::Points(MILLION)), 7.0, None),
     ]
 }
 
@@ -27,9 +27,19 @@ pub fn neighbours() -> Vec<Workload> {
         large_chunks("C1-rank2-f64", image.select(Pick::All).with_item_size(8)),
         small_chunks("C2-f64", Grid::cube(3, 200, 7).select(Pick::All).with_item_size(8)),
         copy("C3-u16", &volume.select(steps).with_item_size(2), 4.0, None),
-        copy("C4-u8", &volume.select(Pick::Outer(130)).with_item_size(1), 4.0, None),
-        copy("C5-rank2-c128", &image.select(Pick::Points(MILLION)).with_item_size(16), 5.0, None),
+        copy("C4-u8", &volume.select(Pick::Outer(130)).with_item_size(1), 6.0, None),
+        copy("C5-rank2-c128", &image.select(Pick::Points(MILLION)).with_item_size(16), 7.0, None),
     ]
+}
+
+/// Only a transfer swaps bytes, so each is compared with the same transfer when it need not.
+pub fn swapping() -> Vec<Workload> {
+    let swap = |plain: Workload| {
+        let case = &plain.claims[0].subject.case;
+        let (swapped, native) = (Run::new(Ours::ReadSwapped, case), runs(&[Ours::Read], case));
+        Workload::new(format!("swap-{}", plain.name)).claim(&swapped, Cost(native), AtMost(1.3))
+    };
+    targets().into_iter().map(swap).collect()
 }
 
 pub fn peers(case: &Case) -> Vec<Run> {

@@ -2,28 +2,38 @@
 
 mod cliffs;
 mod copying;
+mod flat;
 mod hosts;
 mod planning;
+mod transfers;
+mod twins;
 
 use crate::case::Case;
 use crate::task::Task;
-use crate::workload::{Run, Workload};
+use crate::workload::{Run, Target, Workload};
 
 const MILLION: usize = 1_000_000;
 
 pub struct Group {
     pub name: &'static str,
     pub title: &'static str,
-    /// Whether the chart shows the first claim of each workload.
-    pub charted: bool,
+    /// For the geometric mean over the whole group, of the claims with each subject.
+    pub mean: Option<Target>,
     pub workloads: Vec<Workload>,
 }
 
 pub fn groups() -> Vec<Group> {
-    let group = |name, title, workloads| Group { name, title, charted: false, workloads };
+    let group = |name, title, workloads| Group { name, title, mean: None, workloads };
+    let flat = group("flat", "Against NumPy on an array in one piece", flat::workloads());
     vec![
-        Group { charted: true, ..group("planning", "Planning", planning::targets()) },
-        Group { charted: true, ..group("copying", "Copying", copying::targets()) },
+        Group { mean: Some(Target::AtMost(0.5)), ..flat },
+        group("hdf5", "Whole reads against HDF5", transfers::from_memory()),
+        group("files", "Sharded files against TensorStore", transfers::from_files()),
+        group("planning", "Planning", planning::targets()),
+        group("copying", "Copying", copying::targets()),
+        group("swapping", "Swapping bytes", copying::swapping()),
+        group("ranges", "Ranges, runs and diagonals", twins::ranges()),
+        group("twins", "Awkward work beside its plain twin", twins::cliffs()),
         group("planning-neighbours", "Planning other sizes and ranks", planning::neighbours()),
         group("copying-neighbours", "Copying other sizes, ranks and items", copying::neighbours()),
         group("cliffs", "Sparse grids, uneven edges and ten times the input", cliffs::scaling()),
@@ -49,8 +59,8 @@ mod tests {
             assert!(names.insert(group.name.to_owned()), "{}", group.name);
             for workload in &group.workloads {
                 assert!(names.insert(workload.name.clone()), "{}", workload.name);
-                let runs = workload.timed_runs();
-                let labels: HashSet<_> = runs.iter().map(|run| run.label).collect();
+                let runs = workload.runs(|_| true);
+                let labels: HashSet<_> = runs.iter().map(|run| &run.label).collect();
                 assert_eq!(labels.len(), runs.len(), "{}", workload.name);
             }
         }

@@ -1,15 +1,12 @@
 //! The copying jobs, planning included.
 
-use std::hint::black_box;
-use std::ptr;
-
 use anyhow::{Result, ensure};
 
-use super::api::{Handle, call};
+use super::api::call;
 use super::planner::Planner;
 use super::planning::row_buffer;
 use crate::chunks::{Chunks, random_bytes};
-use crate::input::{Factor, Input};
+use crate::input::Input;
 use crate::worker::Job;
 
 #[derive(Clone, Copy)]
@@ -23,7 +20,8 @@ pub struct Copying {
     planner: Planner,
     direction: Direction,
     order: Vec<i64>,
-    request_rank: usize,
+    /// Those of a request that is broadcast.
+    strides: Option<Vec<i64>>,
     rows: Vec<i64>,
     chunks: Chunks,
     request: Vec<u8>,
@@ -37,10 +35,11 @@ impl Copying {
         input: &Input,
         direction: Direction,
         order: Vec<i64>,
+        chunks: fn(&Input, &[i64]) -> Result<Chunks>,
     ) -> Result<Self> {
-        let chunks = Chunks::new(input, &order)?;
+        let chunks = chunks(input, &order)?;
         Ok(Self {
-            request_rank: input.factors()?.len(),
+            strides: None,
             rows: row_buffer(&planner.partition()?, input)?,
             request: random_bytes(chunks.request_size()),
             item: (1..).take(input.item_size).collect(),
@@ -50,6 +49,23 @@ impl Copying {
             chunks,
         })
     }
+
+    /// Reads the request as a value every `stride` bytes along the first axis, and nothing else.
+    pub fn broadcast(self, stride: usize) -> Self {
+        let mut strides = vec![0; self.order.len()];
+        strides[0] = stride as i64;
+        Self { strides: Some(strides), ..self }
+    }
+
+    /// The request with an item for each cell.
+    fn expanded_request(&self, input: &Input) -> Vec<u8> {
+        let Some(strides) = &self.strides else { return self.request.clone() };
+        let (rows, size) = (input.shape[0] as usize, self.item.len());
+        let width = self.request.len() / size / rows;
+        (0..rows)
+            .flat_map(|row| self.request[row * strides[0] as usize..][..size].repeat(width))
+            .collect()
+    }
 }
 
 impl Job for Copying {
@@ -57,24 +73,8 @@ impl Job for Copying {
         let api = self.planner.api;
         let partition = self.planner.partition()?;
         partition.read_chunks(&mut self.rows)?;
-        let (rank, order) = (self.order.len(), self.order.as_ptr());
-        // SAFETY: the order has the rank given.
-        let copier = unsafe {
-            Handle::new(api.copier_free, |out, error| {
-                let (raw, item_size) = (partition.handle.raw, self.item.len());
-                (api.copier_create)(
-                    raw,
-                    item_size,
-                    rank,
-                    order,
-                    self.request_rank,
-                    ptr::null(),
-                    0,
-                    out,
-                    error,
-                )
-            })?
-        };
+        let rank = self.order.len();
+        let copier = partition.copier(self.item.len(), &self.order, self.strides.as_deref())?;
         let (request, request_size) = (self.request.as_mut_ptr(), self.request.len());
         for (row, coordinates) in (0..).zip(self.rows.chunks_exact(rank)) {
             let chunk = self.chunks.chunk(coordinates.iter().map(|&chunk| chunk as usize));
@@ -114,14 +114,14 @@ impl Job for Copying {
         Ok(())
     }
 
-    fn check(&mut self, _: &Input) -> Result<()> {
+    fn check(&mut self, input: &Input) -> Result<()> {
         match self.direction {
             Direction::Gather => {
                 self.run()?;
                 self.chunks.check_gathered(&self.request)?;
             }
             Direction::Scatter => {
-                let expected = self.chunks.scattered(&self.request);
+                let expected = self.chunks.scattered(&self.expanded_request(input));
                 self.run()?;
                 ensure!(self.chunks.bytes == expected, "the scattered chunks are wrong");
             }
@@ -131,31 +131,6 @@ impl Job for Copying {
                 ensure!(filled, "some cells are not filled");
             }
         }
-        Ok(())
-    }
-}
-
-pub struct Memcpy {
-    source: Vec<u8>,
-    target: Vec<u8>,
-}
-
-impl Memcpy {
-    pub fn new(input: &Input) -> Result<Self> {
-        let size = input.factors()?.iter().map(Factor::cells).product::<usize>() * input.item_size;
-        Ok(Self { source: random_bytes(size), target: random_bytes(size) })
-    }
-}
-
-impl Job for Memcpy {
-    fn run(&mut self) -> Result<()> {
-        black_box(&mut self.target).copy_from_slice(&self.source);
-        Ok(())
-    }
-
-    fn check(&mut self, _: &Input) -> Result<()> {
-        self.run()?;
-        ensure!(self.target == self.source, "the copy differs");
         Ok(())
     }
 }

@@ -5,70 +5,28 @@ use std::{ptr, slice};
 
 use anyhow::{Result, bail};
 
-use super::api::{self, Api, Error, Handle, Raw, Selector, call};
-use crate::input::{Input, Selection, read_array, read_arrays};
+use super::api::{self, Api, Error, Handle, Raw, call};
+use super::selecting::Selecting;
+use crate::input::{Input, Selection};
 
 pub struct Planner {
     pub api: &'static Api,
     grid: Handle,
-    identity: Handle,
+    selecting: Selecting,
     selection: Selection,
-    flags: u32,
-    selectors: Vec<Selector>,
-    /// What the selectors point at.
-    _arrays: Arrays,
-}
-
-#[derive(Default)]
-struct Arrays {
-    indices: Vec<Vec<i64>>,
-    mask: Vec<u8>,
-    extents: Vec<i64>,
 }
 
 impl Planner {
     pub fn new(api: &'static Api, input: &Input) -> Result<Self> {
-        let mut arrays = Arrays::default();
-        let (flags, selectors) = match &input.selection {
-            Selection::Slab { start, count, step } => {
-                let slice = |axis: usize| slice_selector(start[axis], count[axis], step[axis]);
-                (api::SELECT_NUMPY, (0..start.len()).map(slice).collect())
-            }
-            Selection::Points { files } => {
-                (api::SELECT_VECTORIZED, arrays.lists(read_arrays(files)?))
-            }
-            Selection::Outer { files } => (api::SELECT_OUTER, arrays.lists(read_arrays(files)?)),
-            Selection::Mask { file } => {
-                (arrays.mask, arrays.extents) = (read_array(file)?, input.shape.clone());
-                let mask = array_selector(api::DTYPE_BOOL, &arrays.mask, &arrays.extents);
-                (api::SELECT_NUMPY, vec![mask])
-            }
-        };
-        // SAFETY: the shape has the rank given.
-        let identity = unsafe {
-            Handle::new(api.transform_free, |out, error| {
-                (api.transform_create)(
-                    input.shape.len(),
-                    ptr::null(),
-                    input.shape.as_ptr(),
-                    out,
-                    error,
-                )
-            })?
-        };
-        let (grid, selection) = (stored_grid(api, input)?, input.selection.clone());
-        Ok(Self { api, grid, identity, selection, flags, selectors, _arrays: arrays })
+        let (grid, selecting) = (stored_grid(api, input)?, Selecting::new(api, input)?);
+        Ok(Self { api, grid, selecting, selection: input.selection.clone() })
     }
 
     /// Selects, plans and partitions.
     pub fn partition(&self) -> Result<Partition> {
-        let Self { api, selectors, .. } = self;
-        // SAFETY: the handles are alive, and the selectors point into arrays that we keep.
+        let (api, selected) = (self.api, self.selecting.select()?);
+        // SAFETY: the handles are alive.
         unsafe {
-            let selected = Handle::new(api.transform_free, |out, error| {
-                let (count, first) = (selectors.len(), selectors.as_ptr());
-                (api.transform_select)(self.identity.raw, count, first, self.flags, out, error)
-            })?;
             let plan = Handle::new(api.plan_free, |out, error| {
                 (api.plan_create)(selected.raw, self.grid.raw, out, error)
             })?;
@@ -81,42 +39,24 @@ impl Planner {
         let Selection::Slab { start, count, step } = &self.selection else {
             bail!("partition_from_slice needs a box");
         };
+        self.partition_of_box(start, count, step)
+    }
+
+    #[inline(always)]
+    pub fn partition_of_box(
+        &self,
+        start: &[i64],
+        count: &[i64],
+        step: &[i64],
+    ) -> Result<Partition> {
         let (rank, start, count, step) =
             (start.len(), start.as_ptr(), count.as_ptr(), step.as_ptr());
-        // SAFETY: a slab's three arrays have one length.
+        // SAFETY: a box's three arrays have one length.
         unsafe {
             Partition::new(self.api, |out, error| {
                 (self.api.partition_from_slice)(self.grid.raw, rank, start, count, step, out, error)
             })
         }
-    }
-}
-
-impl Arrays {
-    fn lists(&mut self, indices: Vec<Vec<i64>>) -> Vec<Selector> {
-        self.extents = indices.iter().map(|list| list.len() as i64).collect();
-        self.indices = indices;
-        let lists = self.indices.iter().zip(self.extents.chunks(1));
-        lists.map(|(list, shape)| array_selector(api::DTYPE_INT64, list, shape)).collect()
-    }
-}
-
-fn slice_selector(start: i64, count: i64, step: i64) -> Selector {
-    let unused = array_selector::<u8>(0, &[], &[]);
-    Selector { kind: api::SELECTOR_SLICE, start, stop: start + count * step, step, ..unused }
-}
-
-fn array_selector<T>(dtype: i32, data: &[T], shape: &[i64]) -> Selector {
-    Selector {
-        kind: api::SELECTOR_ARRAY,
-        dtype,
-        start: 0,
-        stop: 0,
-        step: 0,
-        data: data.as_ptr().cast(),
-        rank: shape.len(),
-        shape: shape.as_ptr(),
-        strides: ptr::null(),
     }
 }
 
@@ -207,6 +147,30 @@ impl Partition {
             })?;
             let out = out.assume_init();
             Ok(slice::from_raw_parts(out.data, out.length * out.width))
+        }
+    }
+
+    pub fn request_rank(&self) -> usize {
+        // SAFETY: the handle is alive.
+        unsafe { (self.api.partition_request_rank)(self.handle.raw) }
+    }
+
+    /// `order` is that of a chunk's axes. Without `strides`, the request is in C order.
+    pub fn copier(
+        &self,
+        item_size: usize,
+        order: &[i64],
+        strides: Option<&[i64]>,
+    ) -> Result<Handle> {
+        let (api, raw) = (self.api, self.handle.raw);
+        let (rank, order) = (order.len(), order.as_ptr());
+        let (axes, strides) =
+            strides.map_or_else(|| (self.request_rank(), ptr::null()), |s| (s.len(), s.as_ptr()));
+        // SAFETY: each array has the rank given.
+        unsafe {
+            Handle::new(api.copier_free, |out, error| {
+                (api.copier_create)(raw, item_size, rank, order, axes, strides, 0, out, error)
+            })
         }
     }
 
