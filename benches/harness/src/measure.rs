@@ -25,7 +25,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn includes(&self, task: Task) -> bool {
-        !self.ours_only || matches!(task, Task::Ours(_) | Task::Baseline(_))
+        !self.ours_only || matches!(task, Task::Ours(_) | Task::Baseline(_) | Task::Tuned(_))
     }
 }
 

@@ -95,6 +95,12 @@ fn value(measure: &Measure, subject: Reading, others: &[(&str, Reading)]) -> Opt
 }
 
 impl Finding<'_> {
+    /// Those of the others that the value comes from.
+    pub fn against(&self) -> &[(&str, Reading)] {
+        let is_sum = matches!(self.claim.measure, Measure::CostOfAll(_));
+        self.others.get(..1).filter(|_| !is_sum).unwrap_or(&self.others)
+    }
+
     /// Work that the library refuses misses its target.
     pub fn is_met(&self) -> Option<bool> {
         let target = self.claim.target?;

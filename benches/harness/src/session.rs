@@ -36,7 +36,7 @@ pub struct Footprint {
 }
 
 /// The thresholds that glibc's `malloc` reaches in a long-running program. A new process returns
-/// memory to the kernel so eagerly that zarr takes twice as long on P3. Only peers get these.
+/// memory to the kernel so eagerly that zarr takes twice as long on P3.
 const SETTLED_MALLOC: &str =
     "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864";
 
@@ -54,9 +54,10 @@ pub struct Prepared {
 enum Program {
     Ours,
     Baseline,
+    Tuned,
     Zarrs,
     Hdf5,
-    Python { is_peer: bool },
+    Python { tuned: bool },
 }
 
 pub struct Session {
@@ -78,7 +79,7 @@ impl Session {
     pub fn prepare(&mut self, run: &Run) -> Result<Option<Prepared>> {
         let input = Box::new(self.input(&run.case)?);
         let (program, mut command) = self.program(run.task)?;
-        if run.task.is_peer() {
+        if run.task.tunes_malloc() {
             command.env("GLIBC_TUNABLES", SETTLED_MALLOC);
         }
         let worker = match self.workers.entry(program) {
@@ -103,6 +104,7 @@ impl Session {
         let built = |path| Command::new(self.programs.join(path));
         Ok(match task {
             Task::Ours(_) => (Program::Ours, built("ours")),
+            Task::Tuned(_) => (Program::Tuned, built("ours")),
             Task::Baseline(_) => {
                 let mut ours = built("ours");
                 ours.env("ZARRPLAN_LIBRARY", self.baseline.as_ref().context("no baseline")?);
@@ -114,7 +116,7 @@ impl Session {
                 let tool = || root().join("tools/python").into();
                 let mut python = Command::new(env::var_os("ZARRPLAN_PYTHON").unwrap_or_else(tool));
                 python.arg("-B").arg(root().join("benches/python/worker.py"));
-                (Program::Python { is_peer: task.is_peer() }, python)
+                (Program::Python { tuned: task.tunes_malloc() }, python)
             }
         })
     }

@@ -8,6 +8,8 @@ pub enum Task {
     Ours(Ours),
     /// The same job, on another build of the library.
     Baseline(Ours),
+    /// The same job, with the allocator settings that peers get.
+    Tuned(Ours),
     Zarrs(Zarrs),
     Hdf5(Hdf5),
     Python(Python),
@@ -103,8 +105,8 @@ pub enum Python {
 }
 
 impl Task {
-    /// Whether it times something other than the library.
-    pub fn is_peer(self) -> bool {
+    /// The library runs with the allocator's defaults, as it does in hosts.
+    pub fn tunes_malloc(self) -> bool {
         use Python::{AdapterRead, AdapterWrite};
         !matches!(
             self,
@@ -123,7 +125,7 @@ impl Task {
 
     pub fn label(self) -> &'static str {
         match self {
-            Self::Ours(task) | Self::Baseline(task) => match task {
+            Self::Ours(task) | Self::Baseline(task) | Self::Tuned(task) => match task {
                 Ours::Plan | Ours::PlanRows | Ours::PlanSlice => "plan",
                 Ours::PlanEach => "loop of slices",
                 Ours::Resize => "resize",

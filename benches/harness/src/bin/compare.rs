@@ -39,6 +39,9 @@ struct Options {
     /// Also write the tables to a Markdown file
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
+    /// Time nothing, and write the latest results into docs/performance.md and its chart
+    #[arg(long, exclusive = true)]
+    publish: bool,
     /// Name the native peers that the run would need, for `benches/run` to build
     #[arg(long, hide = true)]
     peers: bool,
@@ -55,6 +58,9 @@ fn main() -> Result<()> {
     if options.list {
         list(&groups);
         return Ok(());
+    }
+    if options.publish {
+        return publish(&groups);
     }
     if options.peers {
         println!("{}", peers(&groups, &settings));
@@ -86,6 +92,19 @@ fn keep(mut results: Results) -> Result<()> {
         results = earlier;
     }
     results.save(&path)
+}
+
+fn publish(groups: &[Group]) -> Result<()> {
+    let results = Results::load(&saved_results()).context("run `make bench` first")?;
+    let names = groups.iter().flat_map(|group| &group.workloads).map(|workload| &*workload.name);
+    let missing: Vec<_> = names.filter(|&name| !results.workloads.contains_key(name)).collect();
+    ensure!(missing.is_empty(), "first run: benches/run {}", missing.join(" "));
+
+    let (report, path) = (Report::new(groups, &results), root().join("docs/performance.md"));
+    let output = |file: &str| fs::read_to_string(saved_results().with_file_name(file)).ok();
+    let (page, chart) = (report.page(&fs::read_to_string(&path)?, output)?, report.chart()?);
+    fs::write(path.with_extension("svg"), chart)?;
+    Ok(fs::write(path, page)?)
 }
 
 fn against_baseline(mut groups: Vec<Group>) -> Vec<Group> {

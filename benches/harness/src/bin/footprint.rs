@@ -1,5 +1,5 @@
-//! Runs one of our tasks once and reports its memory. This program's `malloc` and kin stand in
-//! front of glibc's, for the library that it loads too.
+//! Runs one of our tasks once and reports its memory. This program's `malloc`, `mmap` and their
+//! kin stand in front of glibc's, for the library that it loads too.
 
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::AtomicUsize;
@@ -44,10 +44,12 @@ fn resident_peak() -> Result<usize> {
     Ok(field.context("no VmHWM in /proc/self/status")?.trim().parse::<usize>()? * 1024)
 }
 
-/// Whether the dynamic linker gives libraries this program's `malloc`.
+/// Whether the dynamic linker gives libraries this program's `malloc` and `mmap`.
 fn library_is_counted() -> bool {
-    // SAFETY: the name is terminated.
-    unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"malloc".as_ptr()) == malloc as *mut c_void }
+    let ours = [(c"malloc", malloc as *mut c_void), (c"mmap", mmap as *mut c_void)];
+    // SAFETY: the names are terminated.
+    ours.iter()
+        .all(|(name, ours)| unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) == *ours })
 }
 
 unsafe extern "C" {
@@ -61,10 +63,35 @@ unsafe extern "C" {
 /// Counts a block that glibc has just returned.
 fn counted(block: *mut c_void) -> *mut c_void {
     // SAFETY: the block is glibc's, or null.
-    let size = unsafe { libc::malloc_usable_size(block) };
+    count(unsafe { libc::malloc_usable_size(block) });
+    block
+}
+
+fn count(size: usize) {
     ALLOCATIONS.fetch_add(1, SeqCst);
     PEAK.fetch_max(LIVE.fetch_add(size, SeqCst) + size, SeqCst);
-    block
+}
+
+/// The library maps its largest buffers itself. glibc's `malloc` does not come through here.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mmap(
+    address: *mut c_void,
+    size: usize,
+    access: c_int,
+    flags: c_int,
+    file: c_int,
+    offset: libc::off_t,
+) -> *mut c_void {
+    count(size);
+    // SAFETY: the caller keeps the C contract.
+    unsafe { libc::syscall(libc::SYS_mmap, address, size, access, flags, file, offset) as *mut _ }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn munmap(address: *mut c_void, size: usize) -> c_int {
+    LIVE.fetch_sub(size, SeqCst);
+    // SAFETY: the caller keeps the C contract.
+    unsafe { libc::syscall(libc::SYS_munmap, address, size) as c_int }
 }
 
 #[unsafe(no_mangle)]

@@ -3,7 +3,7 @@
 use super::planning::headline;
 use super::{MILLION, runs};
 use crate::case::{Case, Grid, Pick};
-use crate::task::{Ours, Python};
+use crate::task::{Ours, Python, Task};
 use crate::workload::Measure::{Cost, Speedup};
 use crate::workload::Target::{AtLeast, AtMost, Below};
 use crate::workload::{Run, Workload};
@@ -16,6 +16,17 @@ pub fn subdivision() -> Vec<Workload> {
         Workload::new(name).claim(&Run::new(Ours::Subdivide, &case), Cost(first), AtMost(3.0))
     };
     [("subdivide", 64), ("subdivide-fine", 16)].map(subdivide).into()
+}
+
+/// What a host gains by keeping freed memory, from buffers of kilobytes to those of megabytes.
+pub fn allocator() -> Vec<Workload> {
+    let compare = |points: usize| {
+        let case = Grid::cube(3, 4096, 64).select(Pick::Points(points));
+        let tuned = Run::new(Task::Tuned(Ours::Plan), &case).labelled("tuned");
+        let name = format!("malloc-{points}");
+        Workload::new(name).claim(&Run::new(Ours::Plan, &case), Cost(vec![tuned]), None)
+    };
+    [1000, 10_000, 100_000, MILLION].map(compare).into()
 }
 
 pub fn projections() -> Vec<Workload> {

@@ -39,6 +39,7 @@ pub fn groups() -> Vec<Group> {
         group("cliffs", "Sparse grids, uneven edges and ten times the input", cliffs::scaling()),
         group("short", "Short index lists", cliffs::short_lists()),
         group("shards", "Subdividing shards", hosts::subdivision()),
+        group("allocator", "The allocator's defaults", hosts::allocator()),
         group("projections", "Walking projections", hosts::projections()),
         group("adapter", "zarr-python, end to end", hosts::adapter()),
     ]

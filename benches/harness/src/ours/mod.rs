@@ -52,7 +52,9 @@ pub fn prepare(api: &'static Api, task: Ours, input: &Input) -> Result<Box<dyn J
             let order = c_order().into_iter().rev().collect();
             Box::new(Copying::new(planner, input, Direction::Gather, order, Chunks::new)?)
         }
-        Ours::GatherCached => Box::new(Copying::new(planner, input, Direction::Gather, c_order(), Chunks::alike)?),
+        Ours::GatherCached => {
+            Box::new(Copying::new(planner, input, Direction::Gather, c_order(), Chunks::alike)?)
+        }
         Ours::Scatter => Box::new(copy(planner, Direction::Scatter)?),
         Ours::ScatterColumn => {
             Box::new(copy(planner, Direction::Scatter)?.broadcast(input.item_size))

@@ -1,59 +1,51 @@
-//! A bar for each charted workload: its speed over the fastest peer's, on a logarithmic axis.
+//! A row for each family and a dot for each workload: its speed over its fastest peer's, on a
+//! logarithmic axis.
 
-use super::Report;
-use super::words::{describe, figure, time};
-use crate::measure::Finding;
-use crate::workload::{Target, Workload};
+use super::Family;
+use super::words::figure;
 
-const WIDTH: f64 = 1020.0;
-const TOP: f64 = 64.0;
-const ROW: f64 = 24.0;
-const BARS_LEFT: f64 = 345.0;
-const BARS_WIDTH: f64 = 350.0;
+const WIDTH: f64 = 900.0;
+const TOP: f64 = 60.0;
+const ROW: f64 = 46.0;
+const DOTS_LEFT: f64 = 300.0;
+const DOTS_WIDTH: f64 = 540.0;
 const STYLE: &str = "text{font:13px sans-serif;fill:#1f2328}.bold{font-weight:bold}\
-    .note{fill:#59636e}.tick{fill:#59636e;text-anchor:middle}.grid{stroke:#d1d9e0}\
-    .met{fill:#54aeff}.missed{fill:#fb8f44}.target{stroke:#1f2328;stroke-width:2}";
+    .note{fill:#59636e}.tick{fill:#59636e;text-anchor:middle}.before{text-anchor:end}\
+    .grid{stroke:#d1d9e0}.even{stroke:#1f2328}circle{fill-opacity:.65}\
+    .faster{fill:#0969da}.slower{fill:#e16f24}";
 
-/// From the ratio `lowest` at the left to `highest` at the right.
-struct Axis {
-    lowest: f64,
-    highest: f64,
-}
-
-impl Axis {
-    fn x(&self, ratio: f64) -> f64 {
-        BARS_LEFT + BARS_WIDTH * (ratio / self.lowest).log(self.highest / self.lowest)
-    }
-}
-
-pub fn chart(report: &Report) -> String {
-    let sections: Vec<_> = report.sections.iter().filter(|section| section.group.charted).collect();
-    let results = || sections.iter().flat_map(|section| &section.results);
-    let ratios = || results().filter_map(|(_, findings)| findings[0].value);
-    let axis =
-        Axis { lowest: ratios().fold(1.0, f64::min), highest: ratios().fold(20.0, f64::max) };
-    let bottom = TOP + ROW * (sections.len() + results().count()) as f64;
+pub fn chart(cpu: &str, families: &[Family]) -> String {
+    let ratios = || families.iter().flat_map(|family| &family.speedups).map(|speedup| speedup.1);
+    let (lowest, highest) = (ratios().fold(0.5, f64::min), ratios().fold(20.0, f64::max));
+    let x = |ratio: f64| DOTS_LEFT + DOTS_WIDTH * (ratio / lowest).log(highest / lowest);
+    let bottom = TOP + ROW * families.len() as f64;
 
     let title = "How many times as fast as the fastest peer";
-    let method = format!(
-        "One thread, {}. Logarithmic axis; a black mark is the target.",
-        report.cpu.replace('&', "&amp;").replace('<', "&lt;")
-    );
+    let method = format!("A dot for each workload. One thread, {}.", escaped(cpu));
     let mut body = text(12.0, 24.0, "bold", title) + &text(12.0, 44.0, "note", &method);
-    for tick in [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0] {
-        if tick <= axis.highest {
-            body += &upright(axis.x(tick), TOP + ROW, bottom, "grid");
-            body += &text(axis.x(tick), bottom + 16.0, "tick", &format!("{tick}x"));
+    for tick in [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0] {
+        if (lowest..=highest).contains(&tick) {
+            let class = if tick == 1.0 { "even" } else { "grid" };
+            body += &format!("<path d=\"M{:.1} {TOP}V{bottom}\" class=\"{class}\"/>\n", x(tick));
+            body += &text(x(tick), bottom + 16.0, "tick", &format!("{tick}x"));
         }
     }
-    let mut top = TOP;
-    for section in &sections {
-        body += &text(12.0, top + 17.0, "bold", section.group.title);
-        top += ROW;
-        for (workload, findings) in &section.results {
-            body += &bar(workload, &findings[0], &axis, top).unwrap_or_default();
-            top += ROW;
+    for (row, family) in families.iter().enumerate() {
+        let middle = TOP + ROW * (row as f64 + 0.5);
+        body += &text(12.0, middle - 3.0, "bold", family.title);
+        body += &text(12.0, middle + 13.0, "note", family.peer);
+        for (number, &(name, ratio)) in family.speedups.iter().enumerate() {
+            // Staggered, so that close figures do not hide each other.
+            let y = middle + [0.0, -9.0, 9.0][number % 3];
+            let class = if ratio < 1.0 { "slower" } else { "faster" };
+            body += &format!(
+                "<circle cx=\"{:.1}\" cy=\"{y}\" r=\"4.5\" class=\"{class}\"><title>{name}</title></circle>\n",
+                x(ratio)
+            );
         }
+        let (worst, best) = (family.worst().1, family.best().1);
+        body += &text(x(worst) - 10.0, middle + 4.0, "before", &format!("{}x", figure(worst)));
+        body += &text(x(best) + 10.0, middle + 4.0, "note", &format!("{}x", figure(best)));
     }
     let height = bottom + 28.0;
     format!(
@@ -63,32 +55,10 @@ pub fn chart(report: &Report) -> String {
     )
 }
 
-fn bar(workload: &Workload, finding: &Finding, axis: &Axis, top: f64) -> Option<String> {
-    let (ratio, (peer, peer_time)) = (finding.value?, *finding.others.first()?);
-    let (one, end) = (axis.x(1.0), axis.x(ratio));
-    let class = if finding.is_met()? { "met" } else { "missed" };
-    let mut svg = format!(
-        "<rect x=\"{:.1}\" y=\"{}\" width=\"{:.1}\" height=\"16\" class=\"{class}\"/>\n",
-        one.min(end),
-        top + 4.0,
-        (end - one).abs()
-    );
-    if let Some(Target::AtLeast(target)) = finding.claim.target {
-        svg += &upright(axis.x(target), top + 2.0, top + ROW - 2.0, "target");
-    }
-    let (baseline, right) = (top + 17.0, BARS_LEFT + BARS_WIDTH);
-    let times = format!("{} vs {peer} {}", time(finding.time?), time(peer_time));
-    svg += &text(12.0, baseline, "", &workload.name);
-    svg += &text(62.0, baseline, "note", &describe(workload));
-    svg += &text(right + 8.0, baseline, "bold", &format!("{}x", figure(ratio)));
-    svg += &text(right + 58.0, baseline, "note", &times);
-    Some(svg)
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
 fn text(x: f64, y: f64, class: &str, content: &str) -> String {
     format!("<text x=\"{x:.1}\" y=\"{y}\" class=\"{class}\">{content}</text>\n")
-}
-
-fn upright(x: f64, top: f64, bottom: f64, class: &str) -> String {
-    format!("<path d=\"M{x:.1} {top}V{bottom}\" class=\"{class}\"/>\n")
 }

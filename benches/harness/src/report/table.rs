@@ -55,8 +55,7 @@ pub fn markdown(headings: &[&str], rows: &[Vec<String>]) -> String {
 
 fn cells(finding: &Finding) -> Vec<String> {
     let Finding { claim, subject, others, .. } = finding;
-    let counted = if matches!(claim.measure, Measure::CostOfAll(_)) { others.len() } else { 1 };
-    let (against, slower) = others.split_at(counted.min(others.len()));
+    let (against, slower) = others.split_at(finding.against().len());
     vec![
         labelled(&[(&claim.subject.label, *subject)], ""),
         subject.footprint.map(|footprint| memory(footprint.heap)).unwrap_or_default(),
