@@ -282,7 +282,8 @@ typedef struct zarrplan_table {
   // k entries, ascending.
   const int64_t *storage_axes;
   // k entries each: storage = offset + stride * index, where a strided table's index is the
-  // position on its request axis, and any other's is its INDEX.
+  // position on its request axis, and any other's is its INDEX. After subdividing, an offset that
+  // would not fit int64 has wrapped around.
   const int64_t *offsets;
   const int64_t *strides;
   // m: 0 for a constant, and 1 for any other table that is not joint.
@@ -801,6 +802,13 @@ zarrplan_status zarrplan_plan_partition(const struct zarrplan_plan *plan,
                                         struct zarrplan_error *error);
 
 void zarrplan_partition_free(struct zarrplan_partition *partition);
+
+// Resolves a request against a grid of its storage rank: zarrplan_plan_create and
+// zarrplan_plan_partition in one call. A coordinate outside the grid is OUT_OF_BOUNDS.
+zarrplan_status zarrplan_partition_create(const struct zarrplan_transform *transform,
+                                          const struct zarrplan_grid *grid,
+                                          struct zarrplan_partition **out,
+                                          struct zarrplan_error *error);
 
 // The commonest request in one call: zarrplan_transform_slice of the whole grid, partitioned.
 zarrplan_status zarrplan_partition_from_slice(const struct zarrplan_grid *grid,

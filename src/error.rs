@@ -98,6 +98,15 @@ pub enum Error {
         /// The extension, by name.
         message: String,
     },
+    /// A fault of the library's own, which was caught before it did harm.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    Internal {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// What was found.
+        message: String,
+    },
 }
 
 /// Builds an error that carries a message: `error!(Parse, "bad {x}")`.
@@ -117,7 +126,8 @@ macro_rules! axis_field {
             | Error::ShapeMismatch { axis, .. }
             | Error::Overflow { axis, .. }
             | Error::Parse { axis, .. }
-            | Error::Unsupported { axis, .. } => Some(axis),
+            | Error::Unsupported { axis, .. }
+            | Error::Internal { axis, .. } => Some(axis),
             Error::Limit { .. } | Error::OutOfMemory { .. } => None,
         }
     };

@@ -59,7 +59,7 @@ mod zarr;
 pub use ndarray;
 
 pub use check::MAX_RANK;
-pub use copy::{ArrayGather, ArrayScatter, Copier, CopyLayout, RowBytes, RowCells, Run};
+pub use copy::{ArrayGather, ArrayScatter, Copier, CopyLayout, InnerRows, RowBytes, RowCells, Run};
 pub use error::{Error, Result};
 pub use grid::{Axis, AxisChunk, AxisGrid, ChunkSpec, Chunks, Grid};
 pub use kernel::view::IndexElement;

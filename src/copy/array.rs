@@ -1,14 +1,16 @@
 //! Copying between `ndarray` views of any strides.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 
 use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
-use super::binding::{Binding, Place};
-use super::{Operation, PerAxis};
+use super::nest::{NO_CHUNK, Nest, Offsets, Operation};
+use super::{Buffer, Bytes};
 use crate::error::{Result, error};
-use crate::kernel::plane::Cursor;
-use crate::partition::Partition;
+use crate::kernel::walk::offset_range;
+use crate::kernel::{Dims, PerAxis};
+use crate::partition::{Partition, Row};
 
 /// Reads rows from their chunks into an array that has the request's shape.
 ///
@@ -45,44 +47,63 @@ impl<'a, T: Copy> ArrayGather<'a, T> {
         mut request: ArrayViewMut<'a, T, D>,
     ) -> Result<Self> {
         let start = request.as_mut_ptr();
-        let binding = bind::<T>(partition, request.shape(), request.strides())?;
+        let binding = Binding::new::<T>(partition, request.shape(), request.strides())?;
         Ok(Self { binding, request: start, borrow: PhantomData })
     }
 
-    pub(super) fn row_count(&self) -> i64 {
-        self.binding.partition.addressable_rows()
+    /// One row. If it does not exist, writing it is `OutOfBounds`.
+    pub fn row(&mut self, row: i64) -> RowCells<'_, T> {
+        RowCells { request: self, row }
     }
 
-    /// # Safety
-    /// No other thread uses the row's request cells meanwhile.
-    pub(super) unsafe fn gather<D: Dimension>(
-        &self,
-        row: i64,
-        chunk: ArrayView<T, D>,
-    ) -> Result<()> {
-        let (mut place, mut strides) = (Place::default(), PerAxis::new());
-        locate::<T>(
-            &self.binding,
-            row,
-            (chunk.shape(), chunk.strides()),
-            &mut place,
-            &mut strides,
-        )?;
-        let at = Cursor { source: chunk.as_ptr().cast(), target: self.request.cast() };
-        // SAFETY: both views have the shapes that were checked, and a mutable one shares no cell.
-        unsafe { self.binding.copy(Operation::Gather, &place, &strides, at) };
-        Ok(())
+    /// Splits the array into its rows, in order.
+    pub fn rows(&mut self) -> impl Iterator<Item = RowCells<'_, T>> {
+        let request = &*self;
+        (0..request.binding.partition.addressable_rows()).map(move |row| RowCells { request, row })
+    }
+}
+
+/// The sole right to write one row's cells of an array. It can be sent to another thread.
+///
+/// ```
+/// use zarrplan::{ArrayGather, Grid, Partition, ndarray::array};
+///
+/// let partition = Partition::from_slice(&Grid::regular(&[4], &[2])?, &[0], &[4], None)?;
+/// let mut result = array![0, 0, 0, 0];
+/// let mut gather = ArrayGather::new(&partition, result.view_mut())?;
+/// std::thread::scope(|scope| {
+///     for mut row in gather.rows() {
+///         scope.spawn(move || row.fill(row.row()).unwrap());
+///     }
+/// });
+/// assert_eq!(result, array![0, 0, 1, 1]);
+/// # Ok::<(), zarrplan::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct RowCells<'a, T> {
+    request: &'a ArrayGather<'a, T>,
+    row: i64,
+}
+
+impl<T: Copy> RowCells<'_, T> {
+    /// The row's number.
+    pub fn row(&self) -> i64 {
+        self.row
     }
 
-    /// # Safety
-    /// As for [`Self::gather`].
-    pub(super) unsafe fn fill(&self, row: i64, value: T) -> Result<()> {
-        let mut place = Place::default();
-        self.binding.locate(row, &mut place)?;
-        let at = Cursor { source: (&raw const value).cast(), target: self.request.cast() };
-        // SAFETY: the request has the shape that was checked, and the value is a local.
-        unsafe { self.binding.copy(Operation::Fill, &place, &[], at) };
-        Ok(())
+    /// Copies the row's cells from its chunk.
+    pub fn gather<D: Dimension>(&mut self, chunk: ArrayView<'_, T, D>) -> Result<()> {
+        let ArrayGather { binding, request, .. } = self.request;
+        let view = (chunk.as_ptr().cast_mut(), chunk.shape(), chunk.strides());
+        // SAFETY: both views are borrowed, and the row's request cells are ours alone.
+        unsafe { binding.copy(Operation::Gather, self.row, view, *request) }
+    }
+
+    /// For a chunk that is not stored: writes `value` to the row's cells.
+    pub fn fill(&mut self, mut value: T) -> Result<()> {
+        let ArrayGather { binding, request, .. } = self.request;
+        // SAFETY: the value is a local, and the row's request cells are ours alone.
+        unsafe { binding.copy(Operation::Fill, self.row, (&raw mut value, &[], &[]), *request) }
     }
 }
 
@@ -114,26 +135,99 @@ unsafe impl<T: Sync> Sync for ArrayScatter<'_, T> {}
 impl<'a, T: Copy> ArrayScatter<'a, T> {
     /// `request` has the shape of the partition's domain, or the result is `ShapeMismatch`.
     pub fn new<D: Dimension>(partition: &Partition, request: ArrayView<'a, T, D>) -> Result<Self> {
-        let binding = bind::<T>(partition, request.shape(), request.strides())?;
+        let binding = Binding::new::<T>(partition, request.shape(), request.strides())?;
         Ok(Self { binding, request: request.as_ptr(), borrow: PhantomData })
     }
 
     /// Copies a row's cells into its chunk, a view of its codec shape or of its data shape. Where a
     /// cell is named twice, the later request cell in C order wins.
     pub fn scatter<D: Dimension>(&self, row: i64, mut chunk: ArrayViewMut<'_, T, D>) -> Result<()> {
-        let at = Cursor { source: self.request.cast(), target: chunk.as_mut_ptr().cast() };
-        let (mut place, mut strides) = (Place::default(), PerAxis::new());
-        locate::<T>(
-            &self.binding,
-            row,
-            (chunk.shape(), chunk.strides()),
-            &mut place,
-            &mut strides,
-        )?;
-        // SAFETY: both views have the shapes that were checked, and a mutable one shares no cell.
-        unsafe { self.binding.copy(Operation::Scatter, &place, &strides, at) };
-        Ok(())
+        let view = (chunk.as_mut_ptr(), chunk.shape(), chunk.strides());
+        // SAFETY: both views are borrowed, and a mutable one shares no cell.
+        unsafe { self.binding.copy(Operation::Scatter, row, view, self.request.cast_mut()) }
     }
+}
+
+/// A partition, and the layout of its request.
+#[derive(Debug)]
+struct Binding {
+    partition: Partition,
+    strides: Dims<i64>,
+    extent: Extent,
+    bytes: Bytes,
+}
+
+/// The bytes from a view's lowest cell to its highest.
+#[derive(Clone, Copy, Debug)]
+struct Extent {
+    /// Those before its first cell.
+    start: i64,
+    size: usize,
+}
+
+impl Extent {
+    fn new<T>(shape: &[i64], strides: &[i64]) -> Self {
+        let (low, high) = offset_range(shape, strides).expect("a view's offsets fit isize");
+        Self { start: -low, size: (high - low) as usize + size_of::<T>() }
+    }
+
+    fn around<T>(self, first: *mut T) -> Buffer {
+        Buffer { start: first.cast::<u8>().wrapping_sub(self.start as usize), size: self.size }
+    }
+}
+
+impl Binding {
+    fn new<T>(partition: &Partition, shape: &[usize], strides: &[isize]) -> Result<Self> {
+        let needed = partition.domain().shape();
+        if !shape.iter().map(|&extent| extent as i64).eq(needed.iter().copied()) {
+            return Err(error!(
+                ShapeMismatch,
+                "the array has shape {shape:?}, the request {needed:?}"
+            ));
+        }
+        if size_of::<T>() == 0 {
+            return Err(error!(InvalidArgument, "the item size is 0"));
+        }
+        let strides: Dims<i64> = byte_strides::<T>(shape, strides).collect();
+        let extent = Extent::new::<T>(needed, &strides);
+        Ok(Self { partition: partition.clone(), strides, extent, bytes: bytes_of::<T>() })
+    }
+
+    /// # Safety
+    /// The pointers are to the first cells of a chunk's view of this shape and these strides (or to a
+    /// fill's value), and of the request. Their cells are as [`Nest::copy`] needs them.
+    unsafe fn copy<T>(
+        &self,
+        op: Operation,
+        row: i64,
+        (chunk, shape, strides): (*mut T, &[usize], &[isize]),
+        request: *mut T,
+    ) -> Result<()> {
+        let row = self.partition.row(row)?;
+        if op != Operation::Fill {
+            check_chunk_shape(row, self.partition.storage_rank(), shape)?;
+        }
+        let strides: PerAxis<i64> = byte_strides::<T>(shape, strides).collect();
+        let shape: PerAxis<i64> = shape.iter().map(|&extent| extent as i64).collect();
+        let extent = Extent::new::<T>(&shape, &strides);
+        let start = Offsets { chunk: extent.start, request: self.extent.start };
+        let strides = if op == Operation::Fill { NO_CHUNK } else { &strides };
+        let mut nest = Nest::new(size_of::<T>() as i64, strides, &self.strides, start);
+        nest.add_row(row);
+        let (chunk, request) = (extent.around(chunk), self.extent.around(request));
+        let (source, target) = if op.writes_chunk() { (request, chunk) } else { (chunk, request) };
+        // SAFETY: by the caller.
+        unsafe { nest.copy(op, self.bytes, source, target) }
+    }
+}
+
+/// Only numbers may pass through vectors of integers. Any other type may hold padding or a pointer.
+fn bytes_of<T>() -> Bytes {
+    macro_rules! is_one_of {
+        ($($number:ty),*) => { [$(TypeId::of::<$number>()),*].contains(&typeid::of::<T>()) };
+    }
+    let is_number = is_one_of!(bool, u8, i8, u16, i16, u32, i32, f32, u64, i64, f64, usize, isize);
+    if is_number { Bytes::Plain } else { Bytes::Opaque }
 }
 
 /// ndarray keeps every offset within `isize`, but not the stride of an axis of extent 1 or less.
@@ -145,35 +239,29 @@ fn byte_strides<T>(shape: &[usize], strides: &[isize]) -> impl Iterator<Item = i
     shape.iter().zip(strides).map(bytes).map(|stride: isize| stride as i64)
 }
 
-fn bind<T>(partition: &Partition, shape: &[usize], strides: &[isize]) -> Result<Binding> {
-    let needed = partition.domain().shape();
-    if !shape.iter().map(|&extent| extent as i64).eq(needed.iter().copied()) {
-        return Err(error!(ShapeMismatch, "the array has shape {shape:?}, the request {needed:?}"));
+fn check_chunk_shape(row: Row, rank: usize, shape: &[usize]) -> Result<()> {
+    let (mut is_codec, mut is_data) = (shape.len() == rank, shape.len() == rank);
+    row.for_each_chunk(|axis, chunk| {
+        let found = shape.get(axis).map(|&extent| extent as i64);
+        is_codec &= found == Some(chunk.codec_size);
+        is_data &= found == Some(chunk.data_size);
+    });
+    if is_codec || is_data {
+        return Ok(());
     }
-    if size_of::<T>() == 0 {
-        return Err(error!(InvalidArgument, "the item size is 0"));
-    }
-    let strides: Vec<i64> = byte_strides::<T>(shape, strides).collect();
-    Ok(Binding::new(partition, size_of::<T>() as i64, &strides))
+    let mut codec = vec![0; rank];
+    row.for_each_chunk(|axis, chunk| codec[axis] = chunk.codec_size);
+    Err(error!(ShapeMismatch, "the array has shape {shape:?}, the chunk {codec:?}"))
 }
 
-/// Finds a row, checks the shape of its chunk's view, and gives that view's strides in bytes.
-fn locate<T>(
-    binding: &Binding,
-    row: i64,
-    (shape, strides): (&[usize], &[isize]),
-    place: &mut Place,
-    chunk_strides: &mut PerAxis<i64>,
-) -> Result<()> {
-    binding.locate(row, place)?;
-    let found = shape.iter().map(|&extent| extent as i64);
-    let codec = place.chunk.iter().map(|chunk| chunk.codec_size);
-    if !found.clone().eq(codec.clone())
-        && !found.eq(place.chunk.iter().map(|chunk| chunk.data_size))
-    {
-        let codec: Vec<i64> = codec.collect();
-        return Err(error!(ShapeMismatch, "the array has shape {shape:?}, the chunk {codec:?}"));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_numbers_are_plain() {
+        assert_eq!([bytes_of::<u8>(), bytes_of::<f64>()], [Bytes::Plain; 2]);
+        let others = [bytes_of::<Option<u32>>(), bytes_of::<(u8, u16)>(), bytes_of::<&u8>()];
+        assert_eq!(others, [Bytes::Opaque; 3]);
     }
-    chunk_strides.extend(byte_strides::<T>(shape, strides));
-    Ok(())
 }

@@ -1,13 +1,11 @@
-//! The copier over bytes: its layouts, and the checks that keep a copy inside its buffers.
+//! The copier over bytes, and its layouts.
 
-use super::PerAxis;
-use super::alike::AlikeRows;
-use super::binding::{Binding, Place};
+use super::layout::{RequestLayout, scale_extents};
+use super::nest::{Nest, Offsets};
 use crate::check;
 use crate::error::{Result, error};
-use crate::kernel::Dims;
-use crate::kernel::walk::offset_range;
-use crate::partition::Partition;
+use crate::kernel::{Dims, PerAxis, write};
+use crate::partition::{Partition, Row};
 
 /// How a [`Copier`]'s buffers are laid out. The default is C order on both sides, and whole chunks.
 ///
@@ -66,109 +64,69 @@ impl<'a> CopyLayout<'a> {
 /// ```
 #[derive(Debug)]
 pub struct Copier {
-    pub(super) binding: Binding,
+    pub(super) partition: Partition,
+    pub(super) item_size: i64,
     chunk_order: Dims<usize>,
     pub(super) clipped_chunks: bool,
-    /// Where position zero is in the request buffer.
-    pub(super) request_start: i64,
-    request_size: usize,
-    /// An axis along which request cells may share bytes.
-    overlapping_axis: Option<usize>,
-    pub(super) alike: Option<Box<AlikeRows>>,
+    pub(super) request: RequestLayout,
 }
 
 impl Copier {
     /// Checks the layouts once. Strides that reach past `isize::MAX` are `Overflow`.
     pub fn new(partition: &Partition, item_size: usize, layout: CopyLayout<'_>) -> Result<Self> {
-        let too_large = || error!(Overflow, "the request's size in bytes overflows");
         if item_size == 0 {
             return Err(error!(InvalidArgument, "the item size is 0"));
         }
-        let item_size = isize::try_from(item_size).map_err(|_| too_large())? as i64;
-        let (rank, domain) = (partition.storage_rank(), partition.domain());
-        let chunk_order = layout.chunk_order.map_or_else(|| (0..rank).collect(), Dims::from_slice);
-        check::permutation("the chunk order", &chunk_order, rank)?;
-
-        // An empty request has no rows and no bytes, whatever its strides.
-        let shape = domain.shape();
-        let mut strides = Dims::from_elem(0, shape.len());
-        if let Some(given) = layout.request_strides {
-            check::same_rank("the request's strides", given.len(), shape.len())?;
+        let too_large = |_| error!(Overflow, "the request's size in bytes overflows");
+        let item_size = isize::try_from(item_size).map_err(too_large)? as i64;
+        let (rank, shape) = (partition.storage_rank(), partition.domain().shape());
+        if let Some(order) = layout.chunk_order {
+            check::permutation("the chunk order", order, rank)?;
         }
-        let mut dense = item_size;
-        for axis in (0..shape.len()).rev().filter(|&axis| shape[axis] > 1 && !domain.is_empty()) {
-            strides[axis] = layout.request_strides.map_or(dense, |given| given[axis]);
-            dense = dense.saturating_mul(shape[axis]);
-        }
-        let (lowest, highest) = offset_range(shape, &strides).ok_or_else(too_large)?;
-        let span =
-            isize::try_from(i128::from(highest) - i128::from(lowest) + i128::from(item_size));
-        let span = span.map_err(|_| too_large())? as usize;
-        let mut copier = Self {
-            binding: Binding::new(partition, item_size, &strides),
-            chunk_order,
+        Ok(Self {
+            request: RequestLayout::new(shape, item_size, layout.request_strides)?,
+            chunk_order: layout.chunk_order.map_or_else(|| (0..rank).collect(), Dims::from_slice),
+            partition: partition.clone(),
+            item_size,
             clipped_chunks: layout.clipped_chunks,
-            request_start: -lowest,
-            request_size: if domain.is_empty() { 0 } else { span },
-            overlapping_axis: overlapping_axis(shape, &strides, item_size)
-                .filter(|_| !domain.is_empty()),
-            alike: None,
-        };
-        copier.alike = AlikeRows::new(&copier);
-        Ok(copier)
+        })
+    }
+
+    /// The same layouts, for a partition of the same request.
+    pub(super) fn rebound(&self, partition: &Partition) -> Self {
+        let (chunk_order, request) = (self.chunk_order.clone(), self.request.clone());
+        Self { partition: partition.clone(), chunk_order, request, ..*self }
     }
 
     /// The bytes of one cell.
     pub fn item_size(&self) -> usize {
-        self.binding.item_size as usize
+        self.item_size as usize
     }
 
     /// The bytes that the request buffer needs.
     pub fn request_size(&self) -> usize {
-        self.request_size
+        self.request.size
     }
 
     /// The bytes of a row's chunk buffer.
     pub fn chunk_size(&self, row: i64) -> Result<usize> {
-        let mut place = Place::default();
-        self.binding.locate(row, &mut place)?;
-        self.chunk_strides(&place, &mut PerAxis::new())
+        self.chunk_strides(self.partition.row(row)?, &mut PerAxis::new())
     }
 
     /// Finds the strides of a row's chunk buffer, and returns its size.
     #[inline(always)]
-    pub(super) fn chunk_strides(&self, place: &Place, strides: &mut PerAxis<i64>) -> Result<usize> {
-        self.chunk_order.iter().for_each(|_| strides.push(0));
-        let mut size = self.binding.item_size;
-        for &axis in self.chunk_order.iter().rev() {
-            let chunk = &place.chunk[axis];
-            strides[axis] = size;
-            let extent = if self.clipped_chunks { chunk.data_size } else { chunk.codec_size };
-            let product = size.checked_mul(extent).filter(|&size| isize::try_from(size).is_ok());
-            size =
-                product.ok_or_else(|| error!(Overflow, "the chunk's size in bytes overflows"))?;
-        }
-        Ok(size as usize)
+    pub(super) fn chunk_strides(&self, row: Row, strides: &mut PerAxis<i64>) -> Result<usize> {
+        write::append(strides, self.chunk_order.iter().map(|_| 0));
+        row.for_each_chunk(|axis, chunk| {
+            strides[axis] = if self.clipped_chunks { chunk.data_size } else { chunk.codec_size };
+        });
+        scale_extents(&self.chunk_order, self.item_size, strides)
     }
 
-    /// Checks that each request cell has bytes of its own, as writing to them needs.
-    #[inline]
-    pub(super) fn check_writable(&self) -> Result<()> {
-        self.overlapping_axis.map_or(Ok(()), |axis| {
-            Err(error!(InvalidArgument, "the request's strides overlap, so it cannot be written")
-                .on_axis(axis))
-        })
+    /// A nest without loops, whose offsets count from each buffer's lowest address.
+    #[inline(always)]
+    pub(super) fn nest<'a>(&'a self, chunk_strides: &'a [i64]) -> Nest<'a> {
+        let start = Offsets { chunk: 0, request: self.request.start };
+        Nest::new(self.item_size, chunk_strides, &self.request.strides, start)
     }
-}
-
-/// The first axis, from the smallest stride up, that does not step past all the smaller ones.
-fn overlapping_axis(shape: &[i64], strides: &[i64], item_size: i64) -> Option<usize> {
-    let mut axes: Dims<usize> = (0..shape.len()).filter(|&axis| shape[axis] > 1).collect();
-    axes.sort_unstable_by_key(|&axis| strides[axis].abs());
-    let mut span = item_size;
-    axes.into_iter().find(|&axis| {
-        let overlaps = strides[axis].abs() < span;
-        span += (shape[axis] - 1) * strides[axis].abs();
-        overlaps
-    })
 }

@@ -1,31 +1,34 @@
-//! Moving cells between decoded chunks and the request buffer, a row at a time.
+//! Moving cells between decoded chunks and the request buffer, a chunk at a time.
 //!
-//! A row becomes a nest of loops: one for each table, and one for each request axis that no table
-//! reads. The loops are ordered and merged to suit the two layouts, and the innermost two go to a
-//! kernel. Rows that are alike share that work. Nothing is allocated for a row.
+//! A chunk's cells become a [`Nest`] of loops: one for each table of its row, and one for each
+//! request axis that no table reads. The nest's reach is checked against both buffers. Then its
+//! loops are ordered and merged to suit the two layouts, and the innermost go to a kernel. A nest
+//! lives on the stack, so nothing is allocated for a row.
 //!
 //! The rows of a partition hold different request cells. So, given request strides that do not
 //! overlap, threads can gather different rows into one buffer; no `&mut` to it is ever formed here.
 
-mod alike;
 mod array;
-mod binding;
+mod buffer;
 mod copier;
+mod layout;
 mod nest;
-mod operation;
+mod pad;
 mod planes;
 mod raw;
+mod reach;
 mod runs;
 mod split;
 
-pub use array::{ArrayGather, ArrayScatter};
+pub use array::{ArrayGather, ArrayScatter, RowCells};
+pub(crate) use buffer::Buffer;
 pub use copier::{Copier, CopyLayout};
-pub(crate) use operation::Operation;
-pub(crate) use raw::Buffer;
+pub(crate) use layout::{RequestLayout, chunk_strides};
+pub(crate) use nest::{NO_CHUNK, Nest, Offsets, Operation};
+pub(crate) use pad::pad;
+pub(crate) use reach::Extents;
 pub use runs::Run;
-pub use split::{RowBytes, RowCells};
+pub use split::{InnerRows, RowBytes};
 
-use crate::check::MAX_RANK;
-
-/// One value per axis, never on the heap.
-type PerAxis<T> = smallvec::SmallVec<[T; MAX_RANK]>;
+pub(crate) use crate::kernel::PerAxis;
+pub(crate) use crate::kernel::plane::Bytes;

@@ -1,122 +1,257 @@
-//! The loops that visit one row's cells.
+//! The loops that visit the wanted cells of one chunk.
 //!
-//! The row is the product of its loops, and each keeps its duplicates in request order. So however
+//! The cells are the product of the loops, and each keeps its duplicates in request order. So however
 //! the loops are nested, the last visit to a chunk cell is by the last request cell in C order.
 
-use super::PerAxis;
-use crate::kernel::walk::Walk;
-use crate::partition::Entries;
+use std::ops::{Add, ControlFlow, Mul, Range};
+
+use crate::check::MAX_RANK;
+use crate::kernel::PerAxis;
+use crate::kernel::plane::Shift;
+use crate::partition::{Part, Progression, Row, Span};
 use crate::transform::AxisSet;
 
-/// Byte offsets in the chunk and in the request.
-pub(super) type Offsets = (i64, i64);
+/// The chunk strides of a fill: every cell of the chunk is the one value.
+pub(crate) const NO_CHUNK: &[i64] = &[0; MAX_RANK];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Direction {
-    ToRequest,
-    ToChunk,
+/// A number of bytes in the chunk and in the request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Offsets {
+    pub chunk: i64,
+    pub request: i64,
 }
 
-impl Direction {
-    /// (source, target) from (chunk, request).
+impl Add for Offsets {
+    type Output = Self;
+
     #[inline(always)]
-    pub fn orient<T>(self, (chunk, request): (T, T)) -> (T, T) {
-        if self == Self::ToRequest { (chunk, request) } else { (request, chunk) }
+    fn add(self, other: Self) -> Self {
+        Self { chunk: self.chunk + other.chunk, request: self.request + other.request }
     }
 }
 
-/// The entries of one row of an index table.
-#[derive(Clone, Copy)]
-pub(super) struct List<'a> {
-    pub entries: &'a Entries,
-    pub first: usize,
-    pub axes: AxisSet,
-    pub walk: &'a Walk,
+impl Mul<i64> for Offsets {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, times: i64) -> Self {
+        Self { chunk: self.chunk * times, request: self.request * times }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operation {
+    /// Chunk to request.
+    Gather,
+    /// Request to chunk.
+    Scatter,
+    /// Value to request.
+    Fill,
+    /// Value to chunk.
+    Pad,
+}
+
+impl Operation {
+    #[inline(always)]
+    pub(super) fn writes_chunk(self) -> bool {
+        matches!(self, Self::Scatter | Self::Pad)
+    }
+
+    #[inline(always)]
+    pub(super) fn orient(self, Offsets { chunk, request }: Offsets) -> Shift {
+        if self.writes_chunk() {
+            Shift { source: request, target: chunk }
+        } else {
+            Shift { source: chunk, target: request }
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Loop<'a> {
+    /// Of an even loop.
     pub count: i64,
-    /// For a list, its smallest strides, which serve only to order the loops.
-    pub steps: Offsets,
-    pub list: Option<List<'a>>,
+    /// For a list, its smallest stride in the chunk, which serves only to order the loops, and the
+    /// stride of its last request axis.
+    pub step: Offsets,
+    /// The storage axes that it moves along, until it is merged.
+    pub axes: AxisSet,
+    pub list: Option<Part<'a>>,
+}
+
+/// Evenly spaced passes of a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Passes {
+    /// Of the first: its number in an even loop, and its position in a list.
+    pub ordinal: i64,
+    pub start: Offsets,
+    pub step: Offsets,
+    pub count: i64,
 }
 
 impl Loop<'_> {
     #[inline(always)]
-    pub fn even(count: i64, chunk: i64, request: i64) -> Self {
-        Self { count, steps: (chunk, request), list: None }
+    pub fn even(count: i64, step: Offsets) -> Self {
+        Self { count, step, axes: AxisSet::default(), list: None }
     }
 
-    /// The one loop that does the work of this and the one inside it, if there is one.
+    /// Whether passes of this step go on where the loop ends.
     #[inline(always)]
-    fn merged(&self, inner: &Self) -> Option<Self> {
-        let continues = self.steps.0 == inner.steps.0.checked_mul(inner.count)?
-            && self.steps.1 == inner.steps.1.checked_mul(inner.count)?
-            && self.list.is_none()
-            && inner.list.is_none();
-        continues.then_some(Self { count: self.count.checked_mul(inner.count)?, ..*inner })
+    pub fn is_continued_by(&self, step: Offsets) -> bool {
+        self.list.is_none()
+            && self.step.chunk.checked_mul(self.count) == Some(step.chunk)
+            && self.step.request.checked_mul(self.count) == Some(step.request)
     }
 }
 
-#[derive(Default)]
-pub(super) struct Nest<'a> {
+/// It is large, so it is built where it is used.
+pub(crate) struct Nest<'a> {
+    pub(super) item_size: i64,
+    pub(super) chunk_strides: &'a [i64],
+    pub(super) request_strides: &'a [i64],
     /// The offsets of the first cell, before any list adds its own.
-    pub start: Offsets,
-    /// Each has a count above 1. Once arranged, the innermost is last.
-    pub loops: PerAxis<Loop<'a>>,
-    pub chunk_strides: &'a [i64],
+    pub(super) start: Offsets,
+    /// Each has several passes. Once arranged, the innermost is last.
+    pub(super) loops: PerAxis<Loop<'a>>,
 }
 
 impl<'a> Nest<'a> {
+    /// A nest of one cell, at `start`. Strides are in bytes, and the offsets under them fit `isize`.
     #[inline(always)]
-    pub fn shift(&mut self, by: Offsets) {
-        self.start = sum(self.start, by);
+    pub fn new(
+        item_size: i64,
+        chunk_strides: &'a [i64],
+        request_strides: &'a [i64],
+        start: Offsets,
+    ) -> Self {
+        Self { item_size, chunk_strides, request_strides, start, loops: PerAxis::new() }
     }
 
     #[inline(always)]
-    pub fn add(&mut self, inner: Loop<'a>) {
-        self.loops.push(inner);
+    pub fn add_row(&mut self, row: Row<'a>) {
+        row.parts().for_each(|part| self.add_part(part));
+        row.repeats().for_each(|(axis, count)| self.add_repeat(axis, count));
     }
 
-    pub fn add_list(&mut self, list: List<'a>, count: usize, chunk_strides: &'a [i64]) {
-        self.chunk_strides = chunk_strides;
-        let strides = list.axes.iter().map(|axis| chunk_strides[axis].saturating_abs());
-        let steps = (strides.min().unwrap_or(0), list.walk.line_stride());
-        let listed = Loop { count: count as i64, steps, list: Some(list) };
-        if count == 1 { self.shift(self.offsets(&listed, 0)) } else { self.add(listed) }
+    #[inline(always)]
+    fn add_part(&mut self, part: Part<'a>) {
+        let axes = part.axes();
+        let last = axes.request.iter().last().map_or(0, |axis| self.request_strides[axis]);
+        match part.only_span(self.chunk_strides) {
+            Some(span) => {
+                self.add_span(span, axes.storage, self.request_offset(part, span.position), last)
+            }
+            None => {
+                let strides = axes.storage.iter().map(|a| self.chunk_strides[a].saturating_abs());
+                let step = Offsets { chunk: strides.min().unwrap_or(0), request: last };
+                self.loops.push(Loop { count: 0, step, axes: axes.storage, list: Some(part) });
+            }
+        }
     }
 
-    /// What pass `i` of a loop adds to the offsets.
-    #[inline]
-    pub fn offsets(&self, of: &Loop, i: i64) -> Offsets {
-        let Some(list) = of.list else { return (i * of.steps.0, i * of.steps.1) };
-        let entry = list.first + i as usize;
-        let terms = list.axes.iter().enumerate();
-        let chunk = terms.map(|(lane, a)| list.entries.local(entry, lane) * self.chunk_strides[a]);
-        (chunk.sum(), list.walk.offset(list.entries.position(entry) as usize))
+    /// Adds cells of one storage axis, in the chunk's own coordinates.
+    #[inline(always)]
+    pub fn add_progression(&mut self, storage: usize, request: Option<usize>, cells: Progression) {
+        let stride = request.map_or(0, |axis| self.request_strides[axis]);
+        let span = Span::of(cells, self.chunk_strides[storage]);
+        self.add_span(span, AxisSet::only(storage), span.position * stride, stride);
+    }
+
+    #[inline(always)]
+    fn add_span(&mut self, span: Span, axes: AxisSet, request: i64, stride: i64) {
+        self.start = self.start + Offsets { chunk: span.sum, request };
+        if span.count > 1 {
+            let step = Offsets { chunk: span.step, request: stride };
+            self.loops.push(Loop { count: span.count, step, axes, list: None });
+        }
+    }
+
+    /// Adds a request axis along which the same cells repeat.
+    #[inline(always)]
+    pub fn add_repeat(&mut self, axis: usize, count: i64) {
+        if count > 1 {
+            let step = Offsets { chunk: 0, request: self.request_strides[axis] };
+            self.loops.push(Loop::even(count, step));
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn request_offset(&self, part: Part, position: i64) -> i64 {
+        let mut axes = part.axes().request.iter();
+        match (axes.next(), axes.next()) {
+            (None, _) => 0,
+            (Some(axis), None) => position * self.request_strides[axis],
+            _ => self.unravelled_offset(part, position),
+        }
+    }
+
+    fn unravelled_offset(&self, part: Part, mut position: i64) -> i64 {
+        let offset = |(axis, extent): (usize, i64)| {
+            let along = position % extent;
+            position /= extent;
+            along * self.request_strides[axis]
+        };
+        part.request_axes().rev().map(offset).sum()
+    }
+
+    /// Whether a list's offsets in the request are its positions times the last stride.
+    pub(super) fn is_linear(&self, part: Part, last: i64) -> bool {
+        let mut expected = Some(last);
+        part.request_axes().rev().all(|(axis, extent)| {
+            let stride = self.request_strides[axis];
+            std::mem::replace(&mut expected, stride.checked_mul(extent)) == Some(stride)
+        })
+    }
+
+    /// Hands `visit` a loop's passes from an ordinal on, which is not negative.
+    pub(super) fn for_each_passes(
+        &self,
+        of: &Loop,
+        from: i64,
+        visit: &mut dyn FnMut(Passes) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        match of.list {
+            Some(part) => part.for_each_span(self.chunk_strides, from, |span| {
+                let request = self.request_offset(part, span.position);
+                visit(Passes {
+                    ordinal: span.position,
+                    start: Offsets { chunk: span.sum, request },
+                    step: Offsets { chunk: span.step, request: of.step.request },
+                    count: span.count,
+                })
+            }),
+            None if from < of.count => {
+                let (step, count) = (of.step, of.count - from);
+                visit(Passes { ordinal: from, start: step * from, step, count })
+            }
+            None => ControlFlow::Continue(()),
+        }
     }
 
     /// Leaves out all but the last pass of each loop that would write one chunk cell many times.
-    pub fn skip_overwritten(&mut self) {
-        let Self { start, loops, .. } = self;
-        loops.retain(|each| {
-            let overwrites = each.list.is_none() && each.steps.0 == 0;
-            start.1 += if overwrites { (each.count - 1) * each.steps.1 } else { 0 };
-            !overwrites
-        });
+    #[inline(always)]
+    pub(super) fn skip_overwritten(&mut self) {
+        let overwrites = |each: &Loop| each.list.is_none() && each.step.chunk == 0;
+        while let Some(found) = self.loops.iter().position(overwrites) {
+            let each = self.loops.remove(found);
+            self.start = self.start + each.step * (each.count - 1);
+        }
     }
 
     /// Orders the loops to walk the target forwards, and merges those that continue each other.
     #[inline(always)]
-    pub fn arrange(&mut self, direction: Direction) {
-        let target = |each: &Loop| direction.orient(each.steps).1;
+    pub(super) fn arrange(&mut self, op: Operation) {
+        let target = |each: &Loop| op.orient(each.step).target;
         let loops = self.loops.as_mut_slice();
+        // A row's parts come fastest first, and usually stay in that order.
+        if loops.len() > 1 && target(&loops[0]).abs() < target(&loops[loops.len() - 1]).abs() {
+            loops.reverse();
+        }
         for next in 0..loops.len() {
-            let Loop { count, steps: (chunk, request), list } = loops[next];
-            if list.is_none() && target(&loops[next]) < 0 {
-                self.start = sum(self.start, ((count - 1) * chunk, (count - 1) * request));
-                loops[next].steps = (-chunk, -request);
+            let each = &mut loops[next];
+            if each.list.is_none() && target(each) < 0 {
+                self.start = self.start + each.step * (each.count - 1);
+                each.step = each.step * -1;
             }
             let mut place = next;
             while place > 0 && target(&loops[place - 1]).abs() < target(&loops[place]).abs() {
@@ -126,8 +261,10 @@ impl<'a> Nest<'a> {
         }
         let mut kept = 0;
         for next in 1..loops.len() {
-            match loops[kept].merged(&loops[next]) {
-                Some(merged) => loops[kept] = merged,
+            let (outer, inner) = (&loops[kept], &loops[next]);
+            let merges = outer.list.is_none() && inner.is_continued_by(outer.step);
+            match outer.count.checked_mul(inner.count).filter(|_| merges) {
+                Some(count) => loops[kept] = Loop { count, ..*inner },
                 None => {
                     kept += 1;
                     if kept < next {
@@ -139,20 +276,26 @@ impl<'a> Nest<'a> {
         self.loops.truncate(kept + 1);
     }
 
-    /// Removes the innermost loop if it has these steps, and returns its count, or else 1.
+    /// Removes the innermost loop if it has this step, and returns its count, or else 1.
     #[inline(always)]
-    pub fn fold(&mut self, steps: Offsets) -> i64 {
+    pub(super) fn fold(&mut self, step: Offsets) -> i64 {
         match self.loops.last() {
-            Some(&Loop { count, steps: found, list: None }) if found == steps => {
+            Some(&Loop { count, step: found, list: None, .. }) if found == step => {
                 self.loops.pop();
                 count
             }
             _ => 1,
         }
     }
-}
 
-#[inline(always)]
-pub(super) fn sum(a: Offsets, b: Offsets) -> Offsets {
-    (a.0 + b.0, a.1 + b.1)
+    /// Where the request holds just the bytes of `window`, as the chunk has them. The answer is exact
+    /// for even loops, and otherwise may be `None`.
+    pub fn direct_offset(&mut self, window: Range<i64>) -> Option<usize> {
+        let item = self.item_size;
+        self.arrange(Operation::Scatter);
+        let length = self.fold(Offsets { chunk: item, request: item }) * item;
+        let is_window =
+            self.loops.is_empty() && window == (self.start.chunk..self.start.chunk + length);
+        is_window.then_some(self.start.request as usize)
+    }
 }

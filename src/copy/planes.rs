@@ -1,82 +1,102 @@
-//! From a nest of loops to the planes that the kernels copy.
+//! From a nest of loops to the kernels that copy.
+//!
+//! The innermost loop gives a line's *items*, and the next one the *lines*. A list is decoded a block
+//! at a time, and each block is used for every pass of the loops around it.
 
-use smallvec::SmallVec;
+use std::ops::ControlFlow::Continue;
 
-use super::nest::{Direction, List, Loop, Nest, Offsets, sum};
-use crate::kernel::cpu::vectorized;
-use crate::kernel::plane::{Plane, Steps};
-use crate::kernel::{BLOCK, blocks};
+use arrayvec::ArrayVec;
+
+use super::Buffer;
+use super::nest::{Loop, Nest, Offsets, Operation};
+use crate::error::Result;
+use crate::kernel::arch::vectorized;
+use crate::kernel::plane::{
+    ByteSpan, Bytes, Cursor, Even, Item, MaskWord, Masked, Planes, Shift, Steps, copy_masked,
+    copy_planes, copy_spans,
+};
+use crate::kernel::{BLOCK, write};
+use crate::partition::{Part, Spacing};
 
 /// Planes of up to this many lines are joined.
 const FEW_LINES: usize = BLOCK / 4;
+/// The spans or words that are decoded at once.
+const BATCH: usize = BLOCK / 2;
 
 impl Nest<'_> {
-    /// Hands `visit` each plane of the arranged loops with its (source, target) offsets.
+    /// Checks that the cells lie in both buffers, and then moves them. The nest is used up.
+    ///
+    /// # Safety
+    /// Within `source` the cells are readable, and within `target` writable, where they have bytes
+    /// of their own and overlap none in `source`. Meanwhile no other thread writes them in either, or
+    /// reads them in `target`. Unless the bytes are opaque, those that are read are plain data.
     #[inline(always)]
-    pub fn for_each_plane(
+    pub unsafe fn copy(
         &mut self,
-        direction: Direction,
-        (width, period): (usize, usize),
-        mut visit: impl FnMut((i64, i64), &Plane),
-    ) {
-        let items = self.loops.pop();
-        let transposed = items.is_some_and(|items| self.face_source(&items, direction));
-        let lines = self.loops.pop();
-        let (nest, outer) = (&*self, self.loops.as_slice());
-        let start = direction.orient(nest.start);
-        nest.for_each_steps(items, direction, |items| {
-            nest.for_each_steps(lines, direction, |lines| {
-                let plane = Plane { lines, items, width, period };
-                if outer.is_empty() {
-                    visit(start, &plane);
-                } else if transposed || lines.count() > FEW_LINES {
-                    nest.walk(outer, nest.start, &mut |at| visit(direction.orient(at), &plane));
-                } else {
-                    nest.join_planes(direction, &plane, &mut |plane| visit((0, 0), plane));
-                }
-            });
-        });
+        op: Operation,
+        bytes: Bytes,
+        source: Buffer,
+        target: Buffer,
+    ) -> Result<()> {
+        // SAFETY: by the caller.
+        unsafe {
+            if op.writes_chunk() {
+                self.copy_one_way::<true>(bytes, source, target)
+            } else {
+                self.copy_one_way::<false>(bytes, source, target)
+            }
+        }
     }
 
-    /// What [`Self::for_each_plane`] would visit, if that is one plane of even steps.
-    pub fn as_plane(
-        &self,
-        direction: Direction,
-        (width, period): (usize, usize),
-    ) -> Option<((i64, i64), Plane<'static>)> {
-        let mut steps = self.loops.iter().rev().map(|each| even_steps(each, direction));
-        let [items, lines] = [(); 2].map(|()| steps.next().unwrap_or(Steps::ONCE));
-        let is_plane = self.loops.len() <= 2 && self.loops.iter().all(|each| each.list.is_none());
-        is_plane.then(|| (direction.orient(self.start), Plane { lines, items, width, period }))
-    }
+    /// # Safety
+    /// As for [`Self::copy`].
+    #[inline(never)]
+    unsafe fn copy_one_way<const TO_CHUNK: bool>(
+        &mut self,
+        bytes: Bytes,
+        source: Buffer,
+        target: Buffer,
+    ) -> Result<()> {
+        let op = if TO_CHUNK { Operation::Scatter } else { Operation::Gather };
+        if TO_CHUNK {
+            self.skip_overwritten();
+        }
+        let reach = self.check_reach(op, source, target)?;
+        self.arrange(op);
 
-    /// Lists the lines of many small planes as one, so that the kernel can prefetch across them.
-    fn join_planes(&self, direction: Direction, plane: &Plane, visit: &mut dyn FnMut(&Plane)) {
-        let (mut sources, mut targets, mut count) = ([0; BLOCK], [0; BLOCK], 0);
-        let mut flush = |source: &[i64], target: &[i64]| {
-            visit(&Plane { lines: Steps::Listed { source, target }, ..*plane });
+        let size = self.item_size;
+        let is_one_value = op.orient(reach.low).source == op.orient(reach.high).source
+            && !matches!(bytes, Bytes::Swapped(_));
+        let dense = match (is_one_value, TO_CHUNK) {
+            (false, _) => Offsets { chunk: size, request: size },
+            (true, false) => Offsets { chunk: 0, request: size },
+            (true, true) => Offsets { chunk: size, request: 0 },
         };
-        let lines = plane.lines;
-        self.walk(&self.loops, self.start, &mut |at| {
-            if count + lines.count() > BLOCK {
-                flush(&sources[..count], &targets[..count]);
-                count = 0;
+        let width = (size * self.fold(dense)) as usize;
+        let item = Item { width, period: if is_one_value { size as usize } else { width }, bytes };
+
+        let once = Loop::even(1, Offsets::default());
+        let items = self.loops.pop().unwrap_or(once);
+        let is_transposed = self.face_source(&items, op);
+        let lines = self.loops.pop().unwrap_or(once);
+        let at = Cursor { source: source.start, target: target.start } + op.orient(self.start);
+        // SAFETY: these are the nest's cells, which lie in the buffers.
+        unsafe {
+            if self.loops.is_empty() && items.list.is_none() && lines.list.is_none() {
+                let [lines, items] = [lines, items].map(|each| Steps::Even(even(&each, op)));
+                copy_planes(at, &Planes { planes: Even::ONCE, lines, items, item });
+            } else {
+                Walk { nest: self, op, at, item, lines, is_transposed }.copy(&items);
             }
-            let at = direction.orient(at);
-            let places = sources[count..].iter_mut().zip(&mut targets[count..]);
-            for (i, (source, target)) in (0..lines.count()).zip(places) {
-                (*source, *target) = sum(at, lines.get(i));
-            }
-            count += lines.count();
-        });
-        flush(&sources[..count], &targets[..count]);
+        }
+        Ok(())
     }
 
     /// If some loop is denser in the source than `items` is, makes the densest the innermost of the
     /// rest, so that a transposed copy uses whole cache lines on both sides. Says whether one was.
     #[inline(always)]
-    fn face_source(&mut self, items: &Loop, direction: Direction) -> bool {
-        let source = |each: &Loop| direction.orient(each.steps).0.abs();
+    fn face_source(&mut self, items: &Loop, op: Operation) -> bool {
+        let source = |each: &Loop| op.orient(each.step).source.abs();
         let (mut densest, mut least) = (None, source(items));
         for (i, each) in self.loops.iter().enumerate() {
             if (1..least).contains(&source(each)) {
@@ -85,62 +105,193 @@ impl Nest<'_> {
         }
         densest.inspect(|&i| self.loops[i..].rotate_left(1)).is_some()
     }
-
-    /// Hands `visit` a loop as kernel steps: whole, or a list a block at a time.
-    #[inline(always)]
-    fn for_each_steps(&self, of: Option<Loop>, direction: Direction, mut visit: impl FnMut(Steps)) {
-        let Some(of) = of else { return visit(Steps::ONCE) };
-        let Some(list) = of.list else { return visit(even_steps(&of, direction)) };
-        let (mut chunk, mut request) = (Block::new(), Block::new());
-        for block in blocks(of.count as usize) {
-            self.decode(list, block, &mut chunk, &mut request);
-            let (source, target) = direction.orient((&chunk[..], &request[..]));
-            visit(Steps::Listed { source, target });
-        }
-    }
-
-    fn decode(
-        &self,
-        list: List,
-        block: std::ops::Range<usize>,
-        chunk: &mut Block,
-        request: &mut Block,
-    ) {
-        let first = list.first + block.start;
-        chunk.resize(block.len(), 0);
-        request.resize(block.len(), 0);
-        let (chunk, request) = (&mut chunk[..], &mut request[..]);
-        vectorized(
-            #[inline(always)]
-            || {
-                chunk.fill(0);
-                for (lane, axis) in list.axes.iter().enumerate() {
-                    let stride = self.chunk_strides[axis];
-                    let add = |offset: &mut i64, local: i64| *offset += local * stride;
-                    list.entries.read_locals(lane, first, chunk.iter_mut(), add);
-                }
-                list.entries.read_positions(first, request);
-                let positions = request.iter_mut();
-                match list.walk.single_stride() {
-                    Some(stride) => positions.for_each(|position| *position *= stride),
-                    None => positions.for_each(|p| *p = list.walk.offset(*p as usize)),
-                }
-            },
-        );
-    }
-
-    fn walk(&self, loops: &[Loop], at: Offsets, visit: &mut impl FnMut(Offsets)) {
-        let Some((outermost, rest)) = loops.split_first() else { return visit(at) };
-        for i in 0..outermost.count {
-            self.walk(rest, sum(at, self.offsets(outermost, i)), visit);
-        }
-    }
 }
 
 #[inline(always)]
-fn even_steps(of: &Loop, direction: Direction) -> Steps<'static> {
-    let (source, target) = direction.orient(of.steps);
-    Steps::Even { count: of.count as usize, source, target }
+fn even(of: &Loop, op: Operation) -> Even {
+    Even { count: of.count as usize, step: op.orient(of.step) }
 }
 
-type Block = SmallVec<[i64; BLOCK]>;
+/// An arranged nest, less its two innermost loops.
+struct Walk<'a> {
+    nest: &'a Nest<'a>,
+    op: Operation,
+    at: Cursor,
+    item: Item,
+    lines: Loop<'a>,
+    is_transposed: bool,
+}
+
+impl Walk<'_> {
+    /// # Safety
+    /// With these items, the loops name cells as [`copy_planes`] needs them.
+    #[inline(never)]
+    unsafe fn copy(&self, items: &Loop) {
+        let item = self.item;
+        let list = items.list.filter(|_| item.period == item.width);
+        let dense = Offsets { chunk: item.width as i64, request: item.width as i64 };
+        let step = |chunk| Offsets { chunk, ..items.step };
+        // SAFETY: each way names the same cells.
+        unsafe {
+            match list.map(|part| (part, part.spacing(self.nest.chunk_strides))) {
+                Some((part, Spacing::Words { step: chunk })) => self.copy_words(part, step(chunk)),
+                Some((part, Spacing::Spans { step: chunk, .. })) if step(chunk) == dense => {
+                    self.copy_spans(part);
+                }
+                _ => self.for_each_steps(items, &mut |start, items| {
+                    self.for_each_lines(items.count(), &mut |at, planes, lines| {
+                        copy_planes(at + start, &Planes { planes, lines, items, item });
+                    });
+                }),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::copy`], for a mask's items.
+    #[inline(never)]
+    unsafe fn copy_words(&self, part: Part, step: Offsets) {
+        let (op, source_is_spread) = (self.op, !self.op.writes_chunk());
+        let flush = |words: &[MaskWord]| {
+            self.for_each_plane(&mut |at, lines| {
+                let (step, item) = (op.orient(step), self.item);
+                // SAFETY: by the caller.
+                unsafe { copy_masked(at, &Masked { lines, words, step, source_is_spread, item }) };
+            });
+        };
+        let mut words = ArrayVec::<MaskWord, BATCH>::new();
+        vectorized(
+            #[inline(always)]
+            || {
+                part.for_each_word(
+                    self.nest.chunk_strides,
+                    #[inline(always)]
+                    |word| {
+                        let request = word.position.wrapping_mul(step.request);
+                        let start = op.orient(Offsets { chunk: word.sum, request });
+                        write::append_if(
+                            &mut words,
+                            MaskWord { start, bits: word.bits },
+                            word.bits != 0,
+                        );
+                        if words.is_full() {
+                            flush(&words);
+                            words.clear();
+                        }
+                    },
+                );
+            },
+        );
+        if !words.is_empty() {
+            flush(&words);
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::copy`], for spans of items that are adjacent on both sides.
+    #[inline(never)]
+    unsafe fn copy_spans(&self, part: Part) {
+        let Item { width, bytes, .. } = self.item;
+        let flush = |spans: &[ByteSpan]| {
+            // SAFETY: by the caller.
+            self.for_each_plane(&mut |at, lines| unsafe { copy_spans(at, lines, spans, bytes) });
+        };
+        let mut spans = ArrayVec::<ByteSpan, BATCH>::new();
+        let _ = part.for_each_span(self.nest.chunk_strides, 0, |span| {
+            if spans.is_full() {
+                flush(&spans);
+                spans.clear();
+            }
+            let start = Offsets { chunk: span.sum, request: span.position * width as i64 };
+            spans.push(ByteSpan {
+                start: self.op.orient(start),
+                length: span.count as usize * width,
+            });
+            Continue(())
+        });
+        flush(&spans);
+    }
+
+    /// Hands `visit` a loop as kernel steps from a start: whole, a span or a block at a time.
+    fn for_each_steps(&self, of: &Loop, visit: &mut dyn FnMut(Shift, Steps)) {
+        let (nest, op) = (self.nest, self.op);
+        let Some(part) = of.list else { return visit(Shift::NONE, Steps::Even(even(of, op))) };
+        if let Spacing::Spans { are_long: true, .. } = part.spacing(nest.chunk_strides) {
+            let _ = nest.for_each_passes(of, 0, &mut |passes| {
+                let step = if passes.count > 1 { passes.step } else { Offsets::default() };
+                visit(
+                    op.orient(passes.start),
+                    Steps::Even(even(&Loop::even(passes.count, step), op)),
+                );
+                Continue(())
+            });
+            return;
+        }
+        let (stride, is_linear) = (of.step.request, nest.is_linear(part, of.step.request));
+        part.for_each_block(nest.chunk_strides, &mut |chunk, request| {
+            if is_linear {
+                vectorized(
+                    #[inline(always)]
+                    || request.iter_mut().for_each(|position| *position *= stride),
+                );
+            } else {
+                request
+                    .iter_mut()
+                    .for_each(|position| *position = nest.request_offset(part, *position));
+            }
+            let (source, target) =
+                if op.writes_chunk() { (request, chunk) } else { (chunk, request) };
+            visit(Shift::NONE, Steps::Listed { source, target });
+        });
+    }
+
+    /// [`Self::for_each_lines`] for the kernels that take one plane.
+    fn for_each_plane(&self, visit: &mut dyn FnMut(Cursor, Steps)) {
+        self.for_each_lines(0, &mut |at, planes, lines| {
+            (0..planes.count).for_each(|plane| visit(at + planes.step * plane as i64, lines));
+        });
+    }
+
+    /// Hands `visit` all the loops around lines of so many items, as planes of lines.
+    fn for_each_lines(&self, items: usize, visit: &mut dyn FnMut(Cursor, Even, Steps)) {
+        self.for_each_steps(&self.lines, &mut |start, lines| {
+            let is_narrow = matches!(lines, Steps::Even(lines) if Planes::is_narrow(lines, items));
+            let (at, outer) = (self.at + start, self.nest.loops.as_slice());
+            if !(outer.is_empty() || self.is_transposed || is_narrow || lines.count() > FEW_LINES) {
+                return self.join_planes(lines, &mut |lines| visit(at, Even::ONCE, lines));
+            }
+            let (planes, outer) = match outer.split_last() {
+                Some((planes, outer)) if planes.list.is_none() => (even(planes, self.op), outer),
+                _ => (Even::ONCE, outer),
+            };
+            self.walk(outer, Shift::NONE, &mut |shift| visit(at + shift, planes, lines));
+        });
+    }
+
+    /// Lists the lines of many small planes as one, so that the kernel can prefetch across them.
+    #[inline(never)]
+    fn join_planes(&self, lines: Steps, visit: &mut dyn FnMut(Steps)) {
+        let (mut source, mut target) = (ArrayVec::<_, BLOCK>::new(), ArrayVec::<_, BLOCK>::new());
+        self.walk(&self.nest.loops, Shift::NONE, &mut |plane| {
+            if source.remaining_capacity() < lines.count() {
+                visit(Steps::Listed { source: &source, target: &target });
+                source.clear();
+                target.clear();
+            }
+            let starts = (0..lines.count()).map(|line| plane + lines.get(line));
+            write::append_pairs(&mut source, &mut target, starts.map(|at| (at.source, at.target)));
+        });
+        visit(Steps::Listed { source: &source, target: &target });
+    }
+
+    fn walk(&self, loops: &[Loop], at: Shift, visit: &mut dyn FnMut(Shift)) {
+        let Some((outermost, rest)) = loops.split_first() else { return visit(at) };
+        let _ = self.nest.for_each_passes(outermost, 0, &mut |passes| {
+            let (start, step) = (at + self.op.orient(passes.start), self.op.orient(passes.step));
+            for at in (0..passes.count).map(|pass| start + step * pass) {
+                if rest.is_empty() { visit(at) } else { self.walk(rest, at, visit) }
+            }
+            Continue(())
+        });
+    }
+}

@@ -1,38 +1,13 @@
 //! The copier's raw entry points, and the safe ones over byte slices.
 
-use super::binding::Place;
-use super::operation::Operation::{self, Fill, Gather, Pad, Scatter};
-use super::{Copier, PerAxis};
-use crate::error::{Result, error};
-use crate::kernel::cpu::prefetch_bytes;
-use crate::kernel::plane::{Cursor, copy_plane};
-
-/// Memory by its lowest address. Only a copy's target is written through it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Buffer {
-    pub start: *mut u8,
-    pub size: usize,
-}
-
-impl Buffer {
-    pub(super) fn source(bytes: &[u8]) -> Self {
-        Self { start: bytes.as_ptr().cast_mut(), size: bytes.len() }
-    }
-
-    pub(super) fn target(bytes: &mut [u8]) -> Self {
-        Self { start: bytes.as_mut_ptr(), size: bytes.len() }
-    }
-
-    /// The first `size` bytes.
-    #[inline]
-    pub(super) fn first(self, what: &str, size: usize) -> Result<Self> {
-        let found = self.size;
-        if found < size {
-            return Err(error!(InvalidArgument, "the {what} has {found} bytes, but needs {size}"));
-        }
-        Ok(Self { size, ..self })
-    }
-}
+use super::nest::NO_CHUNK;
+use super::nest::Operation::{self, Fill, Gather, Pad, Scatter};
+use super::{Buffer, Bytes, Copier, pad};
+use crate::error::Result;
+use crate::grid::AxisChunk;
+use crate::kernel::PerAxis;
+use crate::kernel::arch::prefetch_bytes;
+use crate::partition::Row;
 
 impl Copier {
     /// Copies a row's cells from its chunk into the request. Request strides that overlap are
@@ -85,69 +60,65 @@ impl Copier {
         const HEAD: usize = 2048;
         if let Gather | Scatter = op {
             let chunk = if op == Gather { source } else { target };
-            prefetch_bytes(chunk.start, chunk.size.min(HEAD));
+            prefetch_bytes(chunk.start, if chunk.size <= HEAD { chunk.size } else { 0 });
         }
-        let Some(known) = self.alike.as_ref().and_then(|alike| alike.find(op, row)) else {
-            // SAFETY: by the caller.
-            return unsafe { self.work_out_and_copy(op, row, source, target) };
-        };
-        let at = self.cursor(op, known.chunk_size, source, target)?;
-        // SAFETY: the plane is the row's cells, and the buffers were checked.
-        unsafe { copy_plane(at.moved(known.offsets), known.plane) };
-        Ok(())
+        let (row, mut strides) = (self.partition.row(row)?, PerAxis::new());
+        let chunk_size = if op == Fill { 0 } else { self.chunk_strides(row, &mut strides)? };
+        let (source, target) = self.trim(op, chunk_size, source, target)?;
+        // SAFETY: by the caller. The buffers are apart, and a request that is written is writable.
+        unsafe {
+            if op == Pad {
+                return self.pad_row(row, &strides, source, target);
+            }
+            let mut nest = self.nest(if op == Fill { NO_CHUNK } else { &strides });
+            nest.add_row(row);
+            nest.copy(op, Bytes::Plain, source, target)
+        }
     }
 
     /// # Safety
-    /// As for [`Self::copy`].
+    /// As for [`pad`].
     #[inline(never)]
-    unsafe fn work_out_and_copy(
+    unsafe fn pad_row(
         &self,
-        op: Operation,
-        row: i64,
-        source: Buffer,
-        target: Buffer,
+        row: Row,
+        strides: &[i64],
+        value: Buffer,
+        chunk: Buffer,
     ) -> Result<()> {
-        let (mut place, mut strides) = (Place::default(), PerAxis::new());
-        self.binding.locate(row, &mut place)?;
-        let chunk_size = if op == Fill { 0 } else { self.chunk_strides(&place, &mut strides)? };
-        let at = self.cursor(op, chunk_size, source, target)?;
-        if !(op == Pad && self.clipped_chunks) {
-            // SAFETY: the buffers were checked.
-            unsafe { self.binding.copy(op, &place, &strides, at) };
+        if self.clipped_chunks {
+            return Ok(());
         }
-        Ok(())
+        let unset = AxisChunk { number: 0, start: 0, data_size: 0, codec_size: 0 };
+        let mut axes: PerAxis<_> = strides.iter().map(|_| unset).collect();
+        row.for_each_chunk(|axis, chunk| axes[axis] = chunk);
+        // SAFETY: by the caller.
+        unsafe { pad(self.item_size, &axes, strides, Bytes::Plain, value, chunk) }
     }
 
     /// Checks that each buffer holds its whole shape under its strides, and that they do not
-    /// overlap. Returns the cursor that [`Binding::copy`](super::binding::Binding::copy) takes.
+    /// overlap. Returns just that much of the source and of the target.
     #[inline(always)]
-    fn cursor(
+    fn trim(
         &self,
         op: Operation,
         chunk_size: usize,
         source: Buffer,
         target: Buffer,
-    ) -> Result<Cursor> {
+    ) -> Result<(Buffer, Buffer)> {
         let source = match op {
             Gather => source.first("chunk buffer", chunk_size)?,
             Scatter => source.first("request buffer", self.request_size())?,
-            Fill | Pad => source.first("value", self.binding.item_size as usize)?,
+            Fill | Pad => source.first("value", self.item_size())?,
         };
         let target = match op {
             Scatter | Pad => target.first("chunk buffer", chunk_size)?,
             Gather | Fill => {
-                self.check_writable()?;
+                self.request.check_writable()?;
                 target.first("request buffer", self.request_size())?
             }
         };
-        let (from, to) = (source.start.addr(), target.start.addr());
-        if from.abs_diff(to) < if from < to { source.size } else { target.size } {
-            return Err(error!(InvalidArgument, "the source and the target of a copy overlap"));
-        }
-        Ok(Cursor { source: source.start, target: target.start }.moved(match op {
-            Gather | Fill => (0, self.request_start),
-            Scatter => (self.request_start, 0),
-            Pad => (0, 0),
-        }))
+        source.check_apart(target)?;
+        Ok((source, target))
     }
 }

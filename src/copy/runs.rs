@@ -1,10 +1,18 @@
 //! A row as runs of evenly spaced items, for hosts that copy by themselves.
 
-use super::binding::Place;
-use super::nest::{Direction, Loop, Nest, sum};
-use super::{Copier, PerAxis};
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use arrayvec::ArrayVec;
+
+use super::Copier;
+use super::nest::{Loop, Nest, Offsets, Operation, Passes};
 use crate::check;
 use crate::error::Result;
+use crate::kernel::PerAxis;
+use crate::partition::Spacing;
+
+/// The cursor after the last run.
+const END: i64 = i64::MAX;
 
 /// `count` evenly spaced items. Offsets are bytes from each buffer's lowest address, and strides
 /// are bytes. Copying a row's runs in order has the effect of gather, or of scatter.
@@ -35,13 +43,13 @@ pub struct Run {
 
 impl Copier {
     /// A row's runs. Where every table is strided, a run spans at least one whole axis, and a box
-    /// that both buffers hold contiguously is one run.
+    /// that both buffers hold contiguously is one run. A range is one run in each of its chunks.
     pub fn runs(&self, row: i64) -> Result<impl Iterator<Item = Run>> {
         const BATCH: usize = 64;
         self.chunk_size(row)?;
         let mut cursor = 0;
         let batches = std::iter::from_fn(move || {
-            let mut batch = smallvec::SmallVec::<[Run; BATCH]>::new();
+            let mut batch = ArrayVec::<Run, BATCH>::new();
             cursor = self.next_runs(row, cursor, BATCH, |run| batch.push(run)).ok()?;
             (!batch.is_empty()).then_some(batch)
         });
@@ -52,70 +60,134 @@ impl Copier {
     pub(crate) fn next_runs(
         &self,
         row: i64,
-        mut cursor: i64,
-        capacity: usize,
+        cursor: i64,
+        mut capacity: usize,
         mut visit: impl FnMut(Run),
     ) -> Result<i64> {
         check::not_negative("the cursor", cursor)?;
-        self.with_nest(row, |nest, _| {
-            let item = self.binding.item_size;
-            let even = nest.loops.iter().rposition(|each| each.list.is_none());
-            let inner = even.map(|i| nest.loops.remove(i)).or_else(|| nest.loops.pop());
-            let inner = inner.unwrap_or(Loop::even(1, item, item));
-            for _ in 0..capacity {
-                let Some((run, used)) = run_at(nest, &inner, cursor) else { break };
-                let Some(next) = cursor.checked_add(used) else { break };
-                visit(run);
-                cursor = next;
-            }
-            cursor
-        })
+        let mut strides = PerAxis::new();
+        let row = self.partition.row(row)?;
+        self.chunk_strides(row, &mut strides)?;
+        let mut nest = self.nest(&strides);
+        nest.add_row(row);
+        nest.arrange_for_runs();
+
+        let (mut digits, mut rest) = (PerAxis::<i64>::new(), cursor);
+        for (depth, each) in nest.loops.iter().enumerate().rev() {
+            let radix = radix(each, depth + 1 == nest.loops.len());
+            digits.insert(0, rest % radix);
+            rest /= radix;
+        }
+        let mut next = END.into();
+        if rest == 0 && cursor != END {
+            let _ = nest.for_each_run(&nest.loops, &digits, nest.start, 0, &mut |cursor, run| {
+                if capacity == 0 {
+                    next = cursor;
+                    return Break(());
+                }
+                capacity -= 1;
+                let Passes { start, step, count, .. } = run;
+                let item = Offsets { chunk: self.item_size, request: self.item_size };
+                let step = if count > 1 { step } else { item };
+                visit(Run {
+                    count,
+                    chunk_offset: start.chunk,
+                    chunk_stride: step.chunk,
+                    request_offset: start.request,
+                    request_stride: step.request,
+                });
+                Continue(())
+            });
+        }
+        check::fits("the cursor", next)
     }
 
     /// Where in the request buffer the row's whole chunk can be decoded in place, if it can. The
     /// answer is exact where every table is strided, and otherwise may be `None`.
     pub fn direct_offset(&self, row: i64) -> Result<Option<usize>> {
-        let item = self.binding.item_size;
-        self.with_nest(row, |nest, chunk_size| {
-            let whole = (nest.fold((item, item)) * item) as usize == chunk_size;
-            (whole && nest.loops.is_empty()).then_some(nest.start.1 as usize)
-        })
-    }
-
-    /// Hands `visit` the row's loops in the chunk's order, and the chunk's size.
-    fn with_nest<R>(&self, row: i64, visit: impl FnOnce(&mut Nest, usize) -> R) -> Result<R> {
-        let (mut place, mut strides) = (Place::default(), PerAxis::new());
-        self.binding.locate(row, &mut place)?;
-        let chunk_size = self.chunk_strides(&place, &mut strides)?;
-        let mut nest = Nest::default();
-        nest.shift((0, self.request_start));
-        self.binding.add_loops(&place, &strides, &mut nest);
-        nest.arrange(Direction::ToChunk);
-        Ok(visit(&mut nest, chunk_size))
+        let (row, mut strides) = (self.partition.row(row)?, PerAxis::new());
+        let chunk_size = self.chunk_strides(row, &mut strides)?;
+        let mut nest = self.nest(&strides);
+        nest.add_row(row);
+        Ok(nest.direct_offset(0..chunk_size as i64))
     }
 }
 
-/// The run at `cursor` and how far it moves the cursor, which counts passes of the outer loops, or
-/// entries if `inner` is a list.
-fn run_at(nest: &Nest, inner: &Loop, cursor: i64) -> Option<(Run, i64)> {
-    let per_pass = if inner.list.is_some() { inner.count } else { 1 };
-    let (mut pass, first) = (cursor / per_pass, cursor % per_pass);
-    let mut start = sum(nest.start, nest.offsets(inner, first));
-    for outer in nest.loops.iter().rev() {
-        start = sum(start, nest.offsets(outer, pass % outer.count));
-        pass /= outer.count;
+/// A cursor has a digit for each loop: the ordinal of its next pass. An even loop that is innermost
+/// is always one run.
+fn radix(of: &Loop, is_innermost: bool) -> i64 {
+    match of.list {
+        Some(part) => part.request_axes().map(|(_, extent)| extent).product(),
+        None if is_innermost => 1,
+        None => of.count,
     }
-    let (mut count, mut steps) = (inner.count, inner.steps);
-    if inner.list.is_some() {
-        let mut gaps = (first + 1..inner.count).map(|i| {
-            let (before, after) = (nest.offsets(inner, i - 1), nest.offsets(inner, i));
-            (after.0 - before.0, after.1 - before.1)
-        });
-        let gap = gaps.next();
-        steps = gap.unwrap_or(steps);
-        count = 1 + i64::from(gap.is_some()) + gaps.take_while(|&gap| gap == steps).count() as i64;
+}
+
+impl Passes {
+    /// These and the next as one, if they are evenly spaced.
+    fn joined(self, next: Self) -> Option<Self> {
+        let last = self.start + self.step * (self.count - 1);
+        let step = next.start + last * -1;
+        let fits = |passes: Self| passes.count == 1 || passes.step == step;
+        (fits(self) && fits(next)).then_some(Self { step, count: self.count + next.count, ..self })
     }
-    let ((chunk_offset, request_offset), (chunk_stride, request_stride)) = (start, steps);
-    let run = Run { count, chunk_offset, chunk_stride, request_offset, request_stride };
-    (pass == 0).then_some((run, count.min(per_pass)))
+}
+
+impl Nest<'_> {
+    /// The chunk's order, but with a loop innermost that gives long runs.
+    fn arrange_for_runs(&mut self) {
+        self.arrange(Operation::Scatter);
+        let has_spans = |each: &Loop| {
+            each.list.is_none_or(|part| {
+                matches!(part.spacing(self.chunk_strides), Spacing::Spans { .. })
+            })
+        };
+        match self.loops.iter().rposition(has_spans) {
+            Some(found) => self.loops[found..].rotate_left(1),
+            None if self.loops.is_empty() => self.loops.push(Loop::even(1, Offsets::default())),
+            None => {}
+        }
+    }
+
+    /// Hands `visit` each run of `loops` with its cursor, from these `digits` on, or else from the
+    /// start. `outer` has the digits of the loops around them.
+    fn for_each_run(
+        &self,
+        loops: &[Loop],
+        digits: &[i64],
+        at: Offsets,
+        outer: i128,
+        visit: &mut dyn FnMut(i128, Passes) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let Some((own, inner)) = loops.split_first() else { return Continue(()) };
+        let (&from, later) = digits.split_first().unwrap_or((&0, &[]));
+        let base = outer.saturating_mul(radix(own, inner.is_empty()).into());
+        let cursor = |ordinal: i64| base.saturating_add(ordinal.into());
+        let mut pending: Option<Passes> = None;
+        self.for_each_passes(own, from, &mut |passes| {
+            let passes = Passes { start: at + passes.start, ..passes };
+            match inner {
+                [] => {
+                    let joined = pending.and_then(|pending| pending.joined(passes));
+                    match pending.replace(joined.unwrap_or(passes)) {
+                        Some(done) if joined.is_none() => visit(cursor(done.ordinal), done),
+                        _ => Continue(()),
+                    }
+                }
+                [line]
+                    if line.is_continued_by(passes.step)
+                        && line.count.checked_mul(passes.count).is_some() =>
+                {
+                    let count = line.count * passes.count;
+                    visit(cursor(passes.ordinal), Passes { step: line.step, count, ..passes })
+                }
+                _ => (0..passes.count).try_for_each(|pass| {
+                    let (ordinal, at) = (passes.ordinal + pass, passes.start + passes.step * pass);
+                    let digits = if ordinal == from { later } else { &[] };
+                    self.for_each_run(inner, digits, at, cursor(ordinal), visit)
+                }),
+            }
+        })?;
+        pending.map_or(Continue(()), |last| visit(cursor(last.ordinal), last))
+    }
 }

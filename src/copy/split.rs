@@ -4,10 +4,9 @@
 
 use std::marker::PhantomData;
 
-use ndarray::{ArrayView, Dimension};
-
-use super::{ArrayGather, Buffer, Copier, Operation};
-use crate::error::Result;
+use super::{Buffer, Copier, Operation};
+use crate::error::{Result, error};
+use crate::partition::Partition;
 
 /// The sole right to write one row's cells of a request buffer. It can be sent to another thread.
 ///
@@ -45,11 +44,20 @@ impl Copier {
         &'a self,
         request: &'a mut [u8],
     ) -> Result<impl Iterator<Item = RowBytes<'a>> + Send> {
-        self.check_writable()?;
+        self.request.check_writable()?;
         let request = Buffer::target(request).first("request buffer", self.request_size())?;
-        let request = SharedBuffer(request, PhantomData);
-        let rows = 0..self.binding.partition.addressable_rows();
-        Ok(rows.map(move |row| RowBytes { copier: self, row, request }))
+        Ok(self.share_out(SharedBuffer(request, PhantomData)))
+    }
+
+    fn share_out<'a>(
+        &'a self,
+        request: SharedBuffer<'a>,
+    ) -> impl Iterator<Item = RowBytes<'a>> + Send {
+        (0..self.partition.addressable_rows()).map(move |row| RowBytes {
+            copier: self,
+            row,
+            request,
+        })
     }
 }
 
@@ -69,62 +77,60 @@ impl RowBytes<'_> {
         self.write(Operation::Fill, value)
     }
 
+    /// The partition that this is a row of.
+    pub fn partition(&self) -> &Partition {
+        &self.copier.partition
+    }
+
+    /// Shares the row's cells out among the rows of `inner`, whose chunks have the same layout.
+    ///
+    /// `inner` is the partition of the row's [`Shard`](crate::Shard), or another that
+    /// [`Partition::subdivide`] made of this row; any other is `InvalidArgument`.
+    ///
+    /// ```
+    /// use zarrplan::{Copier, CopyLayout, Grid, Partition};
+    ///
+    /// let shards = Partition::from_slice(&Grid::regular(&[8], &[4])?, &[1], &[6], None)?;
+    /// let copier = Copier::new(&shards, 1, CopyLayout::default())?;
+    /// let (stored, mut result) = ([[b"ab", b"cd"], [b"ef", b"gh"]], [0; 6]);
+    /// let rows = copier.split(&mut result)?;
+    /// std::thread::scope(|scope| {
+    ///     for (mut shard, chunks) in rows.zip(stored) {
+    ///         scope.spawn(move || {
+    ///             let inner = shard.partition().subdivide(shard.row(), &[2]).unwrap();
+    ///             for (mut row, chunk) in shard.subdivide(&inner).unwrap().rows().zip(chunks) {
+    ///                 row.gather(chunk).unwrap();
+    ///             }
+    ///         });
+    ///     }
+    /// });
+    /// assert_eq!(&result, b"bcdefg");
+    /// # Ok::<(), zarrplan::Error>(())
+    /// ```
+    pub fn subdivide(&mut self, inner: &Partition) -> Result<InnerRows<'_>> {
+        if !inner.subdivides(self.partition(), self.row) {
+            let row = self.row;
+            return Err(error!(InvalidArgument, "the partition is not a subdivision of row {row}"));
+        }
+        Ok(InnerRows { copier: self.copier.rebound(inner), request: self.request })
+    }
+
     fn write(&mut self, operation: Operation, source: &[u8]) -> Result<()> {
         // SAFETY: the source is borrowed, and the row's request cells are ours alone.
         unsafe { self.copier.copy(operation, self.row, Buffer::source(source), self.request.0) }
     }
 }
 
-/// The sole right to write one row's cells of an array. It can be sent to another thread.
-///
-/// ```
-/// use zarrplan::{ArrayGather, Grid, Partition, ndarray::array};
-///
-/// let partition = Partition::from_slice(&Grid::regular(&[4], &[2])?, &[0], &[4], None)?;
-/// let mut result = array![0, 0, 0, 0];
-/// let mut gather = ArrayGather::new(&partition, result.view_mut())?;
-/// std::thread::scope(|scope| {
-///     for mut row in gather.rows() {
-///         scope.spawn(move || row.fill(row.row()).unwrap());
-///     }
-/// });
-/// assert_eq!(result, array![0, 0, 1, 1]);
-/// # Ok::<(), zarrplan::Error>(())
-/// ```
+/// One row's cells of a request buffer, subdivided. See [`RowBytes::subdivide`].
 #[derive(Debug)]
-pub struct RowCells<'a, T> {
-    request: &'a ArrayGather<'a, T>,
-    row: i64,
+pub struct InnerRows<'a> {
+    copier: Copier,
+    request: SharedBuffer<'a>,
 }
 
-impl<T: Copy> ArrayGather<'_, T> {
-    /// One row. If it does not exist, writing it is `OutOfBounds`.
-    pub fn row(&mut self, row: i64) -> RowCells<'_, T> {
-        RowCells { request: self, row }
-    }
-
-    /// Splits the array into its rows, in order.
-    pub fn rows(&mut self) -> impl Iterator<Item = RowCells<'_, T>> {
-        let request = &*self;
-        (0..request.row_count()).map(move |row| RowCells { request, row })
-    }
-}
-
-impl<T: Copy> RowCells<'_, T> {
-    /// The row's number.
-    pub fn row(&self) -> i64 {
-        self.row
-    }
-
-    /// Copies the row's cells from its chunk.
-    pub fn gather<D: Dimension>(&mut self, chunk: ArrayView<'_, T, D>) -> Result<()> {
-        // SAFETY: the row's request cells are ours alone.
-        unsafe { self.request.gather(self.row, chunk) }
-    }
-
-    /// For a chunk that is not stored: writes `value` to the row's cells.
-    pub fn fill(&mut self, value: T) -> Result<()> {
-        // SAFETY: the row's request cells are ours alone.
-        unsafe { self.request.fill(self.row, value) }
+impl InnerRows<'_> {
+    /// The inner rows, in order. Each can be subdivided again.
+    pub fn rows(&mut self) -> impl Iterator<Item = RowBytes<'_>> + Send {
+        self.copier.share_out(self.request)
     }
 }

@@ -8,8 +8,9 @@ use super::index_array::{ZARRPLAN_DTYPE_BOOL, ZARRPLAN_DTYPE_INT64};
 use super::pointers::{axes, handle, lend, numbered, output, outputs, sized_outputs, write_all};
 use super::select::hyperslab;
 use super::status::{zarrplan_error, zarrplan_status};
-use super::transform::write_domain;
+use super::transform::{write_domain, zarrplan_transform};
 use crate::error::error;
+use crate::partition::Matrix;
 use crate::{Column, Coverage, Partition, Result, TableKind};
 
 /// The chunks that a request touches, a row for each. Storage axes that read a common request axis
@@ -37,7 +38,8 @@ pub struct zarrplan_table {
     /// k entries, ascending.
     pub storage_axes: *const i64,
     /// k entries each: storage = offset + stride * index, where a strided table's index is the
-    /// position on its request axis, and any other's is its INDEX.
+    /// position on its request axis, and any other's is its INDEX. After subdividing, an offset that
+    /// would not fit int64 has wrapped around.
     pub offsets: *const i64,
     pub strides: *const i64,
     /// m: 0 for a constant, and 1 for any other table that is not joint.
@@ -125,6 +127,21 @@ pub extern "C" fn zarrplan_partition_free(partition: Option<Box<zarrplan_partiti
     drop(partition);
 }
 
+/// Resolves a request against a grid of its storage rank: zarrplan_plan_create and
+/// zarrplan_plan_partition in one call. A coordinate outside the grid is OUT_OF_BOUNDS.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zarrplan_partition_create(
+    transform: Option<&zarrplan_transform>,
+    grid: Option<&zarrplan_grid>,
+    out: *mut *mut zarrplan_partition,
+    error: *mut zarrplan_error,
+) -> zarrplan_status {
+    create(out, error, || {
+        let (transform, grid) = (handle("transform", transform)?, handle("grid", grid)?);
+        Partition::new(&transform.0, &grid.0).map(zarrplan_partition)
+    })
+}
+
 /// The commonest request in one call: zarrplan_transform_slice of the whole grid, partitioned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_partition_from_slice(
@@ -194,8 +211,7 @@ pub unsafe extern "C" fn zarrplan_partition_table(
 ) -> zarrplan_status {
     guard(error, || {
         let table = numbered("table", handle("partition", partition)?.0.tables(), table)?;
-        let [storage_axes, offsets, strides, request_axes, request_shape] =
-            table.header.lists().map(lend);
+        let lists = table.lists();
         output("out", out)?.write(zarrplan_table {
             kind: match table.kind() {
                 TableKind::Strided => ZARRPLAN_TABLE_STRIDED,
@@ -204,12 +220,12 @@ pub unsafe extern "C" fn zarrplan_partition_table(
             },
             rows: table.row_count(),
             storage_rank: table.storage_axes().len(),
-            storage_axes,
-            offsets,
-            strides,
+            storage_axes: lend(lists.storage_axes),
+            offsets: lend(lists.offsets),
+            strides: lend(lists.strides),
             request_rank: table.request_axes().len(),
-            request_axes,
-            request_shape,
+            request_axes: lend(lists.request_axes),
+            request_shape: lend(lists.request_shape),
         });
         Ok(())
     })
@@ -236,7 +252,7 @@ pub unsafe extern "C" fn zarrplan_partition_column(
                 dtype: ZARRPLAN_DTYPE_BOOL,
             }
         } else {
-            let (values, length, width) = table.flat_column(column_of(column)?)?;
+            let Matrix { values, length, width } = table.matrix(column_of(column)?)?;
             zarrplan_column {
                 data: lend(values).cast(),
                 length,

@@ -66,6 +66,7 @@ impl From<Error> for zarrplan_error {
             Error::OutOfMemory { .. } => ZARRPLAN_ERROR_OUT_OF_MEMORY,
             Error::Parse { .. } => ZARRPLAN_ERROR_PARSE,
             Error::Unsupported { .. } => ZARRPLAN_ERROR_UNSUPPORTED,
+            Error::Internal { .. } => ZARRPLAN_ERROR_INTERNAL,
         };
         // Worded on the stack, since memory may have run out.
         let mut text = [0; 512];

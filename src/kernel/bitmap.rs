@@ -2,21 +2,22 @@
 //! cell's request position, so a mask never has to become a list of coordinates.
 
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
-use super::cpu::{prefetch, vectorized};
+use super::arch::{prefetch, vectorized};
+use super::long_vec::LongVec;
+use super::pack::window;
 use super::view::IndexView;
-use super::{memory, write};
+use super::write::{self, Room};
 use crate::error::Result;
 
-/// [`Bitmap::emit`] may write this many words past those that it counts.
-pub const EMIT_SLACK: usize = 8;
+/// The room that [`Bitmap::emit`] needs: it writes a little past what it counts.
+pub const EMIT_ROOM: usize = 64 + 8;
 
 #[derive(Debug)]
 pub struct Bitmap {
     /// Ends with a word of zeros, so that any bit has a next word.
-    words: Vec<u64>,
-    ranks: Vec<u32>,
+    words: LongVec<u64>,
+    ranks: LongVec<u32>,
     density: Density,
 }
 
@@ -31,7 +32,7 @@ enum Density {
 impl Bitmap {
     pub fn new(mask: &IndexView) -> Result<Self> {
         let (length, words) = (crate::check::entries(mask.shape())?, super::pack::words(mask)?);
-        let mut ranks = memory::reserve(words.len())?;
+        let mut ranks = LongVec::with_capacity(words.len())?;
         vectorized(
             #[inline(always)]
             || {
@@ -78,39 +79,66 @@ impl Bitmap {
         }
     }
 
-    /// Asks for what [`emit`](Self::emit) reads first from `bit` on, which may be past the end.
+    /// Asks for the word and the rank of `bit`, which may be past the end.
     #[inline(always)]
     pub fn prefetch(&self, bit: usize) {
         prefetch(self.words.as_ptr().wrapping_add(bit / 64));
         prefetch(self.ranks.as_ptr().wrapping_add(bit / 64));
     }
 
-    /// Adds `base + (distance << 32) + rank` to `out` for each set bit, where `distance` is from
-    /// `bits.start`. `out` has room for them and [`EMIT_SLACK`] more.
+    /// The number of set bits before `bit`, which may be the end.
     #[inline(always)]
-    pub fn emit(&self, bits: Range<usize>, mut base: u64, out: &mut Vec<u64>) {
-        let density = self.density;
-        let (first, shift) = (bits.start / 64, bits.start % 64);
-        let earlier = self.words[first] & ((1 << shift) - 1);
-        base += u64::from(self.ranks[first] + earlier.count_ones());
-        let (mut written, mut left, room) = (0, bits.len(), out.spare_capacity_mut());
-        for pair in self.words[first..=first + left.div_ceil(64)].windows(2) {
-            let window = ((u128::from(pair[1]) << 64 | u128::from(pair[0])) >> shift) as u64;
-            let word = window & (u64::MAX >> 64usize.saturating_sub(left));
-            let count = word.count_ones() as usize;
-            let room = &mut room[written..][..count + EMIT_SLACK];
-            match density {
-                Density::Sparse => emit_bits::<2>(word, base, room),
-                Density::Medium => emit_bits::<4>(word, base, room),
-                Density::Dense => emit_bytes(word, base, room),
-            }
-            written += count;
-            base = base.wrapping_add((64 << 32) + count as u64);
-            left = left.saturating_sub(64);
-        }
-        // SAFETY: each word's `count` slots were written, and these follow each other.
-        unsafe { out.set_len(out.len() + written) };
+    pub fn rank(&self, bit: usize) -> usize {
+        let earlier = self.words[bit / 64] & ((1 << (bit % 64)) - 1);
+        (self.ranks[bit / 64] + earlier.count_ones()) as usize
     }
+
+    /// The `length` bits from `first` on, 64 at a time.
+    #[inline(always)]
+    pub fn windows(&self, first: usize, mut length: usize) -> impl Iterator<Item = u64> {
+        let words = &self.words[first / 64..][..length.div_ceil(64) + 1];
+        words.windows(2).map(move |pair| {
+            let bits =
+                window([pair[0], pair[1]], first) & (u64::MAX >> 64usize.saturating_sub(length));
+            length = length.saturating_sub(64);
+            bits
+        })
+    }
+
+    /// Appends `base + (place << 32) + rank` for each set bit of one of its windows.
+    #[inline(always)]
+    pub fn emit(&self, bits: u64, base: u64, out: &mut impl Room<u64>) {
+        let room = &mut out.room()[..EMIT_ROOM];
+        match self.density {
+            Density::Sparse => emit_bits::<2>(bits, base, room),
+            Density::Medium => emit_bits::<4>(bits, base, room),
+            Density::Dense => emit_bytes(bits, base, room),
+        }
+        // SAFETY: a slot was written for each set bit.
+        unsafe { out.keep(bits.count_ones() as usize) };
+    }
+}
+
+/// Adjacent set bits of a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stretch {
+    pub place: usize,
+    /// The number of set bits before them.
+    pub rank: usize,
+    pub count: usize,
+}
+
+#[inline(always)]
+pub fn stretches(mut bits: u64) -> impl Iterator<Item = Stretch> {
+    let mut rank = 0;
+    std::iter::from_fn(move || {
+        let place = std::num::NonZero::new(bits)?.trailing_zeros() as usize;
+        let count = (bits >> place).trailing_ones() as usize;
+        // Adding the lowest bit carries through the stretch.
+        bits &= bits.wrapping_add(1 << place);
+        rank += count;
+        Some(Stretch { place, rank: rank - count, count })
+    })
 }
 
 /// Writes `base + (place << 32) + i` for set bit number `i`. It writes whole groups, even for no
@@ -150,47 +178,9 @@ fn emit_bytes(word: u64, base: u64, out: &mut [MaybeUninit<u64>]) {
     }
 }
 
-/// Bit `i` says that byte `i` is not zero.
-#[cfg(any(test, not(target_arch = "x86_64")))]
-fn pack_naively(flags: &[u8]) -> u64 {
-    flags.iter().rev().fold(0, |word, &flag| word << 1 | u64::from(flag != 0))
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-pub(super) fn pack(flags: &[u8; 64]) -> u64 {
-    pack_naively(flags)
-}
-
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-pub(super) fn pack(flags: &[u8; 64]) -> u64 {
-    use std::arch::x86_64::{
-        _mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_setzero_si128,
-    };
-    let mut zeros = 0;
-    for (i, part) in flags.as_chunks::<16>().0.iter().enumerate() {
-        // SAFETY: `part` is 16 readable bytes, and SSE2 is part of x86-64.
-        let bits = unsafe {
-            let bytes = _mm_loadu_si128(part.as_ptr().cast());
-            _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128()))
-        };
-        zeros |= (bits as u64) << (16 * i);
-    }
-    !zeros
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn packing_agrees_with_its_naive_twin() {
-        let mut rng = fastrand::Rng::with_seed(2);
-        for _ in 0..500 {
-            let flags = std::array::from_fn(|_| rng.u8(..) * u8::from(rng.bool()));
-            assert_eq!(pack(&flags), pack_naively(&flags));
-        }
-    }
 
     #[test]
     fn places_and_ranks_agree_with_a_scan() {
@@ -209,11 +199,24 @@ mod tests {
 
                 let start = rng.usize(..length);
                 let bits = start..rng.usize(start..=length);
-                let mut out = Vec::with_capacity(length + EMIT_SLACK);
-                bitmap.emit(bits.clone(), 7 << 32, &mut out);
-                let inside = set.iter().enumerate().filter(|(_, place)| bits.contains(place));
-                let words = inside.map(|(rank, at)| ((at - start + 7) as u64) << 32 | rank as u64);
-                assert_eq!(out, words.collect::<Vec<_>>());
+                let mut out = Vec::with_capacity(length + EMIT_ROOM);
+                let mut spread = Vec::new();
+                for (window, at) in bitmap.windows(start, bits.len()).zip((start..).step_by(64)) {
+                    bitmap.emit(window, ((at as u64) << 32) + bitmap.rank(at) as u64, &mut out);
+                    for Stretch { place, rank, count } in stretches(window) {
+                        spread.extend(
+                            (0..count).map(|i| (bitmap.rank(at) + rank + i, at + place + i)),
+                        );
+                    }
+                }
+                let inside = Vec::from_iter(
+                    set.iter().copied().enumerate().filter(|(_, at)| bits.contains(at)),
+                );
+                assert_eq!(spread, inside);
+                assert!(
+                    out.into_iter()
+                        .eq(inside.iter().map(|&(rank, at)| (at as u64) << 32 | rank as u64))
+                );
             }
         }
     }

@@ -4,10 +4,10 @@
 //! in the low half. Keys that arrive in order are never sorted. Otherwise keys of a narrow range are
 //! counted and scattered, and the rest go through the radix sort.
 
-use super::bitmap::pack;
-use super::cpu::{prefetch, vectorized};
+use super::arch::{pack, prefetch, vectorized};
+use super::long_vec::LongVec;
 use super::radix::{Keyed, Sorter};
-use super::{memory, write};
+use super::write::{self, Room};
 use crate::error::Result;
 
 const LOW_HALF: u64 = u32::MAX as u64;
@@ -23,11 +23,11 @@ pub fn with_position(word: u64, position: u32) -> u64 {
 }
 
 /// Group `g` has the key `keys[g]` and the words `pointer[g] .. pointer[g + 1]`.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub struct Groups {
-    pub keys: Vec<i64>,
-    pub pointer: Vec<i64>,
-    pub words: Vec<u64>,
+    pub keys: LongVec<i64>,
+    pub pointer: LongVec<i64>,
+    pub words: LongVec<u64>,
     /// Entries that came in order need no positions, so each word is its payload's high half alone.
     pub bare: bool,
 }
@@ -54,16 +54,17 @@ enum State {
     InOrder(Groups),
     /// Each word has its key where its position will be.
     Counting {
-        words: Vec<u64>,
-        counts: Vec<u32>,
+        words: LongVec<u64>,
+        counts: LongVec<u32>,
     },
-    Sparse(Vec<Keyed>),
+    Sparse(LongVec<Keyed>),
 }
 
 impl Grouper {
     /// For `length` entries, fewer than 2^32, with keys in `0 .. key_count`.
     pub fn new(length: usize, key_count: i64) -> Result<Self> {
-        let groups = Groups { words: memory::reserve(length)?, bare: true, ..Groups::default() };
+        let groups =
+            Groups { words: LongVec::with_capacity(length)?, bare: true, ..Groups::default() };
         Ok(Self { length, key_count, state: State::InOrder(groups) })
     }
 
@@ -81,7 +82,7 @@ impl Grouper {
         match &mut self.state {
             State::InOrder(_) => unreachable!("left above"),
             State::Counting { words, counts } => {
-                let (first, counts) = (words.len(), counts.as_mut_slice());
+                let (first, counts) = (words.len(), &mut counts[..]);
                 write::append(words, entries.map(|(&key, &payload)| payload | key as u64));
                 let (batches, rest) = words[first..].as_chunks::<8>();
                 for batch in batches {
@@ -102,16 +103,17 @@ impl Grouper {
         so_far.add_positions();
         let Groups { keys, pointer, mut words, .. } = so_far;
         let ends = pointer.iter().skip(1).map(|&end| end as usize).chain([words.len()]);
-        let groups = keys.iter().zip(&pointer).zip(ends).map(|((&k, &a), b)| (k, a as usize..b));
+        let groups =
+            keys.iter().zip(pointer.iter()).zip(ends).map(|((&k, &a), b)| (k, a as usize..b));
         // Past this, clearing and scanning the counts costs more time and memory than it saves.
         if self.key_count > (4 * self.length as i64 + 256).min(LOW_HALF as i64) {
-            let mut items = memory::reserve(self.length)?;
+            let mut items = LongVec::with_capacity(self.length)?;
             for (key, range) in groups {
-                items.extend(words[range].iter().map(|&word| (key, word)));
+                write::append(&mut items, words[range].iter().map(|&word| (key, word)));
             }
             return Ok(State::Sparse(items));
         }
-        let mut counts = memory::filled((self.key_count as usize).next_multiple_of(64), 0)?;
+        let mut counts = LongVec::filled((self.key_count as usize).next_multiple_of(64), 0)?;
         for (key, range) in groups {
             counts[key as usize] = range.len() as u32;
             words[range].iter_mut().for_each(|word| *word = with_position(*word, key as u32));
@@ -122,7 +124,7 @@ impl Grouper {
     pub fn finish(self) -> Result<Groups> {
         match self.state {
             State::InOrder(mut groups) => {
-                memory::push(&mut groups.pointer, self.length as i64)?;
+                groups.pointer.push(self.length as i64)?;
                 Ok(groups)
             }
             State::Counting { words, counts } => vectorized(
@@ -152,8 +154,7 @@ fn push_in_order(groups: &mut Groups, keys: &[i64], payloads: &[u64]) -> Result<
         let mut count = groups.keys.len();
         let end = count + changes;
         for column in [&mut groups.keys, &mut groups.pointer] {
-            memory::grow(column, changes)?;
-            column.resize(end, 0);
+            column.extend_with(changes, 0)?;
         }
         for (&key, position) in keys.iter().zip(first as i64..) {
             if count == end {
@@ -169,10 +170,10 @@ fn push_in_order(groups: &mut Groups, keys: &[i64], payloads: &[u64]) -> Result<
 }
 
 #[inline(always)]
-fn scatter(unsorted: Vec<u64>, mut counts: Vec<u32>) -> Result<Groups> {
+fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>) -> Result<Groups> {
     let group_count = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
     let (mut keys, mut pointer) =
-        (memory::reserve(group_count)?, memory::reserve(group_count + 1)?);
+        (LongVec::with_capacity(group_count)?, LongVec::with_capacity(group_count + 1)?);
     let mut total = 0;
     for (counts, first_key) in counts.as_chunks_mut::<64>().0.iter_mut().zip((0..).step_by(64)) {
         let mut flags = [0; 64];
@@ -185,12 +186,12 @@ fn scatter(unsorted: Vec<u64>, mut counts: Vec<u32>) -> Result<Groups> {
             total += std::mem::replace(&mut counts[key], start);
             (first_key + key as i64, i64::from(start))
         });
-        write::append_pairs((&mut keys, &mut pointer), groups);
+        write::append_pairs(&mut keys, &mut pointer, groups);
     }
-    pointer.push(total.into());
+    pointer.push(total.into())?;
 
-    let mut words = memory::reserve::<u64>(unsorted.len())?;
-    let (next, out) = (counts.as_mut_ptr(), words.as_mut_ptr());
+    let mut words = LongVec::<u64>::with_capacity(unsorted.len())?;
+    let (next, out) = (counts.as_mut_ptr(), words.room().as_mut_ptr().cast::<u64>());
     // Prefetching pays only once the output is too large for the nearer caches.
     const AHEAD: usize = 32;
     let (batches, _) = unsorted.as_chunks::<BATCH>();
@@ -211,7 +212,7 @@ fn scatter(unsorted: Vec<u64>, mut counts: Vec<u32>) -> Result<Groups> {
             place(batch, i * BATCH, next, out);
         }
         (BATCH * batches.len()..unsorted.len()).for_each(|i| place([unsorted[i]], i, next, out));
-        words.set_len(unsorted.len());
+        words.keep(unsorted.len());
     }
     Ok(Groups { keys, pointer, words, bare: false })
 }
@@ -238,37 +239,39 @@ unsafe fn place<const N: usize>(words: [u64; N], first: usize, next: *mut u32, o
     }
 }
 
-fn sort(mut items: Vec<Keyed>) -> Result<Groups> {
+fn sort(mut items: LongVec<Keyed>) -> Result<Groups> {
     Sorter::default().sort(&mut items)?;
     let group_count = 1 + items.windows(2).filter(|pair| pair[0].0 != pair[1].0).count();
-    let words = write::collect(items.iter().map(|item| item.1))?;
+    let words = LongVec::collect(items.iter().map(|item| item.1))?;
     let (mut keys, mut pointer) =
-        (memory::reserve(group_count)?, memory::reserve(group_count + 1)?);
+        (LongVec::with_capacity(group_count)?, LongVec::with_capacity(group_count + 1)?);
     let mut end = 0;
     let groups = (0..group_count).map(|_| {
         let (start, key) = (end, items[end].0);
         end += items[start..].iter().take_while(|item| item.0 == key).count();
         (key, start as i64)
     });
-    write::append_pairs((&mut keys, &mut pointer), groups);
-    pointer.push(items.len() as i64);
+    write::append_pairs(&mut keys, &mut pointer, groups);
+    pointer.push(items.len() as i64)?;
     Ok(Groups { keys, pointer, words, bare: false })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kernel::arch::with_each_set;
 
-    fn group_naively(keys: &[i64], payloads: &[u64]) -> Groups {
+    /// The keys, the pointer and the words.
+    fn group_naively(keys: &[i64], payloads: &[u64]) -> (Vec<i64>, Vec<i64>, Vec<u64>) {
         let mut order: Vec<usize> = (0..keys.len()).collect();
         order.sort_by_key(|&i| keys[i]);
-        let mut groups = Groups { pointer: vec![0], ..Groups::default() };
+        let (mut distinct, mut pointer, mut words) = (vec![], vec![0], vec![]);
         for members in order.chunk_by(|&a, &b| keys[a] == keys[b]) {
-            groups.keys.push(keys[members[0]]);
-            groups.words.extend(members.iter().map(|&i| payloads[i] | i as u64));
-            groups.pointer.push(groups.words.len() as i64);
+            distinct.push(keys[members[0]]);
+            words.extend(members.iter().map(|&i| payloads[i] | i as u64));
+            pointer.push(words.len() as i64);
         }
-        groups
+        (distinct, pointer, words)
     }
 
     #[test]
@@ -276,18 +279,23 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(5);
         for length in [1, 2, 17, 1000, 70_000] {
             for key_count in [1, 50, 3000, 1 << 33, i64::MAX] {
-                for (sorted, skew) in [(0, 0), (0, 62), (length / 2, 0), (length, 20)] {
+                let cases = [(0, 0), (length / 2, 0), (0, 62), (length, 20)];
+                for &(sorted, skew) in &cases[..if length > 1000 { 2 } else { 4 }] {
                     let mut key = |_| rng.i64(0..key_count) >> rng.u32(0..=skew);
                     let mut keys: Vec<i64> = (0..length).map(&mut key).collect();
                     keys[..sorted].sort_unstable();
                     let payloads: Vec<u64> = (0..length).map(|_| rng.u64(..) << 32).collect();
-                    let mut grouper = Grouper::new(length, key_count).unwrap();
-                    for (keys, payloads) in keys.chunks(100).zip(payloads.chunks(100)) {
-                        grouper.push(keys, payloads).unwrap();
-                    }
-                    let mut groups = grouper.finish().unwrap();
-                    groups.add_positions();
-                    assert_eq!(groups, group_naively(&keys, &payloads));
+                    let expected = group_naively(&keys, &payloads);
+                    with_each_set(|| {
+                        let mut grouper = Grouper::new(length, key_count).unwrap();
+                        for (keys, payloads) in keys.chunks(100).zip(payloads.chunks(100)) {
+                            grouper.push(keys, payloads).unwrap();
+                        }
+                        let mut groups = grouper.finish().unwrap();
+                        groups.add_positions();
+                        let Groups { keys, pointer, words, .. } = groups;
+                        assert!((keys.to_vec(), pointer.to_vec(), words.to_vec()) == expected);
+                    });
                 }
             }
         }

@@ -1,10 +1,12 @@
 //! Hot loops, and the unsafe code that they need. Nothing here knows of grids or selections.
 
+pub mod arch;
 pub mod bitmap;
-pub mod cpu;
 pub mod divide;
 pub mod group;
+pub mod long_vec;
 pub mod memory;
+pub mod once;
 pub mod pack;
 pub mod plane;
 pub mod radix;
@@ -15,6 +17,9 @@ pub mod write;
 
 /// One value per axis, without an allocation at the usual ranks.
 pub type Dims<T> = smallvec::SmallVec<[T; 6]>;
+
+/// One value per axis, never on the heap. It is too large to move: build it where it is used.
+pub type PerAxis<T> = arrayvec::ArrayVec<T, { crate::check::MAX_RANK }>;
 
 /// `Dims::from_slice`, without a call to memcpy at the usual ranks.
 #[inline(always)]

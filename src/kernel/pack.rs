@@ -5,15 +5,15 @@
 
 use std::cmp::Reverse;
 
-use super::bitmap::pack;
-use super::cpu::{prefetch, vectorized};
+use super::arch::{pack, prefetch, vectorized};
+use super::long_vec::LongVec;
 use super::view::{IndexView, Reader};
 use super::walk::{Walk, broadcast_strides};
-use super::{Dims, memory, write};
+use super::{Dims, write};
 use crate::error::Result;
 
 /// The mask's cells, least significant first, and then a word of zeros.
-pub fn words(mask: &IndexView) -> Result<Vec<u64>> {
+pub fn words(mask: &IndexView) -> Result<LongVec<u64>> {
     let (shape, reader) = (mask.shape(), mask.reader()?);
     let mut order: Dims<usize> = (0..shape.len()).filter(|&axis| shape[axis] > 1).collect();
     let last = order.last().copied();
@@ -27,15 +27,15 @@ pub fn words(mask: &IndexView) -> Result<Vec<u64>> {
     to_c_order(&in_order(&stored.reader()?)?, shape, &order)
 }
 
-fn in_order(mask: &Reader) -> Result<Vec<u64>> {
+fn in_order(mask: &Reader) -> Result<LongVec<u64>> {
     let length = mask.length();
-    let mut words = memory::reserve(length / 64 + 2)?;
+    let mut words = LongVec::with_capacity(length / 64 + 2)?;
     let mut done = 0;
     if let Some((bytes, first_bit)) = mask.packed() {
         let (whole, _) = bytes.as_chunks::<8>();
         let shifted =
             |pair: &[[u8; 8]]| window([0, 1].map(|i| u64::from_le_bytes(pair[i])), first_bit);
-        words.extend(whole.windows(2).map(shifted));
+        write::append(&mut words, whole.windows(2).map(shifted));
         done = 64 * words.len();
     }
     let mut buffer = [0; 4096];
@@ -52,21 +52,21 @@ fn in_order(mask: &Reader) -> Result<Vec<u64>> {
             || write::append(&mut words, whole.iter().map(prefetch_and_pack)),
         );
         if !rest.is_empty() {
-            words.push(pack(&std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))));
+            words.push(pack(&std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))))?;
         }
     }
-    words.push(0);
+    words.push(0)?;
     Ok(words)
 }
 
 /// The 64 bits of two words from bit `shift` on.
 #[inline(always)]
-fn window([low, high]: [u64; 2], shift: usize) -> u64 {
+pub(super) fn window([low, high]: [u64; 2], shift: usize) -> u64 {
     ((u128::from(high) << 64 | u128::from(low)) >> (shift % 64)) as u64
 }
 
 /// Rearranges the cells of `shape`, which `source` has with the axes in `order`, slowest first.
-fn to_c_order(source: &[u64], shape: &[i64], order: &[usize]) -> Result<Vec<u64>> {
+fn to_c_order(source: &[u64], shape: &[i64], order: &[usize]) -> Result<LongVec<u64>> {
     let cells = |axes: &[usize]| axes.iter().map(|&axis| shape[axis] as usize).product::<usize>();
     let pick =
         |axes: &[usize], values: &[i64]| axes.iter().map(|&a| values[a]).collect::<Dims<_>>();
@@ -97,7 +97,7 @@ fn to_c_order(source: &[u64], shape: &[i64], order: &[usize]) -> Result<Vec<u64>
     let (source_lines, target_lines) =
         (walk(&across, &source_strides), walk(down, &target_strides));
     let planes = [&source_strides, &target_strides].map(|strides| walk(&others, strides));
-    let mut target = memory::filled(source.len(), 0)?;
+    let mut target = LongVec::filled(source.len(), 0)?;
     let (mut from, mut to) = ([0; 64], [0; 64]);
     vectorized(
         #[inline(always)]
@@ -190,7 +190,7 @@ mod tests {
             mask.iter()
                 .enumerate()
                 .for_each(|(i, &set)| expected[i / 64] |= u64::from(set) << (i % 64));
-            assert_eq!(words(&IndexView::new(mask.view())).unwrap(), expected, "{mask:?}");
+            assert_eq!(*words(&IndexView::new(mask.view())).unwrap(), expected, "{mask:?}");
 
             // The same layout in bits, among others that are set.
             let skipped = rng.usize(..20);
@@ -202,7 +202,7 @@ mod tests {
             let extents: Vec<i64> = mask.shape().iter().map(|&n| n as i64).collect();
             let strides: Vec<i64> = mask.strides().iter().map(|&n| n as i64).collect();
             let bits = IndexView::of_bits(&bytes, first as i64, &extents, Some(&strides)).unwrap();
-            assert_eq!(words(&bits).unwrap(), expected, "{mask:?}");
+            assert_eq!(*words(&bits).unwrap(), expected, "{mask:?}");
         }
     }
 }

@@ -3,8 +3,9 @@
 //! Each level spreads only the range that its keys really span, so the cost follows the number of
 //! items and not the width of the keys.
 
-use super::cpu::prefetch;
+use super::arch::prefetch;
 use super::divide::bits_below;
+use super::long_vec::LongVec;
 use super::{memory, write};
 use crate::error::Result;
 
@@ -18,7 +19,7 @@ const DIGIT_BITS: u32 = 11;
 /// Scratch space, kept from one sort to the next.
 #[derive(Default)]
 pub struct Sorter {
-    scratch: Vec<Keyed>,
+    scratch: LongVec<Keyed>,
     /// Where each bucket ends, for every level that is under way.
     ends: Vec<u32>,
 }
@@ -52,10 +53,8 @@ impl Sorter {
 
     /// Orders `items` by their leading digit, and says whether a bucket needs another.
     fn spread(&mut self, items: &mut [Keyed]) -> Result<bool> {
-        if self.scratch.capacity() < items.len() {
-            self.scratch = memory::reserve(items.len())?;
-        }
         self.scratch.clear();
+        self.scratch.grow(items.len())?;
         let (mut low, mut high) = (i64::MAX, 0);
         let copies = items.iter().map(|&item| {
             (low, high) = (low.min(item.0), high.max(item.0));
@@ -79,7 +78,7 @@ impl Sorter {
             largest = largest.max(*count);
             total += std::mem::replace(count, total);
         }
-        for item in &self.scratch {
+        for item in self.scratch.iter() {
             let place = &mut next[digit(item)];
             items[*place as usize] = *item;
             *place += 1;

@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 
 use smallvec::SmallVec;
 
-use super::cpu::prefetch;
+use super::arch::prefetch;
 use super::divide::bits_below;
 use super::{BLOCK, memory};
 use crate::error::Result;

@@ -26,12 +26,6 @@ impl Walk {
         Self { line, outer: axes }
     }
 
-    /// The stride along a line: that of the last axis of extent above 1, or 0 if there is none.
-    #[inline]
-    pub fn line_stride(&self) -> i64 {
-        self.line.1
-    }
-
     /// The stride, if the whole array is one line.
     #[inline]
     pub fn single_stride(&self) -> Option<i64> {

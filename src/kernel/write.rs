@@ -2,8 +2,49 @@
 
 use std::mem::MaybeUninit;
 
-use super::memory::{filled, reserve};
+use arrayvec::ArrayVec;
+
+use super::memory::reserve;
 use crate::error::Result;
+
+/// A vector, with the room that it has after its values.
+pub trait Room<T> {
+    fn room(&mut self) -> &mut [MaybeUninit<T>];
+
+    /// Makes the first `count` slots of the room part of the vector.
+    ///
+    /// # Safety
+    /// They are initialised.
+    unsafe fn keep(&mut self, count: usize);
+}
+
+impl<T> Room<T> for Vec<T> {
+    #[inline(always)]
+    fn room(&mut self) -> &mut [MaybeUninit<T>] {
+        self.spare_capacity_mut()
+    }
+
+    #[inline(always)]
+    unsafe fn keep(&mut self, count: usize) {
+        // SAFETY: by the caller.
+        unsafe { self.set_len(self.len() + count) }
+    }
+}
+
+impl<T, const N: usize> Room<T> for ArrayVec<T, N> {
+    #[inline(always)]
+    fn room(&mut self) -> &mut [MaybeUninit<T>] {
+        let length = self.len();
+        // SAFETY: the rest of its array.
+        unsafe { std::slice::from_raw_parts_mut(self.as_mut_ptr().add(length).cast(), N - length) }
+    }
+
+    #[inline(always)]
+    unsafe fn keep(&mut self, count: usize) {
+        // SAFETY: by the caller.
+        unsafe { self.set_len(self.len() + count) }
+    }
+}
 
 #[inline(always)]
 pub fn collect<T>(source: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
@@ -15,24 +56,33 @@ pub fn collect<T>(source: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
 /// Adds to a vector that already has the room. Unlike `Vec::extend`, the loop is always inlined,
 /// so that it takes on the caller's processor features.
 #[inline(always)]
-pub fn append<T>(items: &mut Vec<T>, source: impl ExactSizeIterator<Item = T>) {
-    let mut length = items.len();
-    for (slot, item) in items.spare_capacity_mut()[..source.len()].iter_mut().zip(source) {
+pub fn append<T>(items: &mut impl Room<T>, source: impl ExactSizeIterator<Item = T>) {
+    let mut written = 0;
+    for (slot, item) in items.room()[..source.len()].iter_mut().zip(source) {
         slot.write(item);
-        length += 1;
+        written += 1;
     }
-    // SAFETY: the loop initialised the slots up to `length`.
-    unsafe { items.set_len(length) };
+    // SAFETY: the loop initialised that many slots.
+    unsafe { items.keep(written) };
+}
+
+/// Adds `item` if `wanted`, without a branch to mispredict. The vector has room for it either way.
+#[inline(always)]
+pub fn append_if<T: Copy>(items: &mut impl Room<T>, item: T, wanted: bool) {
+    items.room()[0].write(item);
+    // SAFETY: that slot was just written.
+    unsafe { items.keep(wanted.into()) };
 }
 
 /// [`append`] to two vectors at once.
 #[inline(always)]
 pub fn append_pairs<T>(
-    to: (&mut Vec<T>, &mut Vec<T>),
+    firsts: &mut impl Room<T>,
+    seconds: &mut impl Room<T>,
     source: impl ExactSizeIterator<Item = (T, T)>,
 ) {
     let (count, mut written) = (source.len(), 0);
-    let slots = (&mut to.0.spare_capacity_mut()[..count], &mut to.1.spare_capacity_mut()[..count]);
+    let slots = (&mut firsts.room()[..count], &mut seconds.room()[..count]);
     for (first, second) in source {
         slots.0[written].write(first);
         slots.1[written].write(second);
@@ -40,52 +90,52 @@ pub fn append_pairs<T>(
     }
     // SAFETY: the loop initialised that many slots of each.
     unsafe {
-        to.0.set_len(to.0.len() + written);
-        to.1.set_len(to.1.len() + written);
+        firsts.keep(written);
+        seconds.keep(written);
     }
 }
 
-/// For each item in turn, its `value` on each lane: a matrix in C order. The lanes are asked from the
-/// last to the first, with their numbers, and each may change the item for the next.
+/// Appends, for each item in turn, its `value` on each lane: a matrix in C order. The lanes are asked
+/// from the last to the first, with their numbers, and each may change the item for the next.
 #[inline(always)]
 pub fn interleave<T: Copy, L: Copy>(
+    out: &mut impl Room<i64>,
     items: &[T],
     lanes: &[L],
     value: impl Fn(&mut T, usize, L) -> i64,
-) -> Result<Vec<i64>> {
+) {
     #[inline(always)]
     fn unrolled<T: Copy, L: Copy, const K: usize>(
+        room: &mut [MaybeUninit<i64>],
         items: &[T],
         lanes: [L; K],
         value: impl Fn(&mut T, usize, L) -> i64,
-    ) -> Result<Vec<i64>> {
-        let mut rows = reserve::<[i64; K]>(items.len())?;
-        for (row, &item) in rows.spare_capacity_mut().iter_mut().zip(items) {
-            let (mut item, mut values) = (item, [0; K]);
+    ) {
+        for (row, &item) in room.as_chunks_mut::<K>().0.iter_mut().zip(items) {
+            let mut item = item;
             for lane in (0..K).rev() {
-                values[lane] = value(&mut item, lane, lanes[lane]);
+                row[lane].write(value(&mut item, lane, lanes[lane]));
             }
-            row.write(values);
         }
-        // SAFETY: the loop wrote a row for each item.
-        unsafe { rows.set_len(items.len()) };
-        Ok(rows.into_flattened())
     }
+    let count = items.len() * lanes.len();
+    let room = &mut out.room()[..count];
     match *lanes {
-        [a] => unrolled(items, [a], value),
-        [a, b] => unrolled(items, [a, b], value),
-        [a, b, c] => unrolled(items, [a, b, c], value),
-        [a, b, c, d] => unrolled(items, [a, b, c, d], value),
+        [] => {}
+        [a] => unrolled(room, items, [a], value),
+        [a, b] => unrolled(room, items, [a, b], value),
+        [a, b, c] => unrolled(room, items, [a, b, c], value),
+        [a, b, c, d] => unrolled(room, items, [a, b, c, d], value),
         _ => {
-            let mut values = filled(items.len().saturating_mul(lanes.len()), 0)?;
-            for (row, mut item) in values.chunks_exact_mut(lanes.len()).zip(items.iter().copied()) {
+            for (row, mut item) in room.chunks_exact_mut(lanes.len()).zip(items.iter().copied()) {
                 for (i, (out, &lane)) in row.iter_mut().zip(lanes).enumerate().rev() {
-                    *out = value(&mut item, i, lane);
+                    out.write(value(&mut item, i, lane));
                 }
             }
-            Ok(values)
         }
     }
+    // SAFETY: each way wrote every lane of a row for each item.
+    unsafe { out.keep(count) };
 }
 
 /// A place for an output integer: initialised in Rust, and possibly not in a C caller's buffer.

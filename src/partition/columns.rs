@@ -1,17 +1,23 @@
 //! A table's columns, each built when it is first borrowed and kept from then on.
 
-use ndarray::ArrayView2;
-use once_cell::race::OnceBox;
+use std::ops::Range;
 
-use super::entries::{Entries, Field, Locals};
-use super::{Body, Coverage, IndexTable, Table};
-use crate::check;
+use ndarray::ArrayView2;
+
+use super::batch::{length, room_for};
+use super::entries::Entries;
+use super::index::Form;
+use super::row::{Part, unit};
+use super::table::Body;
+use super::{Coverage, Table};
+use crate::check::{self, MAX_RANK};
 use crate::error::{Error, Result, error};
 use crate::grid::AxisChunk;
-use crate::kernel::cpu::vectorized;
+use crate::kernel::arch::vectorized;
 use crate::kernel::divide::Unravel;
-use crate::kernel::group::position;
-use crate::kernel::{Dims, memory, write};
+use crate::kernel::long_vec::LongVec;
+use crate::kernel::once::Once;
+use crate::kernel::{memory, write};
 
 /// A column of a [`Table`] that has `k` storage axes and `m` request axes.
 ///
@@ -82,57 +88,80 @@ impl Column {
 
 #[derive(Debug, Default)]
 pub(super) struct ColumnCache {
-    integers: [OnceBox<Vec<i64>>; Column::BlockCoordinates as usize + 1],
-    full: OnceBox<Vec<bool>>,
+    integers: [Once<LongVec<i64>>; Column::BlockCoordinates as usize + 1],
+    full: Once<Vec<bool>>,
+}
+
+/// A column's values in C order.
+pub(crate) struct Matrix<'a> {
+    pub values: &'a [i64],
+    pub length: usize,
+    pub width: usize,
 }
 
 impl Table {
     /// Borrows a column. One that this kind of table lacks is `InvalidArgument`, and one of more
-    /// than 2^32 - 1 rows is `Limit`.
+    /// than 2^32 - 1 rows or entries is `Limit`.
     pub fn column(&self, column: Column) -> Result<ArrayView2<'_, i64>> {
-        let (values, length, width) = self.flat_column(column)?;
+        let Matrix { values, length, width } = self.matrix(column)?;
         Ok(ArrayView2::from_shape((length, width), values).expect("built to this shape"))
+    }
+
+    /// Writes the part of a column that belongs to some of the table's rows into the start of `out`,
+    /// without allocating. Returns the number of values; for `Pointer`, one more than of rows. A slice
+    /// that is too short for them is `InvalidArgument`.
+    ///
+    /// ```
+    /// use zarrplan::{Column, Grid, Mode, Partition, Transform};
+    ///
+    /// let view = Transform::from_shape(&[30])?.select_text("[25, 4, 21]", Mode::NUMPY)?;
+    /// let partition = Partition::new(&view, &Grid::regular(&[30], &[10])?)?;
+    /// let mut local = [0; 8];
+    /// let count = partition.tables()[0].column_into(Column::Local, 1..2, &mut local)?;
+    /// assert_eq!(local[..count], [5, 1]);
+    /// # Ok::<(), zarrplan::Error>(())
+    /// ```
+    pub fn column_into(&self, column: Column, rows: Range<i64>, out: &mut [i64]) -> Result<usize> {
+        let (width, count) = (self.width(column)?, length(&rows));
+        check::batch("row", rows.start, count, 0..self.row_count())?;
+        let rows = rows.start..rows.start + count as i64;
+        let out = room_for(self.length(column, rows.clone()).saturating_mul(width), out)?;
+        if !out.is_empty() {
+            self.write(column, rows, out);
+        }
+        Ok(out.len())
     }
 
     /// Whether each row selects every data cell of its chunk, on the table's axes, exactly once.
     pub fn full(&self) -> Result<&[bool]> {
+        let rows = check::entries(&[self.row_count()])?;
         let build = || {
-            let rows = check::entries(&[self.row_count()])?;
-            let coverage = self.coverage()?;
-            write::collect((0..rows).map(|row| coverage.of(row as i64) == Coverage::Full))
-                .map(Box::new)
+            let mut full = memory::reserve(rows)?;
+            for part in self.parts(0..self.row_count()) {
+                full.push(part.coverage()? == Coverage::Full);
+            }
+            Ok(full)
         };
-        Ok(self.cache.get_or_init(Box::default).full.get_or_try_init(build)?)
+        Ok(self.cache.get_or_init(Box::default).full.get_or_build(rows, build)?)
     }
 
-    /// A column's values in C order, its length and its width.
-    pub(crate) fn flat_column(&self, column: Column) -> Result<(&[i64], usize, usize)> {
-        let rows = check::entries(&[self.row_count()]);
-        let index = match &self.body {
-            Body::Index(index) if !column.is_strided() => index,
-            Body::Strided(_) if column.is_of_chunk() || column.is_strided() => {
-                let rows = rows?;
-                return Ok((self.cached(column, || self.by_row(column, rows))?, rows, 1));
+    pub(crate) fn matrix(&self, column: Column) -> Result<Matrix<'_>> {
+        let width = self.width(column)?;
+        check::entries(&[self.row_count()])?;
+        let is_positions = column == Column::BlockCoordinates && width == 1;
+        let column = if is_positions { Column::Positions } else { column };
+        let values = match (&self.body, column) {
+            (Body::Index(table), Column::Chunk) => &table.chunks,
+            // That of spans needs no entries, of which there may be too many.
+            (Body::Index(table), Column::Pointer) if !matches!(table.form, Form::Spans(_)) => {
+                &table.listed()?.pointer
             }
-            _ => return Err(self.lacks(column)),
+            (Body::Index(table), Column::Positions | Column::Local) => {
+                self.of_entries(column, &table.listed()?.entries)?
+            }
+            _ => self.written(column, width)?,
         };
-        let (rows, entries) = (rows?, &index.rows.entries);
-        let values = match (column, &entries.locals) {
-            (Column::Chunk, _) => &index.rows.chunks,
-            (Column::Pointer, _) => return Ok((&index.rows.pointer, rows + 1, 1)),
-            (Column::Local, Locals::Listed(locals, _)) => locals,
-            (Column::Local, Locals::Packed(fields)) => {
-                self.cached(column, || unpack(&entries.words, fields))?
-            }
-            (Column::Index, _) => self.cached(column, || self.indices(index))?,
-            (Column::Positions, _) => self.cached(column, || positions(entries))?,
-            (Column::BlockCoordinates, _) => {
-                self.cached(column, || self.block_coordinates(index))?
-            }
-            _ => self.cached(column, || self.by_row(column, rows))?,
-        };
-        let length = if column.is_of_chunk() { rows } else { entries.length() };
-        Ok((values, length, values.len() / length))
+        Ok(Matrix { values, length: values.len() / width, width })
     }
 
     pub(super) fn lacks(&self, column: Column) -> Error {
@@ -140,14 +169,85 @@ impl Table {
         error!(InvalidArgument, "the column {column:?} does not exist in a table that is {kind}")
     }
 
-    fn cached(&self, column: Column, build: impl Fn() -> Result<Vec<i64>>) -> Result<&[i64]> {
-        let slot = &self.cache.get_or_init(Box::default).integers[column as usize];
-        Ok(slot.get_or_try_init(|| build().map(Box::new))?)
+    fn width(&self, column: Column) -> Result<usize> {
+        if !column.is_of_chunk() && column.is_strided() != matches!(self.body, Body::Strided(_)) {
+            return Err(self.lacks(column));
+        }
+        Ok(match column {
+            Column::Pointer | Column::Positions => 1,
+            Column::BlockCoordinates => self.request_axes().len(),
+            _ => self.storage_axes().len(),
+        })
+    }
+
+    /// Saturated.
+    fn length(&self, column: Column, rows: Range<i64>) -> usize {
+        let cells = match &self.body {
+            _ if column.is_of_chunk() || column.is_strided() => return length(&rows),
+            _ if column == Column::Pointer => return length(&rows) + 1,
+            Body::Index(table) if rows == (0..self.row_count()) => table.cell_count(),
+            _ => self.parts(rows).map(Part::count).sum(),
+        };
+        cells.try_into().unwrap_or(usize::MAX)
+    }
+
+    fn parts(&self, rows: Range<i64>) -> impl Iterator<Item = Part<'_>> {
+        rows.map(|row| Part { table: self, row })
+    }
+
+    fn cached(
+        &self,
+        column: Column,
+        length: usize,
+        build: impl FnOnce() -> Result<LongVec<i64>>,
+    ) -> Result<&LongVec<i64>> {
+        self.cache.get_or_init(Box::default).integers[column as usize].get_or_build(length, build)
+    }
+
+    fn written(&self, column: Column, width: usize) -> Result<&LongVec<i64>> {
+        let length = self.length(column, 0..self.row_count());
+        check::entries(&[length.saturating_sub((column == Column::Pointer).into()) as i64])?;
+        self.cached(column, length, || {
+            let mut values = LongVec::filled(length.saturating_mul(width), 0)?;
+            self.write(column, 0..self.row_count(), &mut values);
+            Ok(values)
+        })
+    }
+
+    /// The two columns that hosts borrow most need no walk over the rows.
+    fn of_entries<'a>(&'a self, column: Column, entries: &'a Entries) -> Result<&'a LongVec<i64>> {
+        let length = entries.length();
+        match (column, entries) {
+            (Column::Local, Entries::Plain { locals, .. }) => Ok(locals),
+            (Column::Local, Entries::Packed { words, fields }) => {
+                self.cached(column, length, || {
+                    let mut locals = LongVec::with_capacity(length.saturating_mul(fields.len()))?;
+                    vectorized(
+                        #[inline(always)]
+                        || {
+                            write::interleave(&mut locals, words, fields, |word, _, field| {
+                                field.unpack(*word)
+                            })
+                        },
+                    );
+                    Ok(locals)
+                })
+            }
+            (_, Entries::Plain { positions, .. }) if !positions.is_empty() => Ok(positions),
+            _ => self.cached(column, length, || {
+                let mut positions = LongVec::with_capacity(length)?;
+                vectorized(
+                    #[inline(always)]
+                    || entries.append_positions(0..length, &mut positions),
+                );
+                Ok(positions)
+            }),
+        }
     }
 
     /// One value of a column that has a row for each of the table's.
     #[inline(always)]
-    pub(crate) fn value(&self, column: Column, row: i64, lane: usize) -> i64 {
+    pub(super) fn value(&self, column: Column, row: i64, lane: usize) -> i64 {
         match (&self.body, column) {
             (Body::Strided(table), Column::Chunk) => table.chunk_number(row),
             (Body::Index(table), Column::Chunk) => table.chunk_number(row as usize, lane),
@@ -165,65 +265,86 @@ impl Table {
         }
     }
 
-    fn by_row(&self, column: Column, rows: usize) -> Result<Vec<i64>> {
+    /// Fills `out`, which is as long as these rows' part of a column that the table has.
+    fn write(&self, column: Column, rows: Range<i64>, out: &mut [i64]) {
         let lanes = self.storage_axes().len();
-        let mut values = memory::reserve(rows.saturating_mul(lanes))?;
-        for row in 0..rows as i64 {
-            (0..lanes).for_each(|lane| values.push(self.value(column, row, lane)));
+        match column {
+            Column::Pointer => {
+                out[0] = self.parts(0..rows.start).map(Part::count).sum();
+                (1..)
+                    .zip(self.parts(rows))
+                    .for_each(|(i, part)| out[i] = out[i - 1] + part.count());
+            }
+            Column::Positions => self.write_entries(rows, &[0; MAX_RANK], out, 1, |_, _, p| p),
+            Column::BlockCoordinates => {
+                let width = self.request_axes().len();
+                (0..width).for_each(|axis| {
+                    self.write_along(axis, 0, rows.clone(), &mut out[axis..], width)
+                });
+            }
+            Column::Local | Column::Index => {
+                for (lane, axis) in self.storage_axes().enumerate() {
+                    let (rows, out) = (rows.clone(), &mut out[lane..]);
+                    match column {
+                        Column::Local => {
+                            self.write_entries(rows, &unit(axis), out, lanes, |_, local, _| local)
+                        }
+                        _ => self.write_indices(lane, axis, rows, out),
+                    }
+                }
+            }
+            _ => {
+                for (row, values) in rows.zip(out.chunks_exact_mut(lanes)) {
+                    (0..).zip(values).for_each(|(lane, out)| *out = self.value(column, row, lane));
+                }
+            }
         }
-        Ok(values)
     }
 
     /// Works each index back from its coordinate.
-    fn indices(&self, table: &IndexTable) -> Result<Vec<i64>> {
-        let (entries, lanes) = (&table.rows.entries, table.lanes());
-        let mut values = memory::filled(entries.length().saturating_mul(lanes), 0)?;
-        let maps = self.offsets().iter().zip(self.strides()).enumerate();
-        for (lane, (&offset, &stride)) in maps.filter(|(_, (_, stride))| **stride != 0) {
-            for row in 0..table.row_count() {
-                let range = table.entries_of(row);
-                let base = i128::from(table.chunk(row, lane).start) - i128::from(offset);
-                let places = values[range.start * lanes..range.end * lanes].chunks_exact_mut(lanes);
-                entries.read_locals(lane, range.start, places, |place, local| {
-                    let scaled = base + i128::from(local);
-                    place[lane] =
-                        (if stride == 1 { scaled } else { scaled / i128::from(stride) }) as i64;
-                });
-            }
+    fn write_indices(&self, lane: usize, axis: usize, rows: Range<i64>, out: &mut [i64]) {
+        let lanes = self.storage_axes().len();
+        if let Body::Index(table) = &self.body
+            && let Some(flat) = table.flat_lanes.iter().find(|flat| flat.lane == lane)
+        {
+            return self.write_along(flat.request_axis, flat.origin, rows, out, lanes);
         }
-        // A stride of 0 loses the index, which for an affine map is the request coordinate.
-        for diagonal in table.diagonals.iter().filter(|d| self.strides()[d.lane] == 0) {
-            let along = Unravel::new(self.request_shape(), diagonal.request_lane);
-            for (entry, place) in values.chunks_exact_mut(lanes).enumerate() {
-                place[diagonal.lane] = diagonal.origin + along.of(entries.position(entry).into());
-            }
-        }
-        Ok(values)
+        let (offset, stride) = (self.header.exact_offset(lane), self.strides()[lane]);
+        self.write_entries(rows, &unit(axis), out, lanes, |row, local, _| {
+            let scaled = i128::from(self.chunk(row, lane).start + local) - offset;
+            (if stride == 1 { scaled } else { scaled / i128::from(stride) }) as i64
+        });
     }
 
-    fn block_coordinates(&self, table: &IndexTable) -> Result<Vec<i64>> {
-        let shape = self.request_shape();
-        if shape.len() == 1 {
-            return positions(&table.rows.entries);
-        }
-        let axes: Dims<_> = (0..shape.len()).map(|axis| Unravel::new(shape, axis)).collect();
-        write::interleave(&positions(&table.rows.entries)?, &axes, |flat, _, along| along.of(*flat))
+    /// Writes each entry's position on one of the table's request axes, plus `origin`.
+    fn write_along(
+        &self,
+        axis: usize,
+        origin: i64,
+        rows: Range<i64>,
+        out: &mut [i64],
+        width: usize,
+    ) {
+        let along = Unravel::new(self.request_shape(), axis);
+        self.write_entries(rows, &[0; MAX_RANK], out, width, |_, _, flat| origin + along.of(flat));
     }
-}
 
-fn positions(entries: &Entries) -> Result<Vec<i64>> {
-    vectorized(
-        #[inline(always)]
-        || match entries.words.as_slice() {
-            [] => write::collect((0..entries.length()).map(|entry| entry as i64)),
-            words => write::collect(words.iter().map(|&word| position(word).into())),
-        },
-    )
-}
-
-fn unpack(words: &[u64], fields: &[Field]) -> Result<Vec<i64>> {
-    vectorized(
-        #[inline(always)]
-        || write::interleave(words, fields, |word, _, field| field.unpack(*word)),
-    )
+    /// Writes `value` of each entry's row, sum and position to every `width`-th place.
+    fn write_entries(
+        &self,
+        rows: Range<i64>,
+        weights: &[i64],
+        out: &mut [i64],
+        width: usize,
+        value: impl Fn(i64, i64, i64) -> i64,
+    ) {
+        let mut places = out.iter_mut().step_by(width);
+        for part in self.parts(rows) {
+            part.for_each_block(weights, &mut |sums, positions| {
+                for ((&sum, &position), place) in sums.iter().zip(&*positions).zip(&mut places) {
+                    *place = value(part.row, sum, position);
+                }
+            });
+        }
+    }
 }

@@ -1,12 +1,16 @@
 //! Whether a row selects all of its chunk, exactly, for every kind of table.
 
-use super::strided::{Progression, StridedTable};
-use super::{Body, IndexTable, Partition, Table};
-use crate::check;
+use std::ops::ControlFlow;
+
+use super::index::{Form, IndexTable};
+use super::row::{Part, Row};
+use super::strided::Progression;
+use super::table::Body;
+use super::{Partition, Table};
+use crate::check::{self, MAX_RANK};
 use crate::error::Result;
 use crate::grid::AxisChunk;
-use crate::kernel::{BLOCK, Dims, blocks, memory};
-use crate::transform::AxisSet;
+use crate::kernel::memory;
 
 /// How much of its chunk's data a row selects. Unless it is `Partial`, a writer need not read the
 /// chunk first, though it must still pad one at the array's edge.
@@ -41,13 +45,13 @@ impl Coverage {
         }
     }
 
-    pub(super) fn of_strided(cells: Progression, chunk: AxisChunk) -> Self {
+    pub(crate) fn of_strided(cells: Progression, chunk: AxisChunk) -> Self {
         let distinct = if cells.stride == 0 { 1 } else { cells.count };
         Self::of_counts(distinct, chunk.data_size, cells.count)
     }
 
     /// For the product of two selections on different axes.
-    pub(super) fn and(self, other: Self) -> Self {
+    pub(crate) fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Partial, _) | (_, Self::Partial) => Self::Partial,
             (Self::Full, Self::Full) => Self::Full,
@@ -59,11 +63,24 @@ impl Coverage {
 impl Partition {
     /// The coverage of a row, or `OutOfBounds`.
     pub fn coverage(&self, row: i64) -> Result<Coverage> {
-        let mut coverage = self.unread_coverage();
-        for (table, row) in self.table_rows(row)? {
-            coverage = coverage.and(table.coverage()?.of(row));
-        }
-        Ok(coverage)
+        self.row(row)?.coverage()
+    }
+
+    /// The coverage of as many rows as `out` has room for, from `first` on. Only the first call for
+    /// an indexed or joint table allocates.
+    ///
+    /// ```
+    /// use zarrplan::{Coverage, Grid, Partition};
+    ///
+    /// let partition = Partition::from_slice(&Grid::regular(&[9], &[3])?, &[1], &[5], None)?;
+    /// let mut coverage = [Coverage::Partial; 2];
+    /// partition.coverage_into(0, &mut coverage)?;
+    /// assert_eq!(coverage, [Coverage::Partial, Coverage::Full]);
+    /// # Ok::<(), zarrplan::Error>(())
+    /// ```
+    pub fn coverage_into(&self, first: i64, out: &mut [Coverage]) -> Result<()> {
+        self.coverages(first, out.len())?.zip(out).for_each(|(coverage, out)| *out = coverage);
+        Ok(())
     }
 
     /// The coverage of a batch of rows. Whatever can fail is done before the first is given.
@@ -73,84 +90,103 @@ impl Partition {
         count: usize,
     ) -> Result<impl Iterator<Item = Coverage>> {
         check::batch("row", first, count, 0..self.addressable_rows())?;
-        let tables = self.tables.iter().rev().map(Table::coverage).collect::<Result<Dims<_>>>()?;
-        let unread = self.unread_coverage();
-        Ok((first..first + count as i64).map(move |row| {
-            let parts = self.table_rows(row).into_iter().flatten().zip(&tables);
-            parts.fold(unread, |coverage, ((_, row), table)| coverage.and(table.of(row)))
-        }))
-    }
-
-    /// The request axes that no table reads. Each repeats the same cells.
-    pub(crate) fn unread_axes(&self) -> impl Iterator<Item = usize> + use<> {
-        let read = self.tables.iter().map(|table| table.header.group.request);
-        let read = read.fold(AxisSet::default(), AxisSet::union);
-        (0..self.domain.rank()).filter(move |&axis| !read.contains(axis))
-    }
-
-    pub(super) fn unread_coverage(&self) -> Coverage {
-        let repeats = self.unread_axes().any(|axis| self.domain.shape()[axis] > 1);
-        if repeats { Coverage::Repeated } else { Coverage::Full }
+        if count > 0 {
+            self.coverage(first)?;
+        }
+        let rows = (first..first + count as i64).map(|number| Row { partition: self, number });
+        Ok(rows.map(|row| row.coverage().expect("every table was judged for the first row")))
     }
 }
 
-/// The coverage of each row of a table, on its own axes.
-pub(super) enum TableCoverage<'a> {
-    Strided(&'a StridedTable),
-    Listed(&'a [Coverage]),
+impl Row<'_> {
+    #[inline]
+    pub fn coverage(self) -> Result<Coverage> {
+        let repeats = self.repeats().next().is_some();
+        let start = if repeats { Coverage::Repeated } else { Coverage::Full };
+        self.parts().try_fold(start, |coverage, part| Ok(coverage.and(part.coverage()?)))
+    }
 }
 
-impl TableCoverage<'_> {
-    pub fn of(&self, row: i64) -> Coverage {
-        match self {
-            Self::Listed(rows) => rows[row as usize],
-            Self::Strided(table) => {
-                let chunk = table.chunk(row);
+impl Part<'_> {
+    /// On its own axes.
+    #[inline]
+    pub(super) fn coverage(self) -> Result<Coverage> {
+        Ok(match &self.table.body {
+            Body::Strided(table) => {
+                let chunk = table.chunk(self.row);
                 Coverage::of_strided(table.cells_in(chunk), chunk)
             }
-        }
-    }
-}
-
-impl Table {
-    pub(super) fn coverage(&self) -> Result<TableCoverage<'_>> {
-        Ok(match &self.body {
-            Body::Strided(table) => TableCoverage::Strided(table),
             Body::Index(table) => {
-                TableCoverage::Listed(table.coverage.get_or_try_init(|| list(table).map(Box::new))?)
+                let build = || judge_rows(self.table, table);
+                table.coverage.get_or_build(table.row_count(), build)?[self.row as usize]
             }
         })
     }
 }
 
-/// Only a row with at least as many entries as its chunk has cells needs a look at them, so the
-/// bitmap of cells seen is never larger than the row.
-fn list(table: &IndexTable) -> Result<Vec<Coverage>> {
-    let mut rows = memory::reserve(table.row_count())?;
-    let (mut seen, mut flat) = (Vec::<u64>::new(), [0; BLOCK]);
-    for row in 0..table.row_count() {
-        let entries = table.entries_of(row);
-        let extent = |lane: usize| table.chunk(row, lane).data_size;
-        let cells = (0..table.lanes()).map(extent).fold(1, i64::saturating_mul);
-        if cells > entries.len() as i64 {
-            rows.push(Coverage::Partial);
-            continue;
-        }
-        seen.clear();
-        memory::grow(&mut seen, cells as usize / 64 + 1)?;
-        seen.resize(cells as usize / 64 + 1, 0);
-        for block in blocks(entries.len()) {
-            let flat = &mut flat[..block.len()];
-            flat.fill(0);
-            for lane in 0..table.lanes() {
-                let (extent, start) = (extent(lane), entries.start + block.start);
-                let add = |cell: &mut i64, local| *cell = *cell * extent + local;
-                table.rows.entries.read_locals(lane, start, flat.iter_mut(), add);
+fn judge_rows(table: &Table, index: &IndexTable) -> Result<Vec<Coverage>> {
+    let mut rows = memory::reserve(index.row_count())?;
+    let (mut seen, mut stretches, mut weights) = (Vec::new(), Vec::new(), [0; MAX_RANK]);
+    for row in 0..index.row_count() {
+        let (part, mut cells) = (Part { table, row: row as i64 }, 1i64);
+        // With these weights, a sum is a cell's number in the chunk's data.
+        part.for_each_chunk(|axis, chunk| {
+            weights[axis] = cells;
+            cells = cells.saturating_mul(chunk.data_size);
+        });
+        let count = match &index.form {
+            Form::Mask(mask) if mask.row(index.chunks_of(row)).size() < cells => 0,
+            _ => index.count(row),
+        };
+        let distinct = match &index.form {
+            _ if count < cells => 0,
+            Form::Listed(_) => distinct_cells(part, &weights, cells, &mut seen)?,
+            Form::Spans(spans) => {
+                stretches.clear();
+                memory::grow(&mut stretches, spans.span_count(row))?;
+                distinct_in_spans(part, &weights, &mut stretches)
             }
-            flat.iter().for_each(|&cell| seen[cell as usize / 64] |= 1 << (cell % 64));
-        }
-        let distinct = seen.iter().map(|word| i64::from(word.count_ones())).sum();
-        rows.push(Coverage::of_counts(distinct, cells, entries.len() as i64));
+            Form::Mask(_) => count,
+        };
+        rows.push(Coverage::of_counts(distinct, cells, count));
     }
     Ok(rows)
+}
+
+/// The row has at least `cells` entries, so the bitmap of those seen is never larger than it is.
+fn distinct_cells(part: Part, weights: &[i64], cells: i64, seen: &mut Vec<u64>) -> Result<i64> {
+    seen.clear();
+    memory::grow(seen, cells as usize / 64 + 1)?;
+    seen.resize(cells as usize / 64 + 1, 0);
+    part.for_each_block(weights, &mut |numbers, _| {
+        numbers.iter().for_each(|&cell| seen[cell as usize / 64] |= 1 << (cell % 64));
+    });
+    Ok(seen.iter().map(|word| i64::from(word.count_ones())).sum())
+}
+
+/// The cells `step * (start .. end) + remainder`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Stretch {
+    remainder: i64,
+    start: i64,
+    end: i64,
+}
+
+/// Spans have one step, so only those with one remainder can overlap. `stretches` has room for all.
+fn distinct_in_spans(part: Part, weights: &[i64], stretches: &mut Vec<Stretch>) -> i64 {
+    let _ = part.for_each_span(weights, 0, |span| {
+        let lowest = span.sum.min(span.sum + (span.count - 1) * span.step);
+        let step = span.step.saturating_abs().max(1);
+        let start = lowest / step;
+        stretches.push(Stretch { remainder: lowest % step, start, end: start + span.count });
+        ControlFlow::Continue(())
+    });
+    stretches.sort_unstable();
+    let union = |same: &[Stretch]| {
+        let add = |(count, reached): (i64, i64), next: &Stretch| {
+            (count + (next.end - next.start.max(reached)).max(0), reached.max(next.end))
+        };
+        same.iter().fold((0, 0), add).0
+    };
+    stretches.chunk_by(|a, b| a.remainder == b.remainder).map(union).sum()
 }

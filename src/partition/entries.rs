@@ -1,32 +1,35 @@
-//! The compact form of an index table's cells.
+//! Cells in a list, each with its request position and its coordinates in its chunk.
 //!
-//! An entry is one word, with its request position in the low half and its chunk-local coordinates
-//! as bit fields in the high half. Chunks too large for that keep the coordinates in a list beside.
-//! A sorted list on one axis keeps that list alone, since each entry's position is its number.
+//! A packed entry is one word, with the position in the low half and the coordinates as bit fields
+//! in the high half. Entries are plain where chunks are too large for that, and where the columns
+//! are what is wanted: a sorted list on one axis, or the expansion of spans or of a mask.
+
+use std::ops::Range;
 
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::kernel::divide::bits_below;
 use crate::kernel::group::{position, with_position};
+use crate::kernel::long_vec::LongVec;
 use crate::kernel::{Dims, write};
 
 #[derive(Debug)]
-pub(crate) struct Entries {
-    /// Empty if the entries are in request order.
-    pub words: Vec<u64>,
-    pub locals: Locals,
-}
-
-#[derive(Debug)]
-pub(crate) enum Locals {
-    /// A field for each lane.
-    Packed(Dims<Field>),
-    /// The lanes of each entry in turn, and their number.
-    Listed(Vec<i64>, usize),
+pub(super) enum Entries {
+    Packed {
+        words: LongVec<u64>,
+        fields: Dims<Field>,
+    },
+    Plain {
+        /// Empty if each entry's position is its number.
+        positions: LongVec<i64>,
+        /// The lanes of each entry in turn.
+        locals: LongVec<i64>,
+        lanes: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Field {
+pub(super) struct Field {
     shift: u32,
     mask: u32,
 }
@@ -65,42 +68,57 @@ impl Field {
 
 impl Entries {
     pub fn length(&self) -> usize {
-        match &self.locals {
-            Locals::Packed(_) => self.words.len(),
-            Locals::Listed(locals, lanes) => locals.len() / lanes,
+        match self {
+            Self::Packed { words, .. } => words.len(),
+            Self::Plain { locals, lanes, .. } => locals.len() / lanes,
         }
     }
 
     #[inline(always)]
-    pub fn position(&self, entry: usize) -> u32 {
-        self.words.get(entry).map_or(entry as u32, |&word| position(word))
+    pub fn position(&self, entry: usize) -> i64 {
+        match self {
+            Self::Packed { words, .. } => position(words[entry]).into(),
+            Self::Plain { positions, .. } => positions.get(entry).map_or(entry as i64, |&p| p),
+        }
     }
 
-    /// Writes the positions of the entries from `start` on.
     #[inline(always)]
-    pub fn read_positions(&self, start: usize, out: &mut [i64]) {
-        match self.words.get(start..).filter(|words| !words.is_empty()) {
-            Some(words) => {
-                out.iter_mut().zip(words).for_each(|(out, &w)| *out = position(w).into())
+    pub fn append_positions(&self, entries: Range<usize>, out: &mut impl write::Room<i64>) {
+        match self {
+            Self::Packed { words, .. } => {
+                write::append(out, words[entries].iter().map(|&word| position(word).into()));
             }
-            None => out.iter_mut().zip(start as i64..).for_each(|(out, entry)| *out = entry),
+            Self::Plain { positions, .. } if positions.is_empty() => {
+                write::append(out, entries.map(|entry| entry as i64));
+            }
+            Self::Plain { positions, .. } => write::append(out, positions[entries].iter().copied()),
         }
     }
 
-    /// Replaces each position `p` by `new(p)`.
-    pub fn renumber(&mut self, new: impl Fn(usize) -> u32) -> Result<()> {
-        if self.words.is_empty() {
-            self.words = write::collect((0..self.length()).map(|entry| entry as u64))?;
+    /// Replaces each position `p` by `new(p)`, which is below 2^32.
+    pub fn renumber(&mut self, new: impl Fn(usize) -> i64) -> Result<()> {
+        let length = self.length();
+        match self {
+            Self::Packed { words, .. } => {
+                for word in words.iter_mut() {
+                    *word = with_position(*word, new(position(*word) as usize) as u32);
+                }
+            }
+            Self::Plain { positions, .. } if positions.is_empty() => {
+                *positions = LongVec::collect((0..length).map(new))?;
+            }
+            Self::Plain { positions, .. } => {
+                positions.iter_mut().for_each(|position| *position = new(*position as usize));
+            }
         }
-        self.words.iter_mut().for_each(|w| *w = with_position(*w, new(position(*w) as usize)));
         Ok(())
     }
 
     #[inline(always)]
     pub fn local(&self, entry: usize, lane: usize) -> i64 {
-        match &self.locals {
-            Locals::Packed(fields) => fields[lane].unpack(self.words[entry]),
-            Locals::Listed(locals, lanes) => locals[entry * lanes + lane],
+        match self {
+            Self::Packed { words, fields } => fields[lane].unpack(words[entry]),
+            Self::Plain { locals, lanes, .. } => locals[entry * lanes + lane],
         }
     }
 
@@ -113,19 +131,17 @@ impl Entries {
         places: impl Iterator<Item = P>,
         store: impl Fn(P, i64),
     ) {
-        match &self.locals {
-            Locals::Packed(fields) => {
+        match self {
+            Self::Packed { words, fields } => {
                 let field = fields[lane];
-                for (place, &word) in places.zip(&self.words[start..]) {
-                    store(place, field.unpack(word));
-                }
+                places.zip(&words[start..]).for_each(|(to, &word)| store(to, field.unpack(word)));
             }
-            Locals::Listed(locals, lanes) => {
-                for (place, &local) in
-                    places.zip(locals[start * lanes + lane..].iter().step_by(*lanes))
-                {
-                    store(place, local);
-                }
+            Self::Plain { locals, lanes: 1, .. } => {
+                places.zip(&locals[start..]).for_each(|(to, &local)| store(to, local));
+            }
+            Self::Plain { locals, lanes, .. } => {
+                let locals = locals[start * lanes + lane..].iter().step_by(*lanes);
+                places.zip(locals).for_each(|(to, &local)| store(to, local));
             }
         }
     }

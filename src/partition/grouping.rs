@@ -5,13 +5,15 @@
 
 use std::ops::Range;
 
-use super::entries::{Entries, Field, Locals};
-use super::index::Rows;
+use super::entries::{Entries, Field};
+use super::index::Grouped;
+use super::listed::Listed;
 use crate::error::Result;
 use crate::grid::Axis;
-use crate::kernel::cpu::{prefetch_later, vectorized};
+use crate::kernel::arch::{prefetch_later, vectorized};
 use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::group::{Grouper, Groups, position};
+use crate::kernel::long_vec::LongVec;
 use crate::kernel::radix::Sorter;
 use crate::kernel::{BLOCK, Dims, blocks, memory, write};
 
@@ -35,10 +37,9 @@ pub(super) trait Points {
 }
 
 /// The rows of `points`, whose numbers are the entries' positions.
-pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
+pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed>> {
     let lanes: Dims<Lane> =
         (0..axes.len()).map(|lane| Lane::new(points, lane, &axes[lane])).collect();
-    memory::announce(points.length(), axes.len())?;
     let fields = Field::for_axes(axes);
     let (keyed, key_count) = leading_lanes(&lanes);
     let mut groups = vectorized(
@@ -46,11 +47,10 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
         || group_by_key(points, &lanes, keyed, key_count, fields.as_deref()),
     )?;
     if groups.bare && lanes.len() == 1 && fields.is_some() {
-        // The cast keeps the allocation.
-        let locals =
-            Locals::Listed(groups.words.into_iter().map(|local| local as i64).collect(), 1);
+        let (positions, locals) = (LongVec::default(), groups.words.into_signed());
+        let entries = Entries::Plain { positions, locals, lanes: 1 };
         let (chunks, pointer) = (decode_keys(groups.keys, &lanes, key_count)?, groups.pointer);
-        return Ok(Rows { chunks, pointer, entries: Entries { words: Vec::new(), locals } });
+        return Ok(Grouped { chunks, cells: Listed { pointer, entries } });
     }
     groups.add_positions();
     let Groups { keys, mut pointer, mut words, .. } = groups;
@@ -75,15 +75,16 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Rows> {
         }
         chunks
     };
-    let locals = match fields {
-        Some(fields) => Locals::Packed(fields),
+    let entries = match fields {
+        Some(fields) => Entries::Packed { words, fields },
         None => {
             let mut locals = gather(points, lanes.len(), words.len(), |i| position(words[i]))?;
             localize(&mut locals, axes, &chunks, &pointer);
-            Locals::Listed(locals, lanes.len())
+            // Without fields, each word is its position alone.
+            Entries::Plain { positions: words.into_signed(), locals, lanes: lanes.len() }
         }
     };
-    Ok(Rows { chunks, pointer, entries: Entries { words, locals } })
+    Ok(Grouped { chunks, cells: Listed { pointer, entries } })
 }
 
 struct Lane<'a> {
@@ -131,40 +132,28 @@ fn group_by_key(
     for block in blocks(points.length()) {
         let distances = &mut distances[..block.len()];
         let (keys, payloads) = (&mut keys[..block.len()], &mut payloads[..block.len()]);
+        keys.fill(0);
+        payloads.fill(0);
         for (i, lane) in lanes.iter().enumerate() {
             let field = fields.map_or(Field::NONE, |fields| fields[i]);
-            let (first, span) = (lane.chunks.start, lane.span());
+            // A lane that is not part of the key leaves it as it is.
+            let (first, (span, kept)) =
+                (lane.chunks.start, if i < keyed { (lane.span(), -1) } else { (1, 0) });
             let places = keys.iter_mut().zip(payloads.iter_mut());
-            // Each case is a loop of its own, so that the usual ones become vector code.
-            macro_rules! encode {
-                (|$key:ident, $payload:ident, $chunk:ident| $new:expr) => {{
-                    let store = |(key, payload): (&mut i64, &mut u64), chunk: i64, local| {
-                        let ($key, $payload, $chunk) = (*key, *payload, chunk - first);
-                        let new: (i64, u64) = $new;
-                        (*key, *payload) = (new.0, new.1 | field.pack(local));
-                    };
-                    if let Some(((values, bias), size)) = lane.in_place {
-                        let values = &values[block.clone()];
-                        prefetch_later(values);
-                        for (place, &value) in places.zip(values) {
-                            let (chunk, local) = size.divide_small(bias.wrapping_add(value.into()));
-                            store(place, chunk, local);
-                        }
-                    } else {
-                        points.read(i, block.start, distances);
-                        lane.axis.split_all(distances, lane.highest, places, store);
-                    }
-                }};
-            }
-            let narrow = |value: i64| i64::from(value as u32);
-            if i == 0 {
-                encode!(|_key, _payload, chunk| (chunk, 0));
-            } else if i >= keyed {
-                encode!(|key, payload, _chunk| (key, payload));
-            } else if key_count < SMALL {
-                encode!(|key, payload, chunk| (narrow(key) * narrow(span) + chunk, payload));
+            let store = |(key, payload): (&mut i64, &mut u64), chunk: i64, local| {
+                *key = *key * span + ((chunk - first) & kept);
+                *payload |= field.pack(local);
+            };
+            if let Some(((values, bias), size)) = lane.in_place {
+                let values = &values[block.clone()];
+                prefetch_later(values);
+                for (place, &value) in places.zip(values) {
+                    let (chunk, local) = size.divide_small(bias.wrapping_add(value.into()));
+                    store(place, chunk, local);
+                }
             } else {
-                encode!(|key, payload, chunk| (key * span + chunk, payload));
+                points.read(i, block.start, distances);
+                lane.axis.split_all(distances, lane.highest, places, store);
             }
         }
         grouper.push(keys, payloads)?;
@@ -173,7 +162,7 @@ fn group_by_key(
 }
 
 /// The chunk numbers that each key stands for.
-fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane], key_count: i64) -> Result<Vec<i64>> {
+fn decode_keys(mut keys: LongVec<i64>, lanes: &[Lane], key_count: i64) -> Result<LongVec<i64>> {
     let first = |lane: &Lane| lane.axis.first_chunk() + lane.chunks.start;
     if let [lane] = lanes {
         let first = first(lane);
@@ -187,8 +176,10 @@ fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane], key_count: i64) -> Result<Vec
         keys: &[i64],
         digits: &[(i64, Divisor)],
         divide: impl Fn(Divisor, i64) -> (i64, i64),
-    ) -> Result<Vec<i64>> {
+    ) -> Result<LongVec<i64>> {
+        let mut chunks = LongVec::with_capacity(keys.len().saturating_mul(digits.len()))?;
         write::interleave(
+            &mut chunks,
             keys,
             digits,
             #[inline(always)]
@@ -197,7 +188,8 @@ fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane], key_count: i64) -> Result<Vec
                 (*key, digit) = if lane == 0 { (0, *key) } else { divide(span, *key) };
                 first + digit
             },
-        )
+        );
+        Ok(chunks)
     }
     if key_count >= SMALL {
         return decode(&keys, &digits, Divisor::divide);
@@ -212,19 +204,19 @@ fn decode_keys(mut keys: Vec<i64>, lanes: &[Lane], key_count: i64) -> Result<Vec
 fn settle_ties(
     points: &dyn Points,
     lanes: &[Lane],
-    pointer: Vec<i64>,
+    pointer: LongVec<i64>,
     words: &mut [u64],
-) -> Result<Vec<i64>> {
+) -> Result<LongVec<i64>> {
     if pointer.len() > words.len() {
         return Ok(pointer);
     }
-    let mut settled = memory::reserve(pointer.len())?;
-    settled.push(0);
+    let mut settled = LongVec::with_capacity(pointer.len())?;
+    settled.push(0)?;
     let (mut sorter, mut items, mut distances) = (Sorter::default(), Vec::new(), [0; BLOCK]);
     for row in pointer.windows(2) {
         let words = &mut words[row[0] as usize..row[1] as usize];
         if words.len() == 1 {
-            memory::push(&mut settled, row[1])?;
+            settled.push(row[1])?;
             continue;
         }
         items.clear();
@@ -249,7 +241,7 @@ fn settle_ties(
         let mut end = row[0];
         for same_chunk in items.chunk_by(|a, b| a.0 == b.0) {
             end += same_chunk.len() as i64;
-            memory::push(&mut settled, end)?;
+            settled.push(end)?;
         }
     }
     Ok(settled)
@@ -261,12 +253,12 @@ fn gather(
     lanes: usize,
     count: usize,
     point: impl Fn(usize) -> u32,
-) -> Result<Vec<i64>> {
-    let mut results = memory::reserve(count.saturating_mul(lanes))?;
+) -> Result<LongVec<i64>> {
+    let mut results = LongVec::with_capacity(count.saturating_mul(lanes))?;
     let mut numbers = [0; BLOCK];
     for block in blocks(count) {
         numbers.iter_mut().zip(block.clone()).for_each(|(number, i)| *number = point(i).into());
-        results.resize(block.end * lanes, 0);
+        results.extend_with(block.len() * lanes, 0)?;
         for lane in 0..lanes {
             let mut values = numbers;
             points.gather(lane, &mut values[..block.len()]);

@@ -1,43 +1,105 @@
-//! Indexed and joint tables, which list their cells.
+//! Indexed and joint tables. Seen from outside they list their cells; inside, they keep them in one
+//! of three forms, and list them only for those who borrow a column.
 
 use std::ops::Range;
 
-use once_cell::race::OnceBox;
+use smallvec::SmallVec;
 
 use super::Coverage;
 use super::entries::Entries;
+use super::listed::Listed;
+use super::mask::MaskRows;
+use super::row::{Span, Weights};
+use super::spans::Spans;
+use super::subdivide::Subdivision;
+use crate::check;
+use crate::error::Result;
 use crate::grid::{Axis, AxisChunk};
+use crate::kernel::long_vec::LongVec;
+use crate::kernel::once::Once;
 
-/// Entries grouped by chunk.
+pub(super) type Axes = SmallVec<[Axis; 3]>;
+
 #[derive(Debug)]
-pub(crate) struct Rows {
-    /// The chunk numbers of each row in turn, in lexicographic order.
-    pub chunks: Vec<i64>,
-    /// Row `r` owns the entries `pointer[r] .. pointer[r + 1]`, whose positions ascend.
-    pub pointer: Vec<i64>,
-    pub entries: Entries,
+pub(super) enum Form {
+    Listed(Listed),
+    Spans(Spans),
+    Mask(MaskRows),
 }
 
-/// A lane that an affine map fills, so that its index is the coordinate on a request axis.
+/// Cells, grouped by chunk.
+pub(super) struct Grouped<F> {
+    /// The chunk numbers of each row in turn, in lexicographic order.
+    pub chunks: LongVec<i64>,
+    pub cells: F,
+}
+
+impl<F> Grouped<F> {
+    pub fn into_form(self, form: impl FnOnce(F) -> Form) -> Grouped<Form> {
+        Grouped { chunks: self.chunks, cells: form(self.cells) }
+    }
+}
+
+/// A lane that an affine map of stride 0 fills. Its index is the coordinate on a request axis, which
+/// cannot be worked back from the cell.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Diagonal {
+pub(super) struct FlatLane {
     pub lane: usize,
-    pub request_lane: usize,
+    /// Counted among the table's request axes.
+    pub request_axis: usize,
     pub origin: i64,
 }
 
 /// A *lane* is one of the table's storage axes, counted within the table.
 #[derive(Debug)]
-pub(crate) struct IndexTable {
-    axes: Vec<Axis>,
-    pub rows: Rows,
-    pub(super) diagonals: Vec<Diagonal>,
-    pub(super) coverage: OnceBox<Vec<Coverage>>,
+pub(super) struct IndexTable {
+    axes: Axes,
+    row_count: usize,
+    pub chunks: LongVec<i64>,
+    pub form: Form,
+    pub flat_lanes: Vec<FlatLane>,
+    expansion: Once<Listed>,
+    pub coverage: Once<Vec<Coverage>>,
+    /// For each row, the first that was asked for.
+    pub subdivisions: Once<Vec<Once<Subdivision>>>,
+}
+
+/// The entries of one row, which may have been listed for the occasion.
+pub(super) enum RowEntries<'a> {
+    Kept(&'a Listed, usize),
+    Expanded(Listed),
+}
+
+impl RowEntries<'_> {
+    pub fn get(&self) -> (&Entries, Range<usize>) {
+        match self {
+            Self::Kept(listed, row) => (&listed.entries, listed.entries_of(*row)),
+            Self::Expanded(listed) => (&listed.entries, listed.entries_of(0)),
+        }
+    }
 }
 
 impl IndexTable {
-    pub(super) fn new(axes: Vec<Axis>, rows: Rows, diagonals: Vec<Diagonal>) -> Self {
-        Self { axes, rows, diagonals, coverage: OnceBox::new() }
+    #[inline]
+    pub fn new(axes: Axes, grouped: Grouped<Form>, flat_lanes: Vec<FlatLane>) -> Self {
+        let Grouped { chunks, cells: form } = grouped;
+        let rows = || chunks.chunks_exact(axes.len());
+        debug_assert!(!chunks.is_empty() && rows().is_sorted_by(|a, b| a < b), "rows ascend");
+        debug_assert!(rows().all(|row| row.iter().zip(&axes).all(|(n, a)| a.chunks().contains(n))));
+        if let Form::Listed(listed) = &form {
+            debug_assert!(listed.pointer.len() == rows().len() + 1);
+            debug_assert!(listed.pointer.is_sorted_by(|a, b| a < b), "every row has cells");
+        }
+        Self {
+            row_count: chunks.len() / axes.len(),
+            axes,
+            chunks,
+            form,
+            flat_lanes,
+            expansion: Once::default(),
+            coverage: Once::default(),
+            subdivisions: Once::default(),
+        }
     }
 
     #[inline]
@@ -47,21 +109,92 @@ impl IndexTable {
 
     #[inline]
     pub fn row_count(&self) -> usize {
-        self.rows.pointer.len() - 1
-    }
-
-    #[inline]
-    pub fn entries_of(&self, row: usize) -> Range<usize> {
-        self.rows.pointer[row] as usize..self.rows.pointer[row + 1] as usize
+        self.row_count
     }
 
     #[inline(always)]
     pub fn chunk_number(&self, row: usize, lane: usize) -> i64 {
-        self.rows.chunks[row * self.lanes() + lane]
+        self.chunks[row * self.lanes() + lane]
     }
 
     #[inline(always)]
     pub fn chunk(&self, row: usize, lane: usize) -> AxisChunk {
         self.axes[lane].cell(self.chunk_number(row, lane))
+    }
+
+    /// A row's chunk, by lane.
+    #[inline(always)]
+    pub fn chunks_of(&self, row: usize) -> impl Fn(usize) -> AxisChunk {
+        move |lane| self.chunk(row, lane)
+    }
+
+    /// The number of cells in the table.
+    pub fn cell_count(&self) -> i64 {
+        match &self.form {
+            Form::Listed(listed) => listed.entries.length() as i64,
+            Form::Spans(spans) => spans.cell_count(),
+            Form::Mask(mask) => mask.cell_count(),
+        }
+    }
+
+    /// The number of cells in a row.
+    pub fn count(&self, row: usize) -> i64 {
+        match &self.form {
+            Form::Listed(listed) => listed.entries_of(row).len() as i64,
+            Form::Spans(spans) => spans.count(row),
+            Form::Mask(mask) => mask.row(self.chunks_of(row)).count(),
+        }
+    }
+
+    #[inline]
+    pub fn only_span(&self, row: usize, weights: Weights) -> Option<Span> {
+        match &self.form {
+            Form::Listed(listed) => {
+                let entries = listed.entries_of(row);
+                (entries.len() == 1).then(|| listed.cell(entries.start, weights))
+            }
+            Form::Spans(spans) => spans.only_span(row, weights),
+            Form::Mask(_) => None,
+        }
+    }
+
+    /// Every row's entries. More than 2^32 - 1 is `Limit`.
+    pub fn listed(&self) -> Result<&Listed> {
+        let count = self.cell_count();
+        let expand = |rows| self.expand(rows, count);
+        match &self.form {
+            Form::Listed(listed) => Ok(listed),
+            _ => {
+                self.expansion.get_or_build(check::entries(&[count])?, || expand(0..self.row_count))
+            }
+        }
+    }
+
+    pub fn entries_of(&self, row: usize) -> Result<RowEntries<'_>> {
+        match &self.form {
+            Form::Listed(listed) => Ok(RowEntries::Kept(listed, row)),
+            _ => self.expand(row..row + 1, self.count(row)).map(RowEntries::Expanded),
+        }
+    }
+
+    /// Lists the `count` cells of some rows that are kept in another form.
+    fn expand(&self, rows: Range<usize>, count: i64) -> Result<Listed> {
+        let (count, lanes) = (check::entries(&[count])?, self.lanes());
+        let mut pointer = LongVec::with_capacity(rows.len() + 1)?;
+        let mut positions = LongVec::with_capacity(count)?;
+        let mut locals = LongVec::with_capacity(count.saturating_mul(lanes))?;
+        pointer.push(0)?;
+        for row in rows {
+            match &self.form {
+                Form::Listed(_) => unreachable!("it needs no expansion"),
+                Form::Spans(spans) => spans.expand(row, &mut positions, &mut locals),
+                Form::Mask(mask) => {
+                    mask.row(self.chunks_of(row)).expand(&mut positions, &mut locals)
+                }
+            }
+            pointer.push(positions.len() as i64)?;
+        }
+        debug_assert_eq!(positions.len(), count);
+        Ok(Listed { pointer, entries: Entries::Plain { positions, locals, lanes } })
     }
 }

@@ -1,112 +1,114 @@
-//! Grouping a mask's true cells by walking its bitmap one chunk at a time, which needs no sort.
+//! Rows of a mask that stays a bitmap.
+//!
+//! Each axis of the mask runs along one storage axis, at any stride. So a chunk holds a box of the
+//! mask, and the rows are the chunks whose box has a true cell.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::entries::{Entries, Field, Locals};
-use super::index::Rows;
+use super::index::Grouped;
+use super::mask_box::{MOST_AXES, MaskBox, Side};
+use super::strided::{Progression, StridedTable};
 use crate::error::Result;
-use crate::grid::Axis;
-use crate::kernel::bitmap::EMIT_SLACK;
-use crate::kernel::cpu::vectorized;
-use crate::kernel::{Dims, memory};
-use crate::transform::Mask;
+use crate::grid::{Axis, AxisChunk};
+use crate::kernel::divide::SMALL;
+use crate::kernel::long_vec::LongVec;
+use crate::kernel::{Dims, write, zeros};
+use crate::transform::{Map, Mask};
 
-const LINES_AHEAD: usize = 8;
+#[derive(Debug)]
+pub(super) struct MaskRows {
+    mask: Arc<Mask>,
+    /// For each axis of the mask, its lane, and its cells there with their places in the mask.
+    sides: Vec<(usize, StridedTable)>,
+    cell_count: i64,
+}
 
-/// The rows of a mask whose first cell is at `corner`. `None` where listing its true cells is the
-/// better way: chunks too small for so sparse a mask, or a mask that overhangs the grid.
-pub(super) fn group(mask: &Mask, corner: &[i64], axes: &[Axis]) -> Result<Option<Rows>> {
-    let mut chunks = Dims::<Range<i64>>::new();
-    for ((axis, &first), &extent) in axes.iter().zip(corner).zip(&mask.shape) {
-        let last = first.saturating_add(extent - 1);
-        if !axis.coordinates().contains(&first) || !axis.coordinates().contains(&last) {
+impl MaskRows {
+    /// `None` unless the maps are the axes of one mask, in any order, and it lies on the grid. Also
+    /// where listing the true cells is the better way.
+    pub fn group(maps: &[&Map], axes: &[Axis]) -> Result<Option<Grouped<Self>>> {
+        let Some((mask, sides)) = sides_of(maps, axes) else { return Ok(None) };
+        Self::of_box(&MaskBox::new(mask, sides.iter().copied()), mask.bitmap.count() as i64, axes)
+    }
+
+    /// For a box with `cell_count` true cells, in the coordinates of `axes`. `None` where its chunks
+    /// are too small for so sparse a mask.
+    pub fn of_box(all: &MaskBox, cell_count: i64, axes: &[Axis]) -> Result<Option<Grouped<Self>>> {
+        let mut sides = Vec::with_capacity(axes.len());
+        let mut rows = Dims::<Range<i64>>::from_elem(0..0, axes.len());
+        let mut largest_box = 1;
+        for &Side { lane, cells } in all.sides() {
+            let mut table = StridedTable::new(&axes[lane], cells);
+            table.find_stretches()?;
+            rows[lane] = 0..table.row_count();
+            largest_box *= cells.count.min(axes[lane].edge_range().1);
+            sides.push((lane, table));
+        }
+        let chunk_count: i64 = rows.iter().map(|rows| rows.end).product();
+        // Lines run on over the last axes while these are whole.
+        let is_whole = |axis: &usize| sides[*axis].1.row_count() == 1 && all.is_whole_on(*axis);
+        let cut = (1..sides.len()).rfind(|axis| !is_whole(axis)).unwrap_or(0);
+        let outer: i64 = all.sides()[..cut].iter().map(|side| side.cells.count).product();
+        let line_count = outer * sides[cut].1.row_count();
+        // A listed cell costs about four lines, and starting a chunk about sixteen.
+        if line_count + 16 * chunk_count > 4 * cell_count || largest_box >= SMALL {
             return Ok(None);
         }
-        chunks.push(axis.find(first)..axis.find(last) + 1);
-    }
-    let (count, last) = (mask.bitmap.count(), axes.len() - 1);
-    let span = |range: &Range<i64>| range.end - range.start;
-    let chunk_count: i64 = chunks.iter().map(span).product();
-    let line_count = mask.shape[..last].iter().product::<i64>() * span(&chunks[last]);
-    // A line costs about half of what a listed cell does, and starting a chunk about four lines.
-    let worthwhile = line_count + 4 * chunk_count <= 2 * count as i64;
-    let Some(fields) = Field::for_axes(axes).filter(|_| worthwhile) else { return Ok(None) };
 
-    memory::announce(count, axes.len())?;
-    let mut words = memory::reserve(count + EMIT_SLACK)?;
-    let mut numbers = memory::reserve(chunk_count as usize * axes.len())?;
-    let mut pointer = memory::reserve(chunk_count as usize + 1)?;
-    pointer.push(0);
-    let mut chunk: Dims<i64> = chunks.iter().map(|range| range.start).collect();
-    loop {
-        let (part, before) = (Part::new(mask, corner, axes, &chunk), words.len());
-        vectorized(
-            #[inline(always)]
-            || part.emit(mask, &fields, &mut words),
-        );
-        if words.len() > before {
-            numbers.extend_from_slice(&chunk);
-            pointer.push(words.len() as i64);
-        }
-        if !advance(&mut chunk, &chunks) {
-            break;
-        }
-    }
-    let entries = Entries { words, locals: Locals::Packed(fields) };
-    Ok(Some(Rows { chunks: numbers, pointer, entries }))
-}
-
-/// The box of a mask that lies in one chunk.
-struct Part {
-    positions: Dims<Range<i64>>,
-    /// From a position in the mask to a coordinate in the chunk.
-    to_local: Dims<i64>,
-}
-
-impl Part {
-    fn new(mask: &Mask, corner: &[i64], axes: &[Axis], chunk: &[i64]) -> Self {
-        let mut part = Self { positions: Dims::new(), to_local: Dims::new() };
-        for (lane, axis) in axes.iter().enumerate() {
-            let cell = axis.cell(chunk[lane]);
-            let start = cell.start - corner[lane];
-            part.positions.push(start.max(0)..(start + cell.data_size).min(mask.shape[lane]));
-            part.to_local.push(-start);
-        }
-        part
-    }
-
-    /// Adds the entries of the true cells.
-    #[inline(always)]
-    fn emit(&self, mask: &Mask, fields: &[Field], out: &mut Vec<u64>) {
-        let last = self.positions.len() - 1;
-        let length = (self.positions[last].end - self.positions[last].start) as usize;
-        // The lines of the last two axes are a loop of their own, since most of the work is there.
-        let (outer, lines, next_base) = match last.checked_sub(1) {
-            Some(lane) => (lane, self.positions[lane].clone().count(), fields[lane].pack(1)),
-            None => (0, 1, 0),
-        };
-        let mut cell: Dims<i64> = self.positions.iter().map(|range| range.start).collect();
+        let this = Self { mask: all.mask().clone(), sides, cell_count };
+        let mut chunks = LongVec::with_capacity(chunk_count as usize * axes.len())?;
+        let (mut row, mut numbers) = (zeros(axes.len()), zeros(axes.len()));
         loop {
-            let (mut bit, mut base) = (0, 0);
-            for (lane, &position) in cell.iter().enumerate() {
-                bit = bit * mask.shape[lane] as usize + position as usize;
-                base |= fields[lane].pack(position + self.to_local[lane]);
+            for (lane, table) in &this.sides {
+                numbers[*lane] = table.chunk_number(row[*lane]);
             }
-            let next_bit = mask.shape[last] as usize;
-            for _ in 0..lines {
-                mask.bitmap.prefetch(bit + LINES_AHEAD * next_bit);
-                mask.bitmap.emit(bit..bit + length, base, out);
-                (bit, base) = (bit + next_bit, base.wrapping_add(next_base));
+            if this.row(|lane| axes[lane].cell(numbers[lane])).has_true_cell() {
+                write::append(&mut chunks, numbers.iter().copied());
             }
-            if !advance(&mut cell[..outer], &self.positions[..outer]) {
-                return;
+            if !advance(&mut row, &rows) {
+                return Ok(Some(Grouped { chunks, cells: this }));
             }
         }
     }
+
+    pub fn cell_count(&self) -> i64 {
+        self.cell_count
+    }
+
+    /// The box in a chunk, which is given by lane.
+    #[inline(always)]
+    pub fn row(&self, chunk: impl Fn(usize) -> AxisChunk) -> MaskBox<'_> {
+        let side = |&(lane, ref table): &(usize, StridedTable)| Side {
+            lane,
+            cells: table.cells_in(chunk(lane)),
+        };
+        MaskBox::new(&self.mask, self.sides.iter().map(side))
+    }
+}
+
+/// The mask that the maps read, and where each of its axes lies on the grid.
+fn sides_of<'a>(maps: &[&'a Map], axes: &[Axis]) -> Option<(&'a Arc<Mask>, Dims<Side>)> {
+    let Map::Array { array: first, .. } = maps[0] else { return None };
+    let (mask, _) = first.mask()?;
+    if mask.shape.len() != maps.len() || maps.len() > MOST_AXES {
+        return None;
+    }
+    let mut sides = Dims::from_elem(None, maps.len());
+    for (lane, (map, valid)) in maps.iter().zip(axes.iter().map(Axis::coordinates)).enumerate() {
+        let &&Map::Array { ref array, offset: first_cell, stride } = map else { return None };
+        let (_, axis) = array.mask().filter(|(other, _)| Arc::ptr_eq(mask, other))?;
+        let count = mask.shape[axis];
+        let last = first_cell.checked_add(stride.checked_mul(count - 1)?)?;
+        let suits =
+            array.shape() == first.shape() && valid.contains(&first_cell) && valid.contains(&last);
+        let cells = Progression { first_cell, stride, first_position: 0, count };
+        sides[axis] = suits.then_some(Side { lane, cells });
+    }
+    Some((mask, sides.into_iter().collect::<Option<_>>()?))
 }
 
 /// Steps to the next point of a box in C order, and says whether there is one.
-#[inline(always)]
 fn advance(point: &mut [i64], ranges: &[Range<i64>]) -> bool {
     point.iter_mut().zip(ranges).rev().any(|(x, range)| {
         *x = if *x + 1 < range.end { *x + 1 } else { range.start };

@@ -3,38 +3,51 @@
 //! Storage axes that read a common request axis form a group, and each group is resolved once, into
 //! a [`Table`]. A row of the partition is one row of each table, so planning costs the sum over the
 //! tables and never their product. Every other view of a row is derived from the tables.
+//!
+//! The copier forms addresses from what the tables say, so these always hold:
+//!
+//! 1. The tables share out the storage axes, and no two read one request axis.
+//! 2. A table's rows are distinct chunks of the grid, in ascending order, and each has a cell.
+//! 3. A row's cells lie in its chunk's data, and their positions ascend and lie in the request.
+//! 4. Every position of a table is in exactly one of its rows, or at most one after subdividing.
+//!
+//! They are asserted in debug builds, and the copier checks each row's reach in every build.
 
+mod batch;
 mod columns;
 mod coverage;
 mod entries;
 mod grouping;
+mod header;
 mod index;
+mod listed;
 mod mask;
+mod mask_box;
 mod plan;
 mod projection;
 mod resolve;
-mod rows;
+mod row;
 mod selections;
+mod spans;
 mod strided;
 mod subdivide;
 mod table;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 pub use columns::Column;
+pub(crate) use columns::Matrix;
 pub use coverage::Coverage;
-pub(crate) use entries::Entries;
-pub(crate) use index::IndexTable;
 pub use plan::Plan;
 pub use projection::Projection;
+pub(crate) use row::{Part, Row, Spacing, Span};
 pub use selections::{AxisSelection, Selections};
-pub(crate) use table::Body;
+pub(crate) use strided::{Progression, StridedTable};
 pub use table::{Table, TableKind};
 
-use crate::check;
 use crate::error::{Result, error};
-use crate::grid::{ChunkSpec, product};
-use crate::transform::Domain;
+use crate::grid::product;
+use crate::transform::{AxisSet, Domain};
 
 /// Which chunks a request touches, which cells of each, and where they land in the result.
 ///
@@ -58,17 +71,32 @@ pub struct Partition {
     storage_rank: usize,
     /// `None` past `i64::MAX`.
     row_count: Option<i64>,
+    /// The request axes of several cells that no table reads.
+    repeated: AxisSet,
+    /// The tables and the row that this subdivides. They serve only to recognise it.
+    parent: Option<(Weak<[Table]>, i64)>,
 }
 
 impl Partition {
     #[inline(always)]
-    fn new(tables: Arc<[Table]>, domain: Domain, storage_rank: usize) -> Self {
+    fn from_tables(tables: Arc<[Table]>, domain: Domain, storage_rank: usize) -> Self {
+        let groups = || tables.iter().map(|table| table.header.group);
+        let read = groups().map(|group| group.request).fold(AxisSet::default(), AxisSet::union);
+        debug_assert_eq!(groups().map(|group| group.request.count()).sum::<usize>(), read.count());
+        debug_assert!(
+            domain.is_empty()
+                || (0..storage_rank)
+                    .all(|a| groups().filter(|g| g.storage.contains(a)).count() == 1)
+        );
+        let repeats = |&axis: &usize| domain.shape()[axis] > 1 && !read.contains(axis);
         let rows = product(tables.iter().map(Table::row_count));
         Self {
             row_count: if domain.is_empty() { Some(0) } else { rows },
+            repeated: (0..domain.rank()).filter(repeats).collect(),
             tables,
             domain,
             storage_rank,
+            parent: None,
         }
     }
 
@@ -94,31 +122,9 @@ impl Partition {
         self.row_count.ok_or_else(|| error!(Overflow, "the number of rows does not fit int64"))
     }
 
-    /// The chunk of a row, or `OutOfBounds`.
-    pub fn chunk_spec(&self, row: i64) -> Result<ChunkSpec> {
-        let mut spec = ChunkSpec::new(self.storage_rank);
-        for (table, row) in self.table_rows(row)? {
-            for (lane, axis) in table.storage_axes().enumerate() {
-                spec.set(axis, table.chunk(row, lane));
-            }
-        }
-        Ok(spec)
-    }
-
     /// The number of rows that an `i64` can name.
     #[inline]
     pub(crate) fn addressable_rows(&self) -> i64 {
         self.row_count.unwrap_or(i64::MAX)
-    }
-
-    /// The row of each table that makes up a row, from the last table to the first.
-    #[inline]
-    pub(crate) fn table_rows(&self, row: i64) -> Result<impl Iterator<Item = (&Table, i64)>> {
-        let mut rest = check::within("row", row, 0..self.addressable_rows())?;
-        Ok(self.tables.iter().rev().map(move |table| {
-            let (count, row) = (table.row_count(), rest);
-            rest = if row < count { 0 } else { row / count };
-            (table, row - rest * count)
-        }))
     }
 }

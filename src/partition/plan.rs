@@ -1,14 +1,14 @@
 //! The lazy pairing of a transform with a grid.
 
-use once_cell::race::OnceBox;
-
-use super::{Partition, resolve};
+use super::Partition;
 use crate::check;
 use crate::error::Result;
 use crate::grid::Grid;
-use crate::transform::Transform;
+use crate::kernel::once::Once;
+use crate::transform::{Map, Transform};
 
-/// A request and a grid, resolved when the partition is first asked for.
+/// A request and a grid, resolved when the partition is first asked for. Where it is wanted at
+/// once, [`Partition::new`] is shorter.
 ///
 /// ```
 /// use zarrplan::{Grid, Mode, Plan, Transform};
@@ -22,24 +22,22 @@ use crate::transform::Transform;
 pub struct Plan {
     transform: Transform,
     grid: Grid,
-    /// Racing threads each resolve the plan and one result is kept. A lock would save that work,
-    /// but a fork while it was held would hang the child.
-    partition: OnceBox<Partition>,
+    partition: Once<Partition>,
 }
 
 impl Plan {
     /// Checks that the ranks agree, and resolves nothing.
     pub fn new(transform: &Transform, grid: &Grid) -> Result<Self> {
         check::same_rank("the transform's storage", transform.storage_rank(), grid.rank())?;
-        Ok(Self { transform: transform.clone(), grid: grid.clone(), partition: OnceBox::new() })
+        Ok(Self { transform: transform.clone(), grid: grid.clone(), partition: Once::default() })
     }
 
     /// Resolves the plan on the first call; later calls share its tables.
-    ///
-    /// A coordinate outside the grid is `OutOfBounds`, and a table of more than 2^32 - 1 entries
-    /// is `Limit`.
+    /// Errors as [`Partition::new`].
     pub fn partition(&self) -> Result<Partition> {
-        let resolve = || resolve::partition(&self.transform, &self.grid).map(Box::new);
-        self.partition.get_or_try_init(resolve).cloned()
+        let length =
+            |map: &Map| if let Map::Array { array, .. } = map { array.length() } else { 0 };
+        let size = self.transform.maps().iter().map(length).max().unwrap_or(0);
+        self.partition.get_or_build(size, || Partition::new(&self.transform, &self.grid)).cloned()
     }
 }

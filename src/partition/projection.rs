@@ -1,9 +1,16 @@
 //! A row as a pair of transforms, as TensorStore and zarr-indexing give it.
 
-use super::{Body, Coverage, Partition};
+use std::ops::ControlFlow;
+
+use super::index::{Form, IndexTable};
+use super::row::{Part, Span, unit};
+use super::table::Body;
+use super::{Coverage, Partition};
+use crate::check::MAX_RANK;
 use crate::error::Result;
 use crate::grid::ChunkSpec;
-use crate::transform::{Domain, Map, Restriction, Transform};
+use crate::kernel::Dims;
+use crate::transform::{Domain, Map, Ranges, Restriction, Transform, ValueRange};
 
 /// One row of a partition, as two transforms over one domain of cells.
 ///
@@ -37,43 +44,25 @@ impl Partition {
     /// The projection of a row, or `OutOfBounds`.
     #[inline]
     pub fn projection(&self, row: i64) -> Result<Projection> {
+        let row = self.row(row)?;
         let groups = self.tables.iter().map(|table| table.header.group.request);
         let mut cells = Restriction::new(self.domain.shape(), groups);
         let mut chunk = ChunkSpec::new(self.storage_rank);
         let mut maps: Vec<_> = (0..self.storage_rank).map(|_| Map::Constant(0)).collect();
-        let mut coverage = self.unread_coverage();
-        for (table, row) in self.table_rows(row)? {
-            let group = table.header.group;
-            match &table.body {
-                Body::Strided(strided) => {
-                    let (storage, place) = (group.storage.first(), strided.chunk(row));
-                    chunk.set(storage, place);
-                    let part = strided.cells_in(place);
-                    coverage = coverage.and(Coverage::of_strided(part, place));
-                    let (offset, stride) = (part.first_cell, part.stride);
-                    maps[storage] =
-                        table.request_axes().next().map_or(Map::Constant(offset), |axis| {
-                            cells.keep_range(axis, part.first_position, part.count);
-                            Map::Affine { axis: cells.cell_axis(axis), offset, stride }
-                        });
-                }
-                Body::Index(index) => {
-                    let (entries, range) = (&index.rows.entries, index.entries_of(row as usize));
-                    coverage = coverage.and(table.coverage()?.of(row));
-                    let position = |i: usize| entries.position(range.start + i);
-                    cells.keep_list(group.request, range.len(), position)?;
-                    let shape = cells.list_shape(group.request, range.len());
-                    for (lane, storage) in table.storage_axes().enumerate() {
-                        let place = index.chunk(row as usize, lane);
-                        chunk.set(storage, place);
-                        maps[storage] = Map::listed(&shape, place.data_size, |start, out| {
-                            let store = |out: &mut i64, local| *out = local;
-                            entries.read_locals(lane, range.start + start, out.iter_mut(), store);
-                        })?;
+        for part in row.parts() {
+            part.for_each_chunk(|axis, place| chunk.set(axis, place));
+            match &part.table.body {
+                Body::Strided(_) => project_span(part, &mut cells, &mut maps),
+                Body::Index(table) => match &table.form {
+                    Form::Spans(spans) => {
+                        let count = spans.span_count(part.row as usize);
+                        project_spans(part, count, &mut cells, &mut maps)?;
                     }
-                }
+                    _ => project_entries(part, table, &mut cells, &mut maps)?,
+                },
             }
         }
+        let coverage = row.coverage()?;
         let request = cells.finish(self.domain.origin());
         let local =
             Transform::from_normal_maps(Domain::from_checked_shape(request.domain().shape()), maps);
@@ -84,4 +73,63 @@ impl Partition {
     pub fn projections(&self) -> impl Iterator<Item = Result<Projection>> {
         (0..self.addressable_rows()).map(|row| self.projection(row))
     }
+}
+
+#[inline(always)]
+fn project_span(part: Part, cells: &mut Restriction, maps: &mut [Map]) {
+    let Some(span) = part.only_span(&[1; MAX_RANK]) else { return };
+    let (offset, stride, axes) = (span.sum, span.step, part.axes());
+    maps[axes.storage.first()] = axes.request.iter().next().map_or(Map::Constant(offset), |axis| {
+        cells.keep_range(axis, span.position, span.count);
+        Map::Affine { axis: cells.cell_axis(axis), offset, stride }
+    });
+}
+
+fn project_spans(
+    part: Part,
+    count: usize,
+    cells: &mut Restriction,
+    maps: &mut [Map],
+) -> Result<()> {
+    let ranges = |weights: &[i64], first: fn(&Span) -> (i64, i64)| {
+        let mut ranges: Option<Result<Ranges>> = None;
+        let _ = part.for_each_span(weights, 0, |span| {
+            let (first, step) = first(&span);
+            let all = ranges.take().unwrap_or_else(|| Ranges::with_capacity(step, count as i64));
+            let range = ValueRange { first, count: span.count };
+            ranges = Some(all.and_then(|mut all| all.push(range).map(|()| all)));
+            ControlFlow::Continue(())
+        });
+        ranges.expect("a row has cells")
+    };
+    let axes = part.axes();
+    let positions = ranges(&[0; MAX_RANK], |span| (span.position, 1))?;
+    let mut shape: Dims<i64> = cells.list_shape(axes.request, 1);
+    shape[cells.cell_axis(axes.request.first())] = positions.cells();
+    cells.keep_ranges(axes.request.first(), positions);
+    for axis in axes.storage.iter() {
+        let locals = ranges(&unit(axis), |span| (span.sum, span.step))?;
+        maps[axis] = Map::of_ranges(shape.clone(), locals);
+    }
+    Ok(())
+}
+
+fn project_entries(
+    part: Part,
+    table: &IndexTable,
+    cells: &mut Restriction,
+    maps: &mut [Map],
+) -> Result<()> {
+    let (row, axes) = (part.row as usize, part.axes());
+    let entries = table.entries_of(row)?;
+    let (entries, range) = entries.get();
+    cells.keep_list(axes.request, range.len(), |i| entries.position(range.start + i) as u32)?;
+    let shape = cells.list_shape(axes.request, range.len());
+    for (lane, axis) in axes.storage.iter().enumerate() {
+        maps[axis] = Map::listed(&shape, table.chunk(row, lane).data_size, |start, out| {
+            let store = |out: &mut i64, local| *out = local;
+            entries.read_locals(lane, range.start + start, out.iter_mut(), store);
+        })?;
+    }
+    Ok(())
 }

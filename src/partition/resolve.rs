@@ -2,49 +2,61 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
+use super::Partition;
 use super::grouping::{self, Points};
-use super::index::{Diagonal, IndexTable};
+use super::header::Header;
+use super::index::{Axes, FlatLane, Form, Grouped, IndexTable};
+use super::mask::MaskRows;
+use super::spans::{Piece, Spans};
 use super::strided::{Progression, StridedTable};
-use super::table::{Body, Header, Table};
-use super::{Partition, mask};
+use super::table::{Body, Table};
 use crate::check;
 use crate::error::Result;
 use crate::grid::{Axis, Grid};
 use crate::kernel::Dims;
 use crate::select::{check_hyperslab_axis, check_hyperslab_ranks};
-use crate::transform::{AxisSet, Domain, Group, Map, MapReader, Mask, Transform};
-
-pub(super) fn partition(transform: &Transform, grid: &Grid) -> Result<Partition> {
-    let domain = transform.domain();
-    if domain.is_empty() {
-        return Ok(Partition::new(Arc::default(), domain.clone(), grid.rank()));
-    }
-    let mut bounds = Dims::new();
-    for (a, (map, axis)) in transform.maps().iter().zip(grid.axes()).enumerate() {
-        bounds.push(map.bounds_within(domain, axis.coordinates()).map_err(|e| e.on_axis(a))?);
-    }
-    let groups = transform.groups();
-    let mut tables = Vec::with_capacity(groups.len());
-    for group in groups {
-        let first = group.storage.first();
-        tables.push(match transform.maps()[first] {
-            Map::Constant(first_cell) => {
-                let cells = Progression { first_cell, stride: 0, first_position: 0, count: 1 };
-                strided_table(grid, first, None, cells)
-            }
-            Map::Affine { axis, offset, stride } if !group.is_joint() => {
-                let first_cell = offset.wrapping_add(stride.wrapping_mul(domain.origin()[axis]));
-                let count = domain.shape()[axis];
-                let cells = Progression { first_cell, stride, first_position: 0, count };
-                strided_table(grid, first, Some(axis), cells)
-            }
-            _ => index_table(transform, grid, group, &bounds)?,
-        });
-    }
-    Ok(Partition::new(finish(tables.into(), grid)?, domain.clone(), grid.rank()))
-}
+use crate::transform::{AxisSet, Domain, Group, Map, MapReader, Transform};
 
 impl Partition {
+    /// Resolves a request against a grid of the same storage rank.
+    ///
+    /// A coordinate outside the grid is `OutOfBounds`. A table of more than 2^32 - 1 entries is
+    /// `Limit`; for ranges and diagonals, their pieces in each chunk are counted and not their cells.
+    pub fn new(transform: &Transform, grid: &Grid) -> Result<Self> {
+        check::same_rank("the transform's storage", transform.storage_rank(), grid.rank())?;
+        let domain = transform.domain();
+        if domain.is_empty() {
+            return Ok(Self::from_tables(Arc::default(), domain.clone(), grid.rank()));
+        }
+        let mut bounds = Dims::new();
+        for (a, (map, axis)) in transform.maps().iter().zip(grid.axes()).enumerate() {
+            bounds.push(map.bounds_within(domain, axis.coordinates()).map_err(|e| e.on_axis(a))?);
+        }
+        let groups = transform.groups();
+        let mut listed = Dims::new();
+        for &group in groups.iter().rev().filter(|&&group| !is_strided(transform, group)) {
+            listed.push(index_table(transform, grid, group, &bounds)?);
+        }
+        let table = |&group: &Group| {
+            let storage = group.storage.first();
+            let map = &transform.maps()[storage];
+            if !is_strided(transform, group) {
+                let (header, body) = listed.pop().expect("one was made for each such group");
+                return Table::new(header, Body::Index(body));
+            }
+            let axis = group.request.iter().next();
+            let (offset, stride) = map.offset_and_stride();
+            let (origin, count) = axis.map_or((0, 1), |a| (domain.origin()[a], domain.shape()[a]));
+            let first_cell = offset.wrapping_add(stride.wrapping_mul(origin));
+            let cells = Progression { first_cell, stride, first_position: 0, count };
+            strided_table(grid, storage, axis, cells)
+        };
+        let tables = finish(groups.iter().map(table).collect(), grid)?;
+        Ok(Self::from_tables(tables, domain.clone(), grid.rank()))
+    }
+
     /// The commonest request in one call: [`Transform::slice`] of the whole grid, partitioned.
     /// It skips the transform, and allocates once at the usual ranks.
     #[inline(always)]
@@ -67,8 +79,12 @@ impl Partition {
         };
         let table_count = if count.contains(&0) { 0 } else { grid.rank() };
         let tables = finish((0..table_count).map(table).collect(), grid)?;
-        Ok(Self::new(tables, domain, grid.rank()))
+        Ok(Self::from_tables(tables, domain, grid.rank()))
     }
+}
+
+fn is_strided(transform: &Transform, group: Group) -> bool {
+    !group.is_joint() && !matches!(transform.maps()[group.storage.first()], Map::Array { .. })
 }
 
 #[inline(always)]
@@ -96,57 +112,78 @@ fn index_table(
     grid: &Grid,
     group: Group,
     bounds: &[(i64, i64)],
-) -> Result<Table> {
+) -> Result<(Header, Arc<IndexTable>)> {
     let domain = transform.domain();
-    let shape = group.request.keep(domain.shape());
-    let length = check::entries(&shape)?;
     let maps: Dims<&Map> = group.storage.iter().map(|a| &transform.maps()[a]).collect();
-    let axes: Vec<Axis> = group.storage.iter().map(|a| grid.axes()[a].clone()).collect();
-
-    let from_mask = match whole_mask(&maps) {
-        Some((mask, corner)) => mask::group(mask, &corner, &axes)?,
-        None => None,
-    };
-    let rows = from_mask.map(Ok).unwrap_or_else(|| {
-        let mut lanes = Vec::with_capacity(axes.len());
+    let axes: Axes = group.storage.iter().map(|a| grid.axes()[a].clone()).collect();
+    let grouped = if let Some(spans) = group_spans(&maps, &axes, domain, group.request)? {
+        spans.into_form(Form::Spans)
+    } else if let Some(mask) = MaskRows::group(&maps, &axes)? {
+        mask.into_form(Form::Mask)
+    } else {
+        let shape = group.request.keep(domain.shape());
+        let mut points = MapPoints { length: check::entries(&shape)?, lanes: SmallVec::new() };
         for ((map, axis), a) in maps.iter().zip(&axes).zip(group.storage.iter()) {
             let distances = (bounds[a].0 - axis.origin(), bounds[a].1 - axis.origin());
-            lanes.push((map.reader(domain, &shape, axis.origin()), distances));
+            points.lanes.push((map.reader(domain, &shape, axis.origin()), distances));
         }
-        grouping::group(&MapPoints { lanes, length }, &axes)
-    })?;
-    let diagonals = diagonals(&maps, group.request, domain);
-    let header = Header::index(group, &maps, domain.shape());
-    Ok(Table::new(header, Body::Index(Box::new(IndexTable::new(axes, rows, diagonals)))))
-}
-
-/// The mask, and the coordinates of its first cell, if the maps are just its axes in order.
-fn whole_mask<'a>(maps: &[&'a Map]) -> Option<(&'a Mask, Dims<i64>)> {
-    let Map::Array { array, .. } = maps[0] else { return None };
-    let (mask, _) = array.mask().filter(|(mask, _)| mask.shape.len() == maps.len())?;
-    let shape = array.shape();
-    let corner = maps.iter().enumerate().map(|(lane, map)| match map {
-        Map::Array { array, offset, stride: 1 } if array.shape() == shape => {
-            let (other, axis) = array.mask()?;
-            (Arc::ptr_eq(mask, other) && axis == lane).then_some(*offset)
-        }
-        _ => None,
-    });
-    Some((mask, corner.collect::<Option<_>>()?))
-}
-
-fn diagonals(maps: &[&Map], request: AxisSet, domain: &Domain) -> Vec<Diagonal> {
-    let diagonal = |(lane, map): (usize, &&Map)| {
-        let Map::Affine { axis, .. } = **map else { return None };
-        let request_lane = request.iter().position(|other| other == axis)?;
-        Some(Diagonal { lane, request_lane, origin: domain.origin()[axis] })
+        grouping::group(&points, &axes)?.into_form(Form::Listed)
     };
-    maps.iter().enumerate().filter_map(diagonal).collect()
+    let table = IndexTable::new(axes, grouped, flat_lanes(&maps, group.request, domain));
+    Ok((Header::index(group, &maps, domain.shape()), Arc::new(table)))
+}
+
+/// `None` unless the maps move along one request axis, and are all affine but for one of ranges.
+fn group_spans(
+    maps: &[&Map],
+    axes: &[Axis],
+    domain: &Domain,
+    request: AxisSet,
+) -> Result<Option<Grouped<Spans>>> {
+    let mut arrays = maps.iter().filter(|map| matches!(map, Map::Array { .. }));
+    let ranges = match (arrays.next().map(|map| map.ranges()), arrays.next()) {
+        (None, _) => None,
+        (Some(Some(ranges)), None) => Some(ranges),
+        _ => return Ok(None),
+    };
+    if request.count() != 1 || maps.iter().any(|map| map.offset_and_stride().1 == 0) {
+        return Ok(None);
+    }
+    let (origin, extent) = (domain.origin()[request.first()], domain.shape()[request.first()]);
+    // A step that overflows is never taken, since every cell is on the grid.
+    let step = |map: &&Map| {
+        let inputs = map.ranges().map_or(1, |ranges| ranges.step());
+        map.offset_and_stride().1.checked_mul(inputs).unwrap_or(1)
+    };
+    let range = |number: usize, cell: &mut [i64]| {
+        let (first, piece) = ranges.map_or((0, Piece { position: 0, count: extent }), |ranges| {
+            let range = ranges.get(number);
+            (range.first, Piece { position: ranges.position(number), count: range.count })
+        });
+        for ((distance, map), axis) in cell.iter_mut().zip(maps).zip(axes) {
+            let input = if let Map::Array { .. } = map { first } else { origin + piece.position };
+            let (offset, stride) = map.offset_and_stride();
+            *distance = offset.wrapping_add(stride.wrapping_mul(input)) - axis.origin();
+        }
+        piece
+    };
+    let count = ranges.map_or(1, |ranges| ranges.count());
+    Spans::group(count, range, maps.iter().map(step).collect(), axes).map(Some)
+}
+
+fn flat_lanes(maps: &[&Map], request: AxisSet, domain: &Domain) -> Vec<FlatLane> {
+    let flat = |(lane, map): (usize, &&Map)| {
+        let Map::Affine { axis, stride: 0, .. } = **map else { return None };
+        let request_axis = request.iter().position(|other| other == axis)?;
+        Some(FlatLane { lane, request_axis, origin: domain.origin()[axis] })
+    };
+    maps.iter().enumerate().filter_map(flat).collect()
 }
 
 /// The storage cells of a group, in the C order of its request axes.
 struct MapPoints<'a> {
-    lanes: Vec<(MapReader<'a>, (i64, i64))>,
+    /// With the bounds of each.
+    lanes: SmallVec<[(MapReader<'a>, (i64, i64)); 3]>,
     length: usize,
 }
 

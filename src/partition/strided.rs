@@ -2,9 +2,8 @@
 //!
 //! Among chunks of one edge, a step up to that edge touches every chunk between the ends, and a
 //! longer step puts each cell in a chunk of its own. Either way row `r` is found by arithmetic.
-//! Only a step that lies between the edges of a varying axis needs a list, of the runs it touches.
-
-use std::ops::Range;
+//! Only a step that lies between the edges of a varying axis needs a list, of the stretches of
+//! equal edges that it touches.
 
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk};
@@ -62,6 +61,8 @@ impl StridedTable {
     pub fn new(axis: &Axis, cells: Progression) -> Self {
         let step = if cells.count > 1 { cells.stride.abs() } else { 0 };
         let lowest = cells.first_cell - if cells.stride < 0 { (cells.count - 1) * step } else { 0 };
+        debug_assert!(cells.count > 0 && axis.coordinates().contains(&lowest));
+        debug_assert!(axis.coordinates().contains(&(lowest + (cells.count - 1) * step)));
         let (rule, row_count) = rule(axis, axis.edge_range().0, lowest, step, cells.count);
         let first = Stretch { first_row: 0, rule };
         Self { axis: axis.clone(), cells, lowest, step, row_count, first, later: Vec::new() }
@@ -129,6 +130,7 @@ impl StridedTable {
             1 => (from, to.min(all)),
             step => (divide_up(from, step), divide_up(to, step).min(all)),
         };
+        debug_assert!(skipped < reached, "the chunk is one of the table's");
         let backwards = self.cells.stride < 0;
         let (first, earlier) =
             if backwards { (reached - 1, all - reached) } else { (skipped, skipped) };
@@ -138,25 +140,6 @@ impl StridedTable {
             first_position: self.cells.first_position + earlier,
             count: reached - skipped,
         }
-    }
-
-    /// Rows in the middle that have the same cells of chunks of the same sizes, and the request
-    /// positions from each to the next, or 0 if there is one.
-    pub fn alike_rows(&self) -> (Range<i64>, i64) {
-        let look = |row| {
-            let chunk = self.chunk(row);
-            let cells = self.cells_in(chunk);
-            (cells.count, cells.first_cell, chunk.data_size)
-        };
-        let (middle, last) = (self.row_count / 2, self.row_count - 1);
-        let is_periodic = |edge: i64| edge.max(self.step) % edge.min(self.step) == 0;
-        if last == 0 || !self.axis.fixed_size().is_some_and(is_periodic) {
-            return (middle..middle + 1, 0);
-        }
-        let usual = look(middle);
-        let rows = i64::from(look(0) != usual)..last + i64::from(look(last) == usual);
-        let step = if rows.end - rows.start > 1 { usual.0 * self.cells.stride.signum() } else { 0 };
-        (rows, step)
     }
 }
 

@@ -1,14 +1,28 @@
 //! Partitioning one row again, as a shard is. The cost follows that row's entries alone.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::entries::Entries;
 use super::grouping::{self, Points};
+use super::index::{Axes, Form, Grouped, IndexTable};
+use super::mask::MaskRows;
+use super::row::{Part, Row};
 use super::strided::StridedTable;
-use super::{Body, IndexTable, Partition, Table};
+use super::table::Body;
+use super::{Partition, Table};
 use crate::check;
 use crate::error::{Result, error};
 use crate::grid::Axis;
+use crate::kernel::once::Once;
+use crate::kernel::{Dims, write, zeros};
+
+/// A row of an index table, grouped again.
+#[derive(Debug)]
+pub(super) struct Subdivision {
+    axes: Axes,
+    table: Arc<IndexTable>,
+}
 
 impl Partition {
     /// One row's cells, partitioned by a regular grid of `chunk_shape`.
@@ -19,38 +33,97 @@ impl Partition {
     pub fn subdivide(&self, row: i64, chunk_shape: &[i64]) -> Result<Self> {
         check::same_rank("the inner chunk shape", chunk_shape.len(), self.storage_rank)?;
         let outer = self.chunk_spec(row)?;
+        let mut axes = Dims::new();
         for (axis, (&inner, &extent)) in chunk_shape.iter().zip(outer.codec_shape()).enumerate() {
             if inner <= 0 || extent % inner != 0 {
                 let error =
                     error!(InvalidArgument, "the inner size {inner} does not divide {extent}");
                 return Err(error.on_axis(axis));
             }
+            axes.push(Axis::fixed(inner, outer.data_shape()[axis])?);
         }
-        let inner_axis = |axis: usize| Axis::fixed(chunk_shape[axis], outer.data_shape()[axis]);
+        self.subdivide_by(row, &axes)
+    }
+
+    /// [`Self::subdivide`] by any axes that start at 0 and have the row's data shape.
+    pub(crate) fn subdivide_by(&self, number: i64, axes: &[Axis]) -> Result<Self> {
+        let (row, mut start) = (self.row(number)?, zeros(self.storage_rank));
+        row.for_each_chunk(|axis, chunk| {
+            debug_assert_eq!(axes[axis].coordinates(), 0..chunk.data_size);
+            start[axis] = chunk.start;
+        });
         let mut tables = Vec::with_capacity(self.tables.len());
-        for (table, row) in self.table_rows(row)? {
-            let body = match &table.body {
-                Body::Strided(strided) => {
-                    let axis = inner_axis(table.header.group.storage.first())?;
-                    Body::Strided(StridedTable::new(&axis, strided.cells_in(strided.chunk(row))))
-                }
-                Body::Index(index) => {
-                    let axes = table.storage_axes().map(inner_axis).collect::<Result<_>>()?;
-                    Body::Index(Box::new(regroup(index, row as usize, axes)?))
-                }
-            };
-            tables.push(Table::new(table.header.counted_from(outer.start())?, body));
+        for part in row.parts() {
+            let header = part.table.header.counted_from(&start);
+            tables.push(Table::new(header, row.subdivide(part, axes)?));
         }
-        Ok(Self::new(tables.into_iter().rev().collect(), self.domain.clone(), self.storage_rank))
+        let tables = tables.into_iter().rev().collect();
+        let mut inner = Self::from_tables(tables, self.domain.clone(), self.storage_rank);
+        inner.parent = Some((Arc::downgrade(&self.tables), number));
+        Ok(inner)
+    }
+
+    /// Whether this was made by subdividing that row.
+    pub(crate) fn subdivides(&self, outer: &Self, row: i64) -> bool {
+        let is_parent = |(tables, number): &(_, i64)| {
+            std::sync::Weak::ptr_eq(tables, &Arc::downgrade(&outer.tables)) && *number == row
+        };
+        // Partitions without tables may share that allocation.
+        self.parent.as_ref().is_some_and(is_parent) && self.domain == outer.domain
     }
 }
 
-fn regroup(table: &IndexTable, row: usize, axes: Vec<Axis>) -> Result<IndexTable> {
-    let points =
-        RowPoints { entries: &table.rows.entries, range: table.entries_of(row), axes: &axes };
-    let mut rows = grouping::group(&points, &axes)?;
-    rows.entries.renumber(|point| points.entries.position(points.range.start + point))?;
-    Ok(IndexTable::new(axes, rows, table.diagonals.clone()))
+impl Row<'_> {
+    fn subdivide(self, part: Part, axes: &[Axis]) -> Result<Body> {
+        let storage = part.axes().storage;
+        match &part.table.body {
+            Body::Strided(table) => {
+                let cells = table.cells_in(table.chunk(part.row));
+                let mut inner = StridedTable::new(&axes[storage.first()], cells);
+                inner.find_stretches()?;
+                Ok(Body::Strided(inner))
+            }
+            Body::Index(table) => {
+                let axes: Axes = storage.iter().map(|axis| axes[axis].clone()).collect();
+                let is_shared = self.partition.addressable_rows() > part.table.row_count();
+                let subdivide = if is_shared { regroup_once } else { regroup };
+                subdivide(table, part.row as usize, axes).map(Body::Index)
+            }
+        }
+    }
+}
+
+/// A table's row is part of many shards where another table has many rows.
+fn regroup_once(table: &IndexTable, row: usize, axes: Axes) -> Result<Arc<IndexTable>> {
+    let rows = table.row_count();
+    let slots = || write::collect((0..rows).map(|_| Once::default()));
+    let build =
+        || Ok(Subdivision { table: regroup(table, row, axes.clone())?, axes: axes.clone() });
+    let size = (table.cell_count() / rows as i64).try_into().unwrap_or(usize::MAX);
+    let first = table.subdivisions.get_or_build(rows, slots)?[row].get_or_build(size, build)?;
+    if first.axes == axes { Ok(first.table.clone()) } else { regroup(table, row, axes) }
+}
+
+fn regroup(table: &IndexTable, row: usize, axes: Axes) -> Result<Arc<IndexTable>> {
+    let in_same_form = match &table.form {
+        Form::Listed(_) => None,
+        Form::Spans(spans) => Some(spans.regroup(row, &axes)?.into_form(Form::Spans)),
+        Form::Mask(mask) => {
+            let cells = mask.row(table.chunks_of(row));
+            MaskRows::of_box(&cells, cells.count(), &axes)?.map(|rows| rows.into_form(Form::Mask))
+        }
+    };
+    let grouped = in_same_form.map_or_else(|| regroup_entries(table, row, &axes), Ok)?;
+    Ok(Arc::new(IndexTable::new(axes, grouped, table.flat_lanes.clone())))
+}
+
+fn regroup_entries(table: &IndexTable, row: usize, axes: &[Axis]) -> Result<Grouped<Form>> {
+    let entries = table.entries_of(row)?;
+    let (entries, range) = entries.get();
+    let first = range.start;
+    let mut grouped = grouping::group(&RowPoints { entries, range, axes }, axes)?;
+    grouped.cells.entries.renumber(|point| entries.position(first + point))?;
+    Ok(grouped.into_form(Form::Listed))
 }
 
 /// The entries of one row, by their coordinates in its chunk.

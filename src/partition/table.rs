@@ -1,14 +1,14 @@
 //! A table: one group of storage axes, resolved.
 
+use std::sync::Arc;
+
 use once_cell::race::OnceBox;
-use smallvec::SmallVec;
 
 use super::columns::ColumnCache;
+use super::header::{Header, Lists};
 use super::index::IndexTable;
-use super::strided::{Progression, StridedTable};
-use crate::error::Result;
+use super::strided::StridedTable;
 use crate::grid::AxisChunk;
-use crate::transform::{AxisSet, Group, Map};
 
 /// What a [`Table`] was made from, which decides the [`Column`](super::Column)s that it has.
 ///
@@ -49,15 +49,15 @@ pub enum TableKind {
 /// ```
 #[derive(Debug)]
 pub struct Table {
-    pub(crate) header: Header,
-    pub(crate) body: Body,
+    pub(super) header: Header,
+    pub(super) body: Body,
     pub(super) cache: OnceBox<ColumnCache>,
 }
 
 #[derive(Debug)]
-pub(crate) enum Body {
+pub(super) enum Body {
     Strided(StridedTable),
-    Index(Box<IndexTable>),
+    Index(Arc<IndexTable>),
 }
 
 impl Table {
@@ -98,74 +98,31 @@ impl Table {
 
     /// The request's extents on those axes.
     pub fn request_shape(&self) -> &[i64] {
-        self.header.lists()[4]
+        self.header.lists().request_shape
     }
 
     /// On each storage axis, a coordinate is `offset + stride * index`. A strided table's index is
     /// the position on its request axis, and any other's is its [`Index`](super::Column::Index).
+    /// After subdividing, an offset that would not fit `i64` has wrapped around.
     pub fn offsets(&self) -> &[i64] {
-        self.header.lists()[1]
+        self.header.lists().offsets
     }
 
     /// See [`Table::offsets`].
     pub fn strides(&self) -> &[i64] {
-        self.header.lists()[2]
+        self.header.lists().strides
+    }
+
+    pub(crate) fn lists(&self) -> Lists<'_> {
+        self.header.lists()
     }
 
     /// A row's chunk on the storage axis that is number `lane` of the table's.
     #[inline(always)]
-    pub(crate) fn chunk(&self, row: i64, lane: usize) -> AxisChunk {
+    pub(super) fn chunk(&self, row: i64, lane: usize) -> AxisChunk {
         match &self.body {
             Body::Strided(table) => table.chunk(row),
             Body::Index(table) => table.chunk(row as usize, lane),
         }
-    }
-}
-
-/// A table's axes and maps.
-#[derive(Clone, Debug)]
-pub(crate) struct Header {
-    pub group: Group,
-    /// The [`Header::lists`] end to end, so that a table of one axis needs no allocation.
-    values: SmallVec<[i64; 5]>,
-}
-
-impl Header {
-    #[inline(always)]
-    pub(super) fn strided(storage: usize, request: Option<usize>, cells: Progression) -> Self {
-        let group =
-            Group { storage: AxisSet::only(storage), request: request.into_iter().collect() };
-        let axis = request.unwrap_or(0) as i64;
-        let values = [storage as i64, cells.first_cell, cells.stride, axis, cells.count];
-        Self { group, values: SmallVec::from_buf_and_len(values, 3 + 2 * request.iter().len()) }
-    }
-
-    pub(super) fn index(group: Group, maps: &[&Map], request_shape: &[i64]) -> Self {
-        let mut values = SmallVec::with_capacity(3 * maps.len() + 2 * group.request.count());
-        values.extend(group.storage.iter().map(|axis| axis as i64));
-        values.extend(maps.iter().map(|map| map.offset_and_stride().0));
-        values.extend(maps.iter().map(|map| map.offset_and_stride().1));
-        values.extend(group.request.iter().map(|axis| axis as i64));
-        values.extend(group.request.iter().map(|axis| request_shape[axis]));
-        Self { group, values }
-    }
-
-    /// The storage axes, offsets, strides, request axes and request shape, as C takes them.
-    pub fn lists(&self) -> [&[i64]; 5] {
-        let (k, m) = (self.group.storage.count(), self.group.request.count());
-        let mut rest = self.values.as_slice();
-        [k, k, k, m, m].map(|length| rest.split_off(..length).unwrap_or_default())
-    }
-
-    /// The same maps, to coordinates that count from `start`, which has every storage axis.
-    pub(super) fn counted_from(&self, start: &[i64]) -> Result<Self> {
-        let mut header = self.clone();
-        let offsets = &mut header.values[self.group.storage.count()..];
-        for (offset, axis) in offsets.iter_mut().zip(self.group.storage.iter()) {
-            *offset =
-                crate::check::fits("the offset", i128::from(*offset) - i128::from(start[axis]))
-                    .map_err(|error| error.on_axis(axis))?;
-        }
-        Ok(header)
     }
 }

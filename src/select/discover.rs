@@ -2,7 +2,7 @@
 
 use super::range::Indexing;
 use crate::error::Result;
-use crate::kernel::cpu::{prefetch_later, vectorized};
+use crate::kernel::arch::{prefetch_later, vectorized};
 use crate::kernel::view::Reader;
 use crate::kernel::{BLOCK, blocks};
 use crate::transform::{Ranges, ValueRange};

@@ -8,8 +8,8 @@ use ndarray::{ArrayD, AsArray, Dimension, IxDyn};
 use super::{ArrayBuilder, Ranges};
 use crate::check;
 use crate::error::{Result, error};
+use crate::kernel::arch::{prefetch_later, vectorized};
 use crate::kernel::bitmap::Bitmap;
-use crate::kernel::cpu::{prefetch_later, vectorized};
 use crate::kernel::divide::Unravel;
 use crate::kernel::view::IndexView;
 use crate::kernel::walk::{Walk, broadcast_strides};
@@ -55,6 +55,7 @@ pub(super) enum Values {
     Broadcast(IndexArray, Walk),
 }
 
+#[derive(Debug)]
 pub(crate) struct Mask {
     pub bitmap: Bitmap,
     pub shape: Dims<i64>,

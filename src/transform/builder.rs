@@ -4,7 +4,7 @@ use super::IndexArray;
 use super::array::{FEW, Values};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::cpu::vectorized;
+use crate::kernel::arch::vectorized;
 use crate::kernel::{Dims, memory, write};
 
 /// Checks and narrows values in the one pass that copies them.

@@ -5,7 +5,7 @@ use super::{ByteRange, Layout};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::{memory, write};
-use crate::partition::{Column, Partition};
+use crate::partition::Partition;
 
 /// The inner chunks that a request touches in one shard, and how to find them in its index.
 ///
@@ -77,11 +77,8 @@ impl Shard {
     /// The index slot of a row of that partition, or `OutOfBounds`.
     pub fn slot(&self, row: i64) -> Result<i64> {
         let mut slot = 0;
-        for (table, row) in self.partition.table_rows(row)? {
-            for (lane, axis) in table.storage_axes().enumerate() {
-                slot += table.value(Column::Chunk, row, lane) * self.index.slot_strides[axis];
-            }
-        }
+        let strides = &self.index.slot_strides;
+        self.partition.row(row)?.for_each_chunk(|axis, chunk| slot += chunk.number * strides[axis]);
         Ok(slot)
     }
 

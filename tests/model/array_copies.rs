@@ -1,8 +1,10 @@
 //! Copies between `ndarray` views of any strides.
 
+use std::fmt::Debug;
+
 use fastrand::Rng;
-use zarrplan::ndarray::{ArrayD, ArrayViewMutD, Axis, IxDyn, Slice};
-use zarrplan::{ArrayGather, ArrayScatter};
+use zarrplan::ndarray::{Array2, ArrayD, ArrayViewMutD, Axis, IxDyn, ShapeBuilder, Slice, s};
+use zarrplan::{ArrayGather, ArrayScatter, Grid, Partition};
 
 use crate::cases::{for_seeds, random_partition};
 use crate::judge::build::extents;
@@ -115,4 +117,35 @@ fn a_scatter_writes_its_rows_cells_and_the_last_wins() {
         }
         Some(())
     });
+}
+
+/// Moves 40 x 40 items through the layouts that numbers take through vector kernels.
+fn check_items<T: Copy + PartialEq + Debug>(item: impl Fn(usize) -> T) {
+    let grid = Grid::regular(&[40, 40], &[40, 40]).unwrap();
+    let c_order = Array2::from_shape_fn((40, 40), |(y, x)| item(40 * y + x));
+    for (chunk, step) in [(c_order.t(), 1), (c_order.view(), -1), (c_order.view(), 2)] {
+        let expected = chunk.slice(s![.., ..;step]);
+        let (start, count) = ([0, if step < 0 { 39 } else { 0 }], [40, expected.ncols() as i64]);
+        let partition =
+            Partition::from_slice(&grid, &start, &count, Some(&[1, step as i64])).unwrap();
+        let mut request = Array2::from_elem(expected.dim(), item(1));
+        ArrayGather::new(&partition, request.view_mut()).unwrap().row(0).gather(chunk).unwrap();
+        assert_eq!(request, expected);
+
+        let mut written = Array2::from_elem((40, 40).set_f(step == 1), item(1));
+        ArrayScatter::new(&partition, request.view())
+            .unwrap()
+            .scatter(0, written.view_mut())
+            .unwrap();
+        assert_eq!(written.slice(s![.., ..;step]), expected);
+    }
+}
+
+#[test]
+fn items_may_have_padding_and_pointers() {
+    let bytes = Vec::from_iter(0..=u8::MAX);
+    check_items(|i| (i % 3 > 0).then_some(i as u32));
+    check_items(|i| (i as u8, i as u16));
+    check_items(|i| &bytes[i % 256]);
+    check_items(|i| i as f32);
 }

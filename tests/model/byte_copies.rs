@@ -217,6 +217,29 @@ fn threads_gather_their_rows_into_one_buffer() {
 }
 
 #[test]
+fn a_rows_bytes_are_subdivided_only_by_its_own_subdivision() {
+    let outer =
+        || Partition::from_slice(&Grid::regular(&[16], &[8]).unwrap(), &[15], &[16], Some(&[-1]));
+    let (shards, twin) = (outer().unwrap(), outer().unwrap());
+    let (copier, mut request) = (Copier::new(&shards, 1, CopyLayout::default()).unwrap(), [0; 16]);
+    for mut shard in copier.split(&mut request).unwrap() {
+        let number = shard.row();
+        for other in [shards.subdivide(1 - number, &[4]), twin.subdivide(number, &[4]), outer()] {
+            assert_refused(shard.subdivide(&other.unwrap()), Fault::InvalidArgument, "subdivision");
+        }
+        for mut half in shard.subdivide(&shards.subdivide(number, &[4]).unwrap()).unwrap().rows() {
+            let (pairs, first) =
+                (half.partition().subdivide(half.row(), &[2]), 8 * number + 4 * half.row());
+            for mut pair in half.subdivide(&pairs.unwrap()).unwrap().rows() {
+                let first = (first + 2 * pair.row()) as u8;
+                pair.gather(&[first, first + 1]).unwrap();
+            }
+        }
+    }
+    assert_eq!(request, std::array::from_fn(|cell| 15 - cell as u8));
+}
+
+#[test]
 fn a_refused_copy_moves_no_byte() {
     let grid = Grid::regular(&[4, 4], &[2, 2]).unwrap();
     let partition = Partition::from_slice(&grid, &[0, 0], &[3, 3], None).unwrap();
@@ -231,7 +254,7 @@ fn a_refused_copy_moves_no_byte() {
 }
 
 #[test]
-fn rows_that_are_alike_are_checked_like_any_other() {
+fn inner_rows_are_checked_like_any_other() {
     let grid = Grid::regular(&[10, 10], &[2, 2]).unwrap();
     let partition = Partition::from_slice(&grid, &[0, 0], &[10, 10], None).unwrap();
     let copier = Copier::new(&partition, 2, CopyLayout::default()).unwrap();

@@ -99,7 +99,7 @@ pub fn random_partition(rng: &mut Rng) -> Option<(Partition, Rows)> {
 pub fn subdivision(rng: &mut Rng, partition: &Partition, rows: &Rows) -> Option<(Partition, Rows)> {
     let (number, row) = rng.choice(judge::partition::in_order(partition, rows))?;
     let shape = rng.divisors(&row.each(|chunk| chunk.codec));
-    let inner = unless_overflow(partition.subdivide(number, &shape), row.is_extreme())?;
+    let inner = partition.subdivide(number, &shape).unwrap();
     Some((inner, row.subdivided(&shape)))
 }
 

@@ -5,11 +5,12 @@ use fastrand::Rng;
 use crate::byte_copies::{check_broadcast_scatters, check_copies};
 use crate::cases::{Case, for_seeds, subdivision};
 use crate::judge::partition::{check_projections, check_tables};
-use crate::judge::view_of;
+use crate::judge::{build, view_of};
 use crate::oracle::Dense;
 use crate::oracle::grid::{Axis, Edges};
 use crate::oracle::random::Dice;
-use crate::oracle::select::{Arrays, Item, Mode, NUMPY, WHOLE};
+use crate::oracle::select::{Arrays, Item, Mode, NUMPY, Outcome, WHOLE, select};
+use crate::oracle::view::{Map, Region, View};
 
 pub fn check(rng: &mut Rng, case: &Case) -> Option<()> {
     assert!(view_of(&case.transform) == case.view);
@@ -18,6 +19,9 @@ pub fn check(rng: &mut Rng, case: &Case) -> Option<()> {
     check_projections(&partition, &rows);
     if let Some((inner, rows)) = subdivision(rng, &partition, &rows) {
         check_tables(&inner, &rows);
+        if rows.len() <= 20 {
+            check_copies(rng, &inner, &rows);
+        }
     }
     // Each row's copy compares the whole request.
     if rows.len() <= 100 {
@@ -55,6 +59,60 @@ fn masks_dense_and_sparse() {
         let mask = Dense::generate(shape, || rng.one_in(rarity));
         let case = Case::selected(axes, &[Item::Mask(mask)], NUMPY);
         check(rng, &case)
+    });
+}
+
+#[test]
+fn masks_on_reversed_strided_and_permuted_views() {
+    for_seeds(60, |rng| {
+        let shapes: [(&[i64], &[i64]); 4] = [
+            (&[900], &[200]),
+            (&[24, 80], &[12, 70]),
+            (&[10, 36, 3], &[4, 12, 3]),
+            (&[1, 90, 2], &[1, 50, 2]),
+        ];
+        let (shape, chunk) = rng.pick(&shapes);
+        let axes = Vec::from_iter(shape.iter().zip(chunk).map(|(&n, &size)| axis(rng, size, n)));
+        let (order, mut extents, mut maps) =
+            (rng.permutation(axes.len()), vec![0; axes.len()], vec![]);
+        for (along, &axis) in axes.iter().zip(&order) {
+            let stride = rng.pick(&[1i64, 1, -1, 2, -3]);
+            extents[axis] = (along.extent - 1) / stride.abs() + 1;
+            let offset = along.origin + if stride < 0 { along.extent - 1 } else { 0 };
+            maps.push(Map::Affine { axis, offset, stride });
+        }
+        let domain = Region { origin: vec![0; axes.len()], shape: extents.clone() };
+        let (stretch, mut cells) = (rng.pick(&[1, 1, 9, 300]), Vec::new());
+        let mask = Dense::generate(&extents, || {
+            if cells.is_empty() {
+                cells = vec![!rng.one_in(3); rng.usize(1..=stretch)];
+            }
+            cells.pop().unwrap()
+        });
+        let items = [Item::Mask(mask)];
+        let Outcome::Selected(picked) = select(&domain, &items, NUMPY, i64::MAX) else { panic!() };
+        let view = build::transform(&domain, &maps).unwrap();
+        let transform = view.select(&build::selectors(&items), build::mode(NUMPY)).unwrap();
+        let view = View::from_maps(&domain, &maps).unwrap().compose(&picked);
+        check(rng, &Case { axes, transform, view })
+    });
+}
+
+#[test]
+fn long_diagonals() {
+    for_seeds(40, |rng| {
+        let (count, rank) = (rng.within(30..=200), rng.usize(2..=3));
+        let (mut axes, mut maps) = (Vec::new(), Vec::new());
+        for _ in 0..rank {
+            let (size, stride) = (rng.pick(&[1, 7, 40, 100]), rng.pick(&[1i64, 1, -1, 2, -3]));
+            let along = axis(rng, size, count * stride.abs());
+            let offset = along.origin + if stride < 0 { along.extent - 1 } else { 0 };
+            maps.push(Map::Affine { axis: 0, offset, stride });
+            axes.push(along);
+        }
+        let domain = Region { origin: vec![0], shape: vec![count] };
+        let transform = build::transform(&domain, &maps).unwrap();
+        check(rng, &Case { axes, transform, view: View::from_maps(&domain, &maps).unwrap() })
     });
 }
 
@@ -134,7 +192,7 @@ fn lines_of_every_length_and_small_step() {
 }
 
 #[test]
-fn boxes_of_many_rows_that_are_alike() {
+fn boxes_of_many_rows() {
     for_seeds(400, |rng| {
         let rank = rng.within(1..=3) as usize;
         let chunks = [40, 8, 5][rank - 1];

@@ -1,6 +1,6 @@
 //! Partitions of random requests.
 
-use zarrplan::{Column, Grid, Map, Partition, Transform};
+use zarrplan::{Column, Domain, Grid, IndexArray, Map, Mode, Partition, Transform};
 
 use crate::cases::{
     Case, assert_refused, for_seeds, random_partition, subdivision, unless_overflow,
@@ -123,4 +123,82 @@ fn rows_work_where_their_count_overflows() {
     assert_eq!(last_of_first_line.data_shape(), [1, 1]);
     assert_eq!(partition.chunk_spec(1 << 62).unwrap().chunk(), [1, 0]);
     assert_refused(partition.tables()[0].column(Column::Chunk), Fault::Limit, "4294967295");
+}
+
+#[test]
+fn a_diagonal_costs_as_its_chunks_do() {
+    let (cells, edge) = (5_000_000_000, 1_000_000);
+    let along = || Map::Affine { axis: 0, offset: 0, stride: 1 };
+    let diagonal = Transform::new(Domain::from_shape(&[cells]).unwrap(), vec![along(), along()]);
+    let (diagonal, grid) =
+        (diagonal.unwrap(), |edge| Grid::regular(&[cells; 2], &[edge; 2]).unwrap());
+    let partition = Partition::new(&diagonal, &grid(edge)).unwrap();
+    assert_eq!(partition.row_count(), Ok(5000));
+    assert_eq!(partition.chunk_spec(4999).unwrap().chunk(), [4999, 4999]);
+    assert_eq!(partition.subdivide(4999, &[1000, 500]).unwrap().row_count(), Ok(2000));
+    assert_eq!(
+        partition.projection(4999).unwrap().request.apply(&[7]).unwrap(),
+        [cells - edge + 7]
+    );
+    let table = &partition.tables()[0];
+    assert_eq!(table.column(Column::Pointer).unwrap()[[5000, 0]], cells);
+    for column in [Column::Local, Column::Positions, Column::Index] {
+        assert_refused(table.column(column), Fault::Limit, "5000000000");
+    }
+    assert_refused(Partition::new(&diagonal, &grid(1)), Fault::Limit, "5000000000");
+}
+
+#[test]
+fn a_subdivision_keeps_its_indices_where_the_offset_wraps() {
+    let indices = [i64::MAX - 4, i64::MAX, i64::MAX - 1];
+    let array = IndexArray::new(&indices).unwrap();
+    let map = Map::Array { array, offset: i64::MIN + 1000, stride: 1 };
+    let list = Transform::new(Domain::from_shape(&[3]).unwrap(), vec![map]).unwrap();
+    let grid = Grid::regular(&[1 << 40], &[500]).unwrap();
+    let shifted = Map::Array {
+        array: IndexArray::new(&indices.map(|i| i / 2)).unwrap(),
+        offset: i64::MIN + 1000,
+        stride: 3,
+    };
+    let far = Transform::new(Domain::from_shape(&[3]).unwrap(), vec![shifted]).unwrap();
+    let vast = Grid::regular(&[i64::MAX], &[1 << 30]).unwrap();
+    for (transform, grid, divisor) in [(list, grid, 1), (far, vast, 2)] {
+        let mut partition = Partition::new(&transform, &grid).unwrap();
+        let edge = partition.chunk_spec(0).unwrap().codec_shape()[0];
+        for edge in [edge, edge / 2] {
+            partition = partition.subdivide(0, &[edge]).unwrap();
+            let found = partition.tables()[0].column(Column::Index).unwrap();
+            assert!(found.iter().copied().eq(indices.map(|i| i / divisor)));
+        }
+    }
+}
+
+#[test]
+fn shards_that_share_a_list_may_be_subdivided_in_different_ways() {
+    let view = Transform::from_shape(&[4, 12]).unwrap().select_text(":, [9, 0, 4]", Mode::NUMPY);
+    let shards =
+        Partition::new(&view.unwrap(), &Grid::regular(&[4, 12], &[1, 12]).unwrap()).unwrap();
+    for (row, edge, chunks) in [(0, 6, &[0, 1][..]), (1, 3, &[0, 1, 3]), (2, 6, &[0, 1])] {
+        let inner = shards.subdivide(row, &[1, edge]).unwrap();
+        assert!(inner.tables()[1].column(Column::Chunk).unwrap().iter().eq(chunks));
+    }
+}
+
+#[test]
+fn a_slice_that_is_too_short_is_refused() {
+    let partition = Partition::from_slice(&Grid::regular(&[9], &[3]).unwrap(), &[0], &[9], None);
+    let (partition, mut out) = (partition.unwrap(), [7; 2]);
+    assert_refused(
+        partition.rows_into(Column::Chunk, 0..3, &mut out),
+        Fault::InvalidArgument,
+        "not 3",
+    );
+    let table = &partition.tables()[0];
+    assert_refused(
+        table.column_into(Column::Origin, 0..3, &mut out),
+        Fault::InvalidArgument,
+        "not 3",
+    );
+    assert_refused(table.column_into(Column::Origin, 2..4, &mut out), Fault::OutOfBounds, "row 3");
+    assert_eq!(out, [7; 2]);
 }

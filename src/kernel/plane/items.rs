@@ -1,170 +1,132 @@
-//! Copying a plane an item at a time, with a loop compiled for each range of widths.
+//! Copying an item at a time, with a loop compiled for each range of widths.
 
-use std::ptr::copy_nonoverlapping;
+use std::mem::MaybeUninit;
 
 use super::lookahead::{ITEMS_AHEAD, Lookahead, for_each_line};
-use super::shape::{Cursor, Plane, Steps};
-use crate::kernel::cpu::{prefetch, prefetch_bytes, vectorized};
-
-/// Longer items go to memcpy.
-const LONGEST_INLINE: usize = 256;
+use super::movers::{Any, Ends, Exact, Mover, Repeating, with_any_mover};
+use super::shape::{Bytes, Cursor, Even, Planes, Shift, Steps};
+use crate::kernel::arch::{prefetch, prefetch_bytes, vectorized};
 
 /// # Safety
-/// As for [`copy_plane`](super::copy_plane).
+/// As for [`copy_planes`](super::copy_planes).
 #[inline(always)]
-pub unsafe fn copy(at: Cursor, plane: &Plane) {
-    let width = plane.width;
+pub unsafe fn copy(at: Cursor, planes: &Planes) {
+    let item = planes.item;
     // SAFETY: each mover handles items of exactly the widths that it is chosen for.
+    planes.for_each_plane(at, |at| unsafe {
+        match item.width {
+            width if item.period < width => plane(at, planes, Repeating(item.period)),
+            _ if matches!(item.bytes, Bytes::Swapped(_)) => {
+                with_any_mover!(item.bytes, |mover| plane(at, planes, mover));
+            }
+            1 => plane(at, planes, Exact::<1>),
+            2 => plane(at, planes, Exact::<2>),
+            4 => plane(at, planes, Exact::<4>),
+            8 => plane(at, planes, Exact::<8>),
+            16 => plane(at, planes, Exact::<16>),
+            32 => plane(at, planes, Exact::<32>),
+            64 => plane(at, planes, Exact::<64>),
+            128 => plane(at, planes, Exact::<128>),
+            3 => plane(at, planes, Ends::<2>),
+            5..8 => plane(at, planes, Ends::<4>),
+            9..16 => plane(at, planes, Ends::<8>),
+            17..32 => plane(at, planes, Ends::<16>),
+            33..64 => plane(at, planes, Ends::<32>),
+            65..128 => plane(at, planes, Ends::<64>),
+            129..=256 => plane(at, planes, Ends::<128>),
+            _ => plane(at, planes, Any::<1>),
+        }
+    });
+}
+
+/// # Safety
+/// As for [`copy`], for one plane, with a mover for its items.
+#[inline(never)]
+unsafe fn plane<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
+    // SAFETY: by the caller.
     unsafe {
-        match width {
-            _ if plane.period < width => run(at, plane, Repeating { width, period: plane.period }),
-            1 => run(at, plane, Exact::<1>),
-            2 => run(at, plane, Exact::<2>),
-            4 => run(at, plane, Exact::<4>),
-            8 => run(at, plane, Exact::<8>),
-            16 => run(at, plane, Exact::<16>),
-            32 => run(at, plane, Exact::<32>),
-            3 => run(at, plane, Ends::<2>(width)),
-            5..8 => run(at, plane, Ends::<4>(width)),
-            9..16 => run(at, plane, Ends::<8>(width)),
-            17..32 => run(at, plane, Ends::<16>(width)),
-            64 => run(at, plane, Exact::<64>),
-            128 => run(at, plane, Exact::<128>),
-            33..64 => run(at, plane, Ends::<32>(width)),
-            65..128 => run(at, plane, Ends::<64>(width)),
-            129..=LONGEST_INLINE => run(at, plane, Ends::<128>(width)),
-            _ => run(at, plane, Repeating { width, period: width }),
-        }
-    }
-}
-
-trait Mover: Copy {
-    /// Whether vectors of more than 16 bytes would move an item in fewer steps.
-    const IS_WIDE: bool = false;
-
-    /// # Safety
-    /// As for [`copy`], for one item.
-    unsafe fn copy(self, at: Cursor);
-}
-
-#[derive(Clone, Copy)]
-struct Exact<const N: usize>;
-
-/// An item of `N` to `2 N` bytes, as its first `N` and its last `N`.
-#[derive(Clone, Copy)]
-struct Ends<const N: usize>(usize);
-
-#[derive(Clone, Copy)]
-struct Repeating {
-    width: usize,
-    period: usize,
-}
-
-impl<const N: usize> Mover for Exact<N> {
-    const IS_WIDE: bool = N > 16;
-
-    #[inline(always)]
-    unsafe fn copy(self, at: Cursor) {
-        // SAFETY: the item has `N` bytes.
-        unsafe { copy_nonoverlapping(at.source, at.target, N) }
-    }
-}
-
-impl<const N: usize> Mover for Ends<N> {
-    const IS_WIDE: bool = N > 16;
-
-    #[inline(always)]
-    unsafe fn copy(self, at: Cursor) {
-        let last = (self.0 - N) as i64;
-        // SAFETY: both parts lie in the item.
-        unsafe {
-            Exact::<N>.copy(at);
-            Exact::<N>.copy(at.moved((last, last)));
-        }
-    }
-}
-
-impl Mover for Repeating {
-    #[inline(always)]
-    unsafe fn copy(self, at: Cursor) {
-        let mut done = 0;
-        while done < self.width {
-            let length = self.period.min(self.width - done);
-            // SAFETY: the source has `period` bytes and the target `width`.
-            unsafe { copy_nonoverlapping(at.source, at.target.add(done), length) };
-            done += length;
+        if M::IS_WIDE {
+            vectorized(
+                #[inline(always)]
+                || loops(at, planes, mover),
+            )
+        } else {
+            loops(at, planes, mover)
         }
     }
 }
 
 /// # Safety
-/// As for [`copy`], with a mover for its items.
-#[inline(never)]
-unsafe fn run<M: Mover>(at: Cursor, plane: &Plane, mover: M) {
-    let Plane { lines, items, .. } = *plane;
+/// As for [`plane`].
+#[inline(always)]
+unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
+    let (lines, width) = (planes.lines, planes.item.width);
     // SAFETY: every place that `copy` gets below is an item of the plane.
-    let copy = move |at: Cursor| unsafe { mover.copy(at) };
-    match items {
-        Steps::Listed { source, target } if lines.count() == 1 => {
-            let at = at.moved(lines.get(0));
-            let items = source.iter().zip(target).map(|(&from, &to)| at.moved((from, to)));
-            let mut later = items.clone();
-            later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
-            for item in items {
-                later.next().into_iter().for_each(Cursor::prefetch);
-                copy(item);
-            }
-        }
-        Steps::Listed { source, target } => {
-            let ((sources, source), (targets, target)) =
-                (source.as_chunks::<4>(), target.as_chunks::<4>());
-            for_each_line(at, lines, Lookahead::new(plane), |at| {
-                for (sources, targets) in sources.iter().zip(targets) {
-                    (0..4).for_each(|i| copy(at.moved((sources[i], targets[i]))));
-                }
-                source.iter().zip(target).for_each(|(&from, &to)| copy(at.moved((from, to))));
-            });
-        }
-        Steps::Even { count, source, target } if M::IS_WIDE => vectorized(
-            #[inline(always)]
-            move || {
-                // On the side where the items lie far apart, the next chunk's follow each one.
-                let (source_is_spread, following) = (source.abs() > target.abs(), plane.width + 63);
+    unsafe {
+        match planes.items {
+            Steps::Listed { source, target } if M::IS_WIDE || lines.count() == 1 => {
                 for line in 0..lines.count() {
-                    let mut at = at.moved(lines.get(line));
-                    for _ in 0..count {
-                        prefetch(
-                            (if source_is_spread { at.source } else { at.target })
-                                .wrapping_add(following),
-                        );
-                        copy(at);
-                        at = at.moved((source, target));
+                    let at = at + lines.get(line);
+                    let items = source.iter().zip(target);
+                    let items = items.map(|(&source, &target)| at + Shift { source, target });
+                    let mut later = items.clone();
+                    later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
+                    for item in items {
+                        later.next().into_iter().for_each(Cursor::prefetch);
+                        mover.copy(item, width);
                     }
                 }
-            },
-        ),
-        Steps::Even { count, source, target } if plane.width > LONGEST_INLINE => {
-            // A long item takes long enough to fetch the start of a later one meanwhile.
-            let head = plane.width.min(2048) + 63;
-            for_each_line(at, lines, None, |mut at| {
-                for _ in 0..count {
-                    let later = at.moved((source.wrapping_mul(2), target.wrapping_mul(2)));
-                    prefetch_bytes(
-                        if source.abs() > target.abs() { later.source } else { later.target },
-                        head,
-                    );
-                    copy(at);
-                    at = at.moved((source, target));
+            }
+            Steps::Listed { source, target } => {
+                let ((sources, source), (targets, target)) =
+                    (source.as_chunks::<4>(), target.as_chunks::<4>());
+                for_each_line(at, lines, Lookahead::new(planes), |at| {
+                    let copy = |source, target| mover.copy(at + Shift { source, target }, width);
+                    for (sources, targets) in sources.iter().zip(targets) {
+                        (0..4).for_each(|i| copy(sources[i], targets[i]));
+                    }
+                    source.iter().zip(target).for_each(|(&from, &to)| copy(from, to));
+                });
+            }
+            Steps::Even(Even { count, step }) if M::IS_WIDE => {
+                let source_is_spread = step.source.abs() > step.target.abs();
+                let spread = |at: Cursor| if source_is_spread { at.source } else { at.target };
+                for line in 0..lines.count() {
+                    let mut at = at + lines.get(line);
+                    for _ in 0..count {
+                        if width > 256 {
+                            // There is time to fetch the start of a later item meanwhile.
+                            prefetch_bytes(spread(at + step * 2), width.min(2048) + 63);
+                        } else {
+                            // Where the items lie far apart, the next chunk's follow each one.
+                            prefetch(spread(at).wrapping_add(width + 63));
+                        }
+                        mover.copy(at, width);
+                        at = at + step;
+                    }
                 }
-            });
-        }
-        Steps::Even { count, source, target } => {
-            for_each_line(at, lines, Lookahead::new(plane), |mut at| {
-                for _ in 0..count {
-                    copy(at);
-                    at = at.moved((source, target));
-                }
-            });
+            }
+            Steps::Even(Even { count, step: Shift { source: 0, target } })
+                if M::WIDTH > 0 && target == M::WIDTH as i64 =>
+            {
+                // From a local, with a step that it knows, the compiler stores whole vectors.
+                for_each_line(at, lines, None, |at| {
+                    let mut value = MaybeUninit::<u128>::uninit();
+                    mover.copy(Cursor { target: value.as_mut_ptr().cast(), ..at }, width);
+                    for i in 0..count {
+                        let target = at.target.add(i * M::WIDTH);
+                        mover.copy(Cursor { source: value.as_ptr().cast(), target }, width);
+                    }
+                });
+            }
+            Steps::Even(Even { count, step }) => {
+                for_each_line(at, lines, Lookahead::new(planes), |mut at| {
+                    for _ in 0..count {
+                        mover.copy(at, width);
+                        at = at + step;
+                    }
+                });
+            }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Prefetching for planes of small items. Their lines are too short and too scattered for the
 //! processor to foresee, so without it a copy waits for memory once a line.
 
-use super::shape::{Cursor, Plane, Steps};
-use crate::kernel::cpu::prefetch;
+use super::shape::{Cursor, Even, Planes, Steps};
+use crate::kernel::arch::prefetch;
 
 const LINES_AHEAD: usize = 20;
 pub const ITEMS_AHEAD: usize = 64;
@@ -26,14 +26,14 @@ struct Footprint {
 impl Lookahead {
     /// `None` where prefetching would only cost time.
     #[inline(always)]
-    pub fn new(plane: &Plane) -> Option<Self> {
-        (plane.width < 32 && plane.lines.count() > 2).then(|| Self::of(plane))
+    pub fn new(planes: &Planes) -> Option<Self> {
+        (planes.item.width < 32 && planes.lines.count() > 2).then(|| Self::of(planes))
     }
 
-    fn of(plane: &Plane) -> Self {
-        Self(match plane.items {
-            Steps::Even { count, source, target } => {
-                [source, target].map(|step| Footprint::even(count as i64, step))
+    fn of(planes: &Planes) -> Self {
+        Self(match planes.items {
+            Steps::Even(Even { count, step }) => {
+                [step.source, step.target].map(|step| Footprint::even(count as i64, step))
             }
             Steps::Listed { source, target } => [source, target].map(Footprint::listed),
         })
@@ -41,7 +41,7 @@ impl Lookahead {
 
     #[inline(never)]
     fn prefetch_first(&self, at: Cursor, lines: &Steps) {
-        (0..lines.count().min(LINES_AHEAD)).for_each(|i| self.prefetch(at.moved(lines.get(i))));
+        (0..lines.count().min(LINES_AHEAD)).for_each(|i| self.prefetch(at + lines.get(i)));
     }
 
     #[inline(always)]
@@ -98,8 +98,8 @@ pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<Lookahead>, visit: 
     }
     for line in 0..count {
         if let Some(ahead) = ahead.as_ref().filter(|_| line < prefetched) {
-            ahead.prefetch(at.moved(lines.get(line + LINES_AHEAD)));
+            ahead.prefetch(at + lines.get(line + LINES_AHEAD));
         }
-        visit(at.moved(lines.get(line)));
+        visit(at + lines.get(line));
     }
 }

@@ -5,19 +5,19 @@ use std::mem::MaybeUninit;
 use std::ptr::copy_nonoverlapping;
 
 use super::items;
-use super::shape::{Cursor, Plane};
+use super::shape::{Cursor, Item, Planes};
 
 const PATTERN: usize = 1024;
 
 /// # Safety
-/// As for [`copy_plane`](super::copy_plane), for a plane whose period is less than its width.
+/// As for [`copy_planes`](super::copy_planes), for an item whose period is less than its width.
 #[inline(never)]
-pub unsafe fn copy(mut at: Cursor, plane: &Plane) {
+pub unsafe fn copy(mut at: Cursor, planes: &Planes) {
     let mut pattern = MaybeUninit::<[u8; PATTERN]>::uninit();
-    let mut period = plane.period;
+    let mut period = planes.item.period;
     if 2 * period <= PATTERN {
         let (start, end) =
-            (pattern.as_mut_ptr().cast::<u8>(), plane.width.min(PATTERN / period * period));
+            (pattern.as_mut_ptr().cast::<u8>(), planes.item.width.min(PATTERN / period * period));
         // SAFETY: the value has `period` bytes, and no copy passes `end`, which is in the pattern.
         unsafe {
             copy_nonoverlapping(at.source, start, period);
@@ -29,5 +29,5 @@ pub unsafe fn copy(mut at: Cursor, plane: &Plane) {
         at.source = start;
     }
     // SAFETY: every source offset is 0, where there are `period` bytes.
-    unsafe { items::copy(at, &Plane { period, ..*plane }) }
+    unsafe { items::copy(at, &Planes { item: Item { period, ..planes.item }, ..*planes }) }
 }

@@ -1,15 +1,80 @@
-//! Where the items of a plane lie.
+//! Where the items of a copy lie.
 
-use crate::kernel::cpu::prefetch;
+use std::ops::{Add, Mul, Sub};
 
-/// Byte offsets on both sides of a copy.
+use crate::kernel::arch::prefetch;
+
+/// A number of bytes on each side of a copy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shift {
+    pub source: i64,
+    pub target: i64,
+}
+
+impl Shift {
+    pub const NONE: Self = Self::both(0);
+
+    #[inline(always)]
+    pub const fn both(bytes: i64) -> Self {
+        Self { source: bytes, target: bytes }
+    }
+
+    /// The greater distance, whatever its sign.
+    #[inline(always)]
+    pub fn longer(self) -> i64 {
+        self.source.abs().max(self.target.abs())
+    }
+}
+
+// These wrap, since a prefetch may ask for any address.
+impl Add for Shift {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self {
+            source: self.source.wrapping_add(other.source),
+            target: self.target.wrapping_add(other.target),
+        }
+    }
+}
+
+impl Sub for Shift {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self {
+            source: self.source.wrapping_sub(other.source),
+            target: self.target.wrapping_sub(other.target),
+        }
+    }
+}
+
+impl Mul<i64> for Shift {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, times: i64) -> Self {
+        Self { source: self.source.wrapping_mul(times), target: self.target.wrapping_mul(times) }
+    }
+}
+
+/// A loop of `count` passes, each a step after the last.
+#[derive(Clone, Copy, Debug)]
+pub struct Even {
+    pub count: usize,
+    pub step: Shift,
+}
+
+impl Even {
+    pub const ONCE: Self = Self { count: 1, step: Shift::NONE };
+}
+
+/// The offsets of each pass of a loop.
 #[derive(Clone, Copy, Debug)]
 pub enum Steps<'a> {
-    Even {
-        count: usize,
-        source: i64,
-        target: i64,
-    },
+    Even(Even),
     /// Two lists of one length. Where a target repeats, the later source wins.
     Listed {
         source: &'a [i64],
@@ -18,34 +83,66 @@ pub enum Steps<'a> {
 }
 
 impl Steps<'_> {
-    pub const ONCE: Self = Self::Even { count: 1, source: 0, target: 0 };
+    pub const ONCE: Self = Self::Even(Even::ONCE);
 
     #[inline(always)]
     pub fn count(&self) -> usize {
         match self {
-            Self::Even { count, .. } => *count,
+            Self::Even(even) => even.count,
             Self::Listed { source, .. } => source.len(),
         }
     }
 
     #[inline(always)]
-    pub fn get(&self, i: usize) -> (i64, i64) {
+    pub fn get(&self, i: usize) -> Shift {
         match *self {
-            Self::Even { source, target, .. } => (i as i64 * source, i as i64 * target),
-            Self::Listed { source, target } => (source[i], target[i]),
+            Self::Even(even) => even.step * i as i64,
+            Self::Listed { source, target } => Shift { source: source[i], target: target[i] },
         }
     }
 }
 
+/// A stretch of bytes that both sides hold contiguously, so a dense line is one item.
 #[derive(Clone, Copy, Debug)]
-pub struct Plane<'a> {
+pub struct Item {
+    /// Its bytes in the target.
+    pub width: usize,
+    /// Its bytes in the source. If fewer than `width`, they are repeated, and every source offset
+    /// is 0.
+    pub period: usize,
+    pub bytes: Bytes,
+}
+
+/// What an item's bytes are, which decides how they may be moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bytes {
+    Plain,
+    /// Each group of this many, at least 2, is reversed on the way.
+    Swapped(usize),
+    /// They may be padding or parts of pointers, so only untyped copies may move them.
+    Opaque,
+}
+
+/// Three loops, from the outermost in.
+#[derive(Clone, Copy, Debug)]
+pub struct Planes<'a> {
+    pub planes: Even,
     pub lines: Steps<'a>,
     pub items: Steps<'a>,
-    /// The bytes of an item in the target.
-    pub width: usize,
-    /// The bytes of an item in the source. If fewer than `width`, they are repeated, and every
-    /// source offset is 0.
-    pub period: usize,
+    pub item: Item,
+}
+
+impl Planes<'_> {
+    /// Whether lines are so short and so close that the loop over them should be the inner one.
+    #[inline(always)]
+    pub fn is_narrow(lines: Even, items: usize) -> bool {
+        (2..=16).contains(&items) && lines.count >= 2 * items.max(4) && lines.step.longer() <= 64
+    }
+
+    #[inline(always)]
+    pub(super) fn for_each_plane(&self, at: Cursor, mut visit: impl FnMut(Cursor)) {
+        (0..self.planes.count).for_each(|i| visit(at + self.planes.step * i as i64));
+    }
 }
 
 /// Where a copy stands on both sides.
@@ -55,15 +152,19 @@ pub struct Cursor {
     pub target: *mut u8,
 }
 
-impl Cursor {
+impl Add<Shift> for Cursor {
+    type Output = Self;
+
     #[inline(always)]
-    pub fn moved(self, (source, target): (i64, i64)) -> Self {
+    fn add(self, by: Shift) -> Self {
         Self {
-            source: self.source.wrapping_offset(source as isize),
-            target: self.target.wrapping_offset(target as isize),
+            source: self.source.wrapping_offset(by.source as isize),
+            target: self.target.wrapping_offset(by.target as isize),
         }
     }
+}
 
+impl Cursor {
     #[inline(always)]
     pub(super) fn prefetch(self) {
         prefetch(self.source);

@@ -1,112 +1,98 @@
-//! Copying a plane whose source is contiguous across the lines and whose target along them.
+//! Copying planes whose source is contiguous across the lines and whose target along them.
 //!
 //! Square tiles of one vector a side are transposed in registers, so that both sides move whole
 //! vectors, and the tiles are walked in blocks that stay in the L1 cache.
 
-use super::shape::{Cursor, Plane, Steps};
-use crate::kernel::cpu::prefetch_bytes;
+use super::shape::{Bytes, Cursor, Planes, Shift, Steps};
+use crate::kernel::arch::portable::Portable;
+use crate::kernel::arch::{InstructionSet, TILE, Tile, prefetch_bytes, with_instruction_set};
 
-const VECTOR: usize = 16;
+#[derive(Clone, Copy)]
+struct Plane {
+    lines: i64,
+    items: i64,
+    /// From one item to the next in the source, and from one line to the next in the target.
+    far: Shift,
+}
 
-/// Copies the plane if it is of that kind and has room for a tile, and says whether it did.
+/// Copies the planes if they are of that kind and have room for a tile, and says whether it did.
 ///
 /// # Safety
-/// As for [`copy_plane`](super::copy_plane), for a plane whose period is its width.
+/// As for [`copy_planes`](super::copy_planes), for an item whose period is its width.
 #[inline(always)]
-pub unsafe fn try_copy(at: Cursor, plane: &Plane) -> bool {
-    let Plane {
-        lines: Steps::Even { count: lines, source: across, target: line_step },
-        items: Steps::Even { count: items, source: item_step, target: along },
-        width: width @ (1 | 2 | 4 | 8),
-        ..
-    } = *plane
-    else {
+pub unsafe fn try_copy(at: Cursor, planes: &Planes) -> bool {
+    let (Steps::Even(lines), Steps::Even(items)) = (planes.lines, planes.items) else {
         return false;
     };
-    let side = VECTOR / width;
-    if (across, along) != (width as i64, width as i64)
-        || lines.min(items) < side
-        || line_step.abs() < (items * width) as i64
-    {
-        return false;
+    let width = planes.item.width;
+    let suits = [lines.step.source, items.step.target] == [width as i64; 2]
+        && matches!(width, 1 | 2 | 4 | 8)
+        && lines.count.min(items.count) >= TILE / width
+        && lines.step.target.abs() >= (items.count * width) as i64
+        && !matches!(planes.item.bytes, Bytes::Swapped(_));
+    if suits {
+        let far = Shift { source: items.step.source, target: lines.step.target };
+        let plane = Plane { lines: lines.count as i64, items: items.count as i64, far };
+        // SAFETY: the plane has at least one tile each way.
+        planes.for_each_plane(at, |at| unsafe { copy(at, plane, width, planes.item.bytes) });
     }
-    let (counts, steps) = ((lines as i64, items as i64), (item_step, line_step));
-    // SAFETY: the plane has at least one tile each way.
-    unsafe {
-        match width {
-            1 => tiles::<16>(at, counts, steps),
-            2 => tiles::<8>(at, counts, steps),
-            4 => tiles::<4>(at, counts, steps),
-            _ => tiles::<2>(at, counts, steps),
+    suits
+}
+
+/// # Safety
+/// As for [`try_copy`], for one plane that suits it.
+#[inline(never)]
+unsafe fn copy(at: Cursor, plane: Plane, width: usize, bytes: Bytes) {
+    #[inline(always)]
+    unsafe fn by_width(set: impl InstructionSet, at: Cursor, plane: Plane, width: usize) {
+        // SAFETY: by the caller.
+        unsafe {
+            match width {
+                1 => tiles::<16>(set, at, plane),
+                2 => tiles::<8>(set, at, plane),
+                4 => tiles::<4>(set, at, plane),
+                _ => tiles::<2>(set, at, plane),
+            }
         }
     }
-    true
+    // SAFETY: by the caller; and the portable tile is an untyped copy.
+    unsafe {
+        if bytes == Bytes::Opaque {
+            by_width(Portable, at, plane, width);
+        } else {
+            with_instruction_set!(|set| by_width(set, at, plane, width));
+        }
+    }
 }
 
 /// The last tile each way is moved back to end with the plane, and copies some items again.
 ///
 /// # Safety
-/// As for `copy_plane`, with at least `SIDE` lines and items.
-#[inline(never)]
-unsafe fn tiles<const SIDE: usize>(at: Cursor, (lines, items): (i64, i64), steps: (i64, i64)) {
+/// As for [`copy`], with at least `SIDE` lines and items.
+#[inline(always)]
+unsafe fn tiles<const SIDE: usize>(set: impl InstructionSet, at: Cursor, plane: Plane) {
     const BLOCK: i64 = 64;
-    let (side, width) = (SIDE as i64, (VECTOR / SIDE) as i64);
+    let (Plane { lines, items, far }, side, width) = (plane, SIDE as i64, (TILE / SIDE) as i64);
+    let place = |line: i64, item: i64| {
+        at + Shift {
+            source: line * width + item * far.source,
+            target: line * far.target + item * width,
+        }
+    };
     for block in (0..items).step_by(BLOCK as usize) {
         for line in (0..lines).step_by(SIDE).map(|line| line.min(lines - side)) {
             let block = block..items.min(block + BLOCK);
             for later in (line + 2 * side..lines).take(SIDE) {
-                let start = at.moved((0, later * steps.1 + block.start * width)).target;
-                prefetch_bytes(start, ((block.end - block.start) * width) as usize + 63);
+                let length = ((block.end - block.start) * width) as usize;
+                prefetch_bytes(place(later, block.start).target, length + 63);
             }
             for item in block.step_by(SIDE).map(|item| item.min(items - side)) {
-                let at = at.moved((line * width + item * steps.0, line * steps.1 + item * width));
+                let at = place(line, item);
+                let source = Tile { start: at.source, step: far.source as isize };
+                let target = Tile { start: at.target, step: far.target as isize };
                 // SAFETY: a whole tile of the plane.
-                unsafe { tile::<SIDE>(at, steps) };
+                unsafe { set.transpose::<SIDE>(source, target) };
             }
-        }
-    }
-}
-
-/// Interleaving the first half of the vectors with the second, log2(`SIDE`) times, transposes them.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-unsafe fn tile<const SIDE: usize>(at: Cursor, (source_step, target_step): (i64, i64)) {
-    use std::arch::x86_64::*;
-    // SAFETY: each vector is `SIDE` items of the tile, and SSE2 is part of x86-64.
-    unsafe {
-        let load = |i| _mm_loadu_si128(at.moved((i as i64 * source_step, 0)).source.cast());
-        let mut vectors: [__m128i; SIDE] = std::array::from_fn(load);
-        for _ in 0..SIDE.ilog2() {
-            vectors = std::array::from_fn(|i| {
-                let (a, b) = (vectors[i / 2], vectors[i / 2 + SIDE / 2]);
-                match (SIDE, i % 2) {
-                    (16, 0) => _mm_unpacklo_epi8(a, b),
-                    (16, _) => _mm_unpackhi_epi8(a, b),
-                    (8, 0) => _mm_unpacklo_epi16(a, b),
-                    (8, _) => _mm_unpackhi_epi16(a, b),
-                    (4, 0) => _mm_unpacklo_epi32(a, b),
-                    (4, _) => _mm_unpackhi_epi32(a, b),
-                    (_, 0) => _mm_unpacklo_epi64(a, b),
-                    (_, _) => _mm_unpackhi_epi64(a, b),
-                }
-            });
-        }
-        for (vector, i) in vectors.into_iter().zip(0..) {
-            _mm_storeu_si128(at.moved((0, i * target_step)).target.cast(), vector);
-        }
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-#[inline(always)]
-unsafe fn tile<const SIDE: usize>(at: Cursor, (source_step, target_step): (i64, i64)) {
-    let width = (VECTOR / SIDE) as i64;
-    for line in 0..SIDE as i64 {
-        for item in 0..SIDE as i64 {
-            let at =
-                at.moved((line * width + item * source_step, line * target_step + item * width));
-            // SAFETY: an item of the tile.
-            unsafe { std::ptr::copy_nonoverlapping(at.source, at.target, VECTOR / SIDE) };
         }
     }
 }

@@ -114,6 +114,9 @@ fn check_batch(partition: &Partition, counts: &[i64], rows: std::ops::Range<i64>
     for &name in names {
         let batch = partition.rows(name, rows.clone()).unwrap();
         assert_eq!(batch.dim(), (table_rows.len(), partition.storage_rank()));
+        let mut written = vec![-1; batch.len() + 1];
+        assert_eq!(partition.rows_into(name, rows.clone(), &mut written), Ok(batch.len()));
+        assert!(batch.iter().chain(&[-1]).eq(&written));
         for (t, table) in tables.iter().enumerate() {
             let column = table.column(name).unwrap();
             for (lane, axis) in table.storage_axes().enumerate() {
@@ -122,6 +125,9 @@ fn check_batch(partition: &Partition, counts: &[i64], rows: std::ops::Range<i64>
             }
         }
     }
+    let mut coverage = vec![Coverage::Partial; table_rows.len()];
+    partition.coverage_into(rows.start, &mut coverage).unwrap();
+    assert!(rows.clone().map(|row| partition.coverage(row).unwrap()).eq(coverage));
     assert_eq!(partition.rows(Column::Extent, rows).is_ok(), strided);
 }
 

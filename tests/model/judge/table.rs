@@ -43,7 +43,14 @@ pub fn read(table: &Table) -> Vec<Row> {
 fn column(table: &Table, name: Column, length: usize, width: usize) -> &[i64] {
     let column = table.column(name).unwrap();
     assert_eq!(column.dim(), (length, width), "{name:?}");
-    column.to_slice().unwrap()
+    let (values, rows) = (column.to_slice().unwrap(), table.row_count());
+    // Written in two parts, of which a pointer's share an entry.
+    let mut written = vec![0; values.len()];
+    let count = table.column_into(name, 0..rows / 2, &mut written).unwrap();
+    let rest = &mut written[count - usize::from(name == Column::Pointer)..];
+    assert_eq!(table.column_into(name, rows / 2..rows, rest), Ok(rest.len()));
+    assert_eq!(written, values, "{name:?}");
+    values
 }
 
 fn add_strided_cells(table: &Table, rows: &mut [Row]) {
@@ -78,7 +85,8 @@ fn add_cell(table: &Table, row: &mut Row, position: i64, index: &[i64], local: V
     for (lane, chunk) in row.chunk.iter().enumerate() {
         assert!((0..chunk.data).contains(&local[lane]), "{local:?} lies in {chunk:?}");
         let steps = i128::from(table.strides()[lane]) * i128::from(index[lane]);
-        assert_eq!(i128::from(table.offsets()[lane]) + steps, (chunk.start + local[lane]).into());
+        // A subdivision's offset may have wrapped around.
+        assert_eq!(table.offsets()[lane], (i128::from(chunk.start + local[lane]) - steps) as i64);
     }
     row.cells.push((position as usize, local));
 }

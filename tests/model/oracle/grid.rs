@@ -105,10 +105,6 @@ impl Row {
     }
 
     /// Whether a map's offset, counted from the chunk's start, may not fit `i64`.
-    pub fn is_extreme(&self) -> bool {
-        self.chunk.iter().any(|chunk| chunk.start.unsigned_abs() > 1 << 30)
-    }
-
     /// The rows of this row's cells under inner chunks of `shape`.
     pub fn subdivided(&self, shape: &[i64]) -> Rows {
         let axis = |(chunk, &size): (&Chunk, &i64)| Axis::fixed(size, chunk.data);

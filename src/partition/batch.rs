@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::{Body, Column, Partition};
+use super::row::Part;
+use super::{Column, Partition, TableKind};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::memory;
@@ -16,18 +17,37 @@ impl Partition {
     /// `Chunk`, `ChunkStart`, `ChunkExtent` and `CodecExtent` always exist, and `LocalStart`,
     /// `Extent` and `Origin` where every table is strided; any other is `InvalidArgument`.
     pub fn rows(&self, column: Column, rows: Range<i64>) -> Result<Array2<i64>> {
-        let count = rows.end.saturating_sub(rows.start).max(0).try_into().unwrap_or(usize::MAX);
+        let count = length(&rows);
         let mut values = memory::filled(self.check_rows(column, rows.start, count)?, 0)?;
         self.write_rows(column, rows.start, count, &mut values);
         Array2::from_shape_vec((count, self.storage_rank), values)
             .map_err(|_| error!(Overflow, "{count} rows are too many for an array"))
     }
 
+    /// [`Partition::rows`] into the start of `out`, without allocating. Returns the number of values.
+    /// A slice that is too short for them is `InvalidArgument`.
+    ///
+    /// ```
+    /// use zarrplan::{Column, Grid, Partition};
+    ///
+    /// let partition = Partition::from_slice(&Grid::regular(&[9, 9], &[3, 3])?, &[4, 2], &[1, 2], None)?;
+    /// let mut chunks = [0; 4];
+    /// partition.rows_into(Column::Chunk, 0..2, &mut chunks)?;
+    /// assert_eq!(chunks, [1, 0, 1, 1]);
+    /// # Ok::<(), zarrplan::Error>(())
+    /// ```
+    pub fn rows_into(&self, column: Column, rows: Range<i64>, out: &mut [i64]) -> Result<usize> {
+        let count = length(&rows);
+        let out = room_for(self.check_rows(column, rows.start, count)?, out)?;
+        self.write_rows(column, rows.start, count, out);
+        Ok(out.len())
+    }
+
     /// Checks the arguments of [`Self::write_rows`], and returns the number of values, saturated.
     #[inline]
     pub(crate) fn check_rows(&self, column: Column, first: i64, count: usize) -> Result<usize> {
         if column.is_strided() {
-            if let Some(table) = self.tables.iter().find(|t| matches!(t.body, Body::Index(_))) {
+            if let Some(table) = self.tables.iter().find(|t| t.kind() != TableKind::Strided) {
                 return Err(table.lacks(column));
             }
         } else if !column.is_of_chunk() {
@@ -48,9 +68,9 @@ impl Partition {
         out: &mut [S],
     ) {
         let rank = self.storage_rank;
-        let Some(table_rows) = self.table_rows(first).ok().filter(|_| count > 0) else { return };
+        let Some(first) = self.row(first).ok().filter(|_| count > 0) else { return };
         if count == 1 {
-            for (table, row) in table_rows {
+            for Part { table, row } in first.parts() {
                 for (lane, axis) in table.storage_axes().enumerate() {
                     out[axis] = S::of(table.value(column, row, lane));
                 }
@@ -60,7 +80,7 @@ impl Partition {
         // Each row of the current table lasts `repeat` rows, but the first only `first_repeat`.
         // Both are clipped to `count`.
         let (mut repeat, mut first_repeat) = (1usize, 1);
-        for (done, (table, first_row)) in table_rows.enumerate() {
+        for (done, Part { table, row: first_row }) in first.parts().enumerate() {
             let rows = table.row_count();
             let times = |n: i64| repeat.saturating_mul(n.try_into().unwrap_or(usize::MAX));
             let period = times(rows).min(count);
@@ -85,6 +105,18 @@ impl Partition {
             (repeat, first_repeat) = (period, next_first_repeat);
         }
     }
+}
+
+/// Saturated.
+pub(super) fn length(rows: &Range<i64>) -> usize {
+    rows.end.saturating_sub(rows.start).max(0).try_into().unwrap_or(usize::MAX)
+}
+
+/// The first `count` values of a caller's slice.
+pub(super) fn room_for(count: usize, out: &mut [i64]) -> Result<&mut [i64]> {
+    let room = out.len();
+    out.get_mut(..count)
+        .ok_or_else(|| error!(InvalidArgument, "the slice has room for {room} values, not {count}"))
 }
 
 /// Fills `values` with copies of its first `period`.

@@ -1,0 +1,198 @@
+//! Which bytes a nest touches.
+
+use std::ops::{ControlFlow, Range};
+
+use super::Buffer;
+use super::nest::{Loop, Nest, Offsets, Operation};
+use crate::error::{Error, Result, error};
+
+/// The lowest and the highest offsets of a cell.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Reach {
+    pub low: Offsets,
+    pub high: Offsets,
+}
+
+/// The bytes `first + i * step .. + length` of a chunk, for each `i` below `count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Extents {
+    pub first: i64,
+    /// Not negative, and 0 for a single one.
+    pub step: i64,
+    pub count: i64,
+    pub length: i64,
+}
+
+impl Reach {
+    #[inline(always)]
+    fn at(cell: Offsets) -> Self {
+        Self { low: cell, high: cell }
+    }
+
+    /// With cells up to `far` away from each of its own.
+    #[inline(always)]
+    fn stretched(self, far: Offsets) -> Self {
+        let part = |pick: fn(i64, i64) -> i64| Offsets {
+            chunk: pick(far.chunk, 0),
+            request: pick(far.request, 0),
+        };
+        Self { low: self.low + part(i64::min), high: self.high + part(i64::max) }
+    }
+
+    fn union(self, other: Self) -> Self {
+        let each = |a: Offsets, b: Offsets, pick: fn(i64, i64) -> i64| Offsets {
+            chunk: pick(a.chunk, b.chunk),
+            request: pick(a.request, b.request),
+        };
+        Self {
+            low: each(self.low, other.low, i64::min),
+            high: each(self.high, other.high, i64::max),
+        }
+    }
+}
+
+impl Nest<'_> {
+    /// A list's is `exact`, or else follows from its chunk and its request axes alone.
+    #[inline(always)]
+    fn reach<'l>(&self, loops: impl Iterator<Item = &'l Loop<'l>>, exact: bool) -> Reach {
+        loops.fold(Reach::at(self.start), |reach, each| match each.list {
+            None => reach.stretched(each.step * (each.count - 1)),
+            Some(_) => {
+                let own = if exact { self.exact_reach(each) } else { self.loose_reach(each) };
+                Reach { low: reach.low + own.low, high: reach.high + own.high }
+            }
+        })
+    }
+
+    fn loose_reach(&self, list: &Loop) -> Reach {
+        let mut reach = Reach::default();
+        if let Some(part) = list.list {
+            part.for_each_chunk(|axis, chunk| {
+                let chunk = (chunk.data_size - 1) * self.chunk_strides[axis];
+                reach = reach.stretched(Offsets { chunk, request: 0 });
+            });
+            for (axis, extent) in part.request_axes() {
+                let request = (extent - 1) * self.request_strides[axis];
+                reach = reach.stretched(Offsets { chunk: 0, request });
+            }
+        }
+        reach
+    }
+
+    fn exact_reach(&self, list: &Loop) -> Reach {
+        let mut all = None;
+        let _ = self.for_each_passes(list, 0, &mut |passes| {
+            let own = Reach::at(passes.start).stretched(passes.step * (passes.count - 1));
+            all = Some(own.union(all.unwrap_or(own)));
+            ControlFlow::Continue(())
+        });
+        all.unwrap_or_default()
+    }
+
+    /// Checks that every cell lies in both buffers, so that a planner's mistake cannot become a wild
+    /// write. Only a debug build looks at a list's own cells, unless the loose check fails. Returns the
+    /// loose reach.
+    #[inline(always)]
+    pub(super) fn check_reach(
+        &self,
+        op: Operation,
+        source: Buffer,
+        target: Buffer,
+    ) -> Result<Reach> {
+        let fits = |reach: &Reach| {
+            let (low, high) = (op.orient(reach.low), op.orient(reach.high));
+            low.source >= 0
+                && low.target >= 0
+                && high.source <= source.size as i64 - self.item_size
+                && high.target <= target.size as i64 - self.item_size
+        };
+        let loose = self.reach(self.loops.iter(), false);
+        if fits(&loose) && !cfg!(debug_assertions) {
+            return Ok(loose);
+        }
+        let exact = self.exact_total();
+        if fits(&exact) { Ok(loose) } else { Err(outside(op, exact, source, target)) }
+    }
+
+    #[inline(never)]
+    fn exact_total(&self) -> Reach {
+        self.reach(self.loops.iter(), true)
+    }
+
+    /// From the first wanted byte of the chunk to the last.
+    pub fn chunk_bytes(&self) -> Range<i64> {
+        let reach = self.exact_total();
+        reach.low.chunk..reach.high.chunk + self.item_size
+    }
+
+    /// Hands `visit` extents that cover the wanted bytes of the chunk: one for each pass of the loop
+    /// along a storage axis. They come in any order, and may overlap.
+    pub fn for_each_extent(&self, axis: usize, mut visit: impl FnMut(Extents)) {
+        let rest = self.reach(self.loops.iter().filter(|each| !each.axes.contains(axis)), true);
+        let length = rest.high.chunk - rest.low.chunk + self.item_size;
+        let once = Loop::even(1, Offsets::default());
+        let along = self.loops.iter().find(|each| each.axes.contains(axis)).unwrap_or(&once);
+        let _ = self.for_each_passes(along, 0, &mut |passes| {
+            let far = passes.step.chunk * (passes.count - 1);
+            let first = rest.low.chunk + passes.start.chunk + far.min(0);
+            let (step, count) =
+                if far == 0 { (0, 1) } else { (passes.step.chunk.abs(), passes.count) };
+            visit(Extents { first, step, count, length });
+            ControlFlow::Continue(())
+        });
+    }
+}
+
+#[cold]
+fn outside(op: Operation, reach: Reach, source: Buffer, target: Buffer) -> Error {
+    let (low, high) = (op.orient(reach.low), op.orient(reach.high));
+    error!(
+        Internal,
+        "a copy would leave its buffers: it has items from {} to {} in a source of {} bytes, and from {} to {} in a target of {}",
+        low.source,
+        high.source,
+        source.size,
+        low.target,
+        high.target,
+        target.size
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::copy::Bytes;
+    use crate::partition::Progression;
+
+    #[test]
+    fn cells_outside_either_buffer_are_an_error_and_nothing_moves() {
+        let copy = |op, first_cell, stride, first_position, count| {
+            let mut nest = Nest::new(2, &[2], &[2], Offsets::default());
+            nest.add_progression(
+                0,
+                Some(0),
+                Progression { first_cell, stride, first_position, count },
+            );
+            let (source, mut target) = ([1; 24], [0; 24]);
+            let buffers = (Buffer::source(&source[8..16]), Buffer::target(&mut target[8..16]));
+            // SAFETY: both buffers are borrowed.
+            let result = unsafe { nest.copy(op, Bytes::Plain, buffers.0, buffers.1) };
+            assert_eq!(target.iter().sum::<u8>(), if result.is_ok() { 2 * count as u8 } else { 0 });
+            result
+        };
+        for op in [Operation::Gather, Operation::Scatter] {
+            assert_eq!((copy(op, 0, 1, 0, 4), copy(op, 3, -1, 0, 4)), (Ok(()), Ok(())));
+            for (cell, stride, position, count) in [
+                (0, 1, 0, 5),
+                (1, 1, 0, 4),
+                (0, 1, 1, 4),
+                (2, -1, 0, 4),
+                (0, 1, -1, 2),
+                (4, 1, 0, 1),
+            ] {
+                let result = copy(op, cell, stride, position, count);
+                assert!(matches!(result, Err(Error::Internal { .. })), "{result:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! What differs between processors: a folder for each instruction set, and a portable one.
+//!
+//! The set is chosen at run time, so that one build serves every machine. A kernel is written once
+//! over [`InstructionSet`] and compiled for each by [`with_instruction_set`]. This is the only file
+//! that asks for the target's architecture.
+
+#[cfg(target_arch = "x86_64")]
+pub mod avx2;
+#[cfg(target_arch = "x86_64")]
+pub mod avx512;
+// On other targets it is only the tests' twin.
+#[allow(dead_code)]
+pub mod portable;
+#[cfg(target_arch = "x86_64")]
+pub mod sse2;
+
+#[cfg(not(target_arch = "x86_64"))]
+pub use portable::{Portable as Baseline, pack, prefetch};
+#[cfg(target_arch = "x86_64")]
+pub use sse2::{Sse2 as Baseline, pack, prefetch};
+
+/// The bytes of one side of a transposed tile.
+pub const TILE: usize = 16;
+
+/// A rearrangement of bytes from one window of memory to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Shuffle {
+    /// For each byte of the target that is written, the byte of the source that it gets.
+    pub order: [u8; 64],
+    /// The bytes that may be read, as bits.
+    pub read: u128,
+    /// The bytes that are written.
+    pub written: u64,
+}
+
+/// A [`Shuffle`], held in registers.
+pub trait Shuffler: Copy {
+    /// # Safety
+    /// The bytes that the shuffle reads are readable, and those that it writes writable.
+    unsafe fn apply(self, source: *const u8, target: *mut u8);
+}
+
+impl Shuffler for std::convert::Infallible {
+    unsafe fn apply(self, _: *const u8, _: *mut u8) {}
+}
+
+/// A value of such a type proves that the processor has the set. Each default is the portable way.
+///
+/// Vectors hold integers, so these methods are not for bytes that may be padding or pointers.
+pub trait InstructionSet: Copy {
+    /// The most bytes that a shuffle's source can span.
+    const SHUFFLE_SOURCE: i64 = 0;
+    /// The most bytes that its target can span.
+    const SHUFFLE_TARGET: i64 = 0;
+    /// Whether [`Self::compress`] and [`Self::expand`] beat a loop over the bits.
+    const COMPRESSES: bool = false;
+
+    /// Runs `work`, compiled for the set as far as it is inlined.
+    #[inline(always)]
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    /// `None` for a shuffle that the set cannot do without touching other bytes.
+    #[inline(always)]
+    fn shuffler(self, _shuffle: &Shuffle) -> Option<impl Shuffler> {
+        None::<std::convert::Infallible>
+    }
+
+    /// Transposes `SIDE` lines of [`TILE`] bytes, which lie a step apart on each side.
+    ///
+    /// # Safety
+    /// Those lines are readable in the source and writable in the target.
+    #[inline(always)]
+    unsafe fn transpose<const SIDE: usize>(self, source: Tile<*const u8>, target: Tile<*mut u8>) {
+        // SAFETY: by the caller.
+        unsafe { portable::transpose::<SIDE>(source, target) }
+    }
+
+    /// Copies those of 64 adjacent items that `bits` names to adjacent places.
+    ///
+    /// # Safety
+    /// Those items are readable, and as many writable in the target.
+    #[inline(always)]
+    unsafe fn compress<const WIDTH: usize>(self, bits: u64, source: *const u8, target: *mut u8) {
+        // SAFETY: by the caller.
+        unsafe { portable::compress::<WIDTH>(bits, source, target) }
+    }
+
+    /// The reverse of [`Self::compress`].
+    ///
+    /// # Safety
+    /// Likewise.
+    #[inline(always)]
+    unsafe fn expand<const WIDTH: usize>(self, bits: u64, source: *const u8, target: *mut u8) {
+        // SAFETY: by the caller.
+        unsafe { portable::expand::<WIDTH>(bits, source, target) }
+    }
+}
+
+/// One side of a tile: its first line, and the bytes from each line to the next.
+#[derive(Clone, Copy)]
+pub struct Tile<P> {
+    pub start: P,
+    pub step: isize,
+}
+
+/// An instruction set that the processor has.
+#[derive(Clone, Copy, Debug)]
+pub enum Available {
+    #[cfg(test)]
+    Portable(portable::Portable),
+    Baseline(Baseline),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Avx512),
+}
+
+impl Available {
+    /// The widest first.
+    #[inline(always)]
+    fn all() -> impl Iterator<Item = Self> {
+        let detectors: &[fn() -> Option<Self>] = &[
+            #[cfg(target_arch = "x86_64")]
+            || avx512::Avx512::detect().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            || avx2::Avx2::detect().map(Self::Avx2),
+            || Some(Self::Baseline(Baseline)),
+            #[cfg(test)]
+            || Some(Self::Portable(portable::Portable)),
+        ];
+        detectors.iter().filter_map(|detect| detect())
+    }
+
+    #[inline(always)]
+    pub fn widest() -> Self {
+        #[cfg(test)]
+        if let Some(set) = UNDER_TEST.get() {
+            return set;
+        }
+        Self::all().next().unwrap_or(Self::Baseline(Baseline))
+    }
+}
+
+/// Evaluates the body with the widest set that the processor has, compiled for that set.
+///
+/// Only inlined code gains, so what the body calls is marked `#[inline(always)]`.
+macro_rules! with_instruction_set {
+    (|$set:ident| $body:expr) => {
+        $crate::kernel::arch::with_instruction_set!(@each $set $body;
+            #[cfg(test)] Portable,
+            Baseline,
+            #[cfg(target_arch = "x86_64")] Avx2,
+            #[cfg(target_arch = "x86_64")] Avx512
+        )
+    };
+    (@each $set:ident $body:expr; $($(#[$only:meta])? $name:ident),*) => {
+        match $crate::kernel::arch::Available::widest() {
+            $($(#[$only])? $crate::kernel::arch::Available::$name($set) => {
+                $crate::kernel::arch::InstructionSet::run($set, #[inline(always)] || $body)
+            })*
+        }
+    };
+}
+pub(crate) use with_instruction_set;
+
+/// [`with_instruction_set`] for plain loops, which the compiler turns into vector code.
+#[inline(always)]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    match Available::widest() {
+        #[cfg(target_arch = "x86_64")]
+        Available::Avx512(set) => set.run(work),
+        #[cfg(target_arch = "x86_64")]
+        Available::Avx2(set) => set.run(work),
+        _ => work(),
+    }
+}
+
+/// Asks for the block that is two after this one. Work that takes an array a block at a time pauses
+/// too often for the processor to keep fetching ahead by itself.
+#[inline(always)]
+pub fn prefetch_later<T>(block: &[T]) {
+    prefetch_bytes(block.as_ptr().wrapping_add(2 * block.len()).cast(), size_of_val(block));
+}
+
+#[inline(always)]
+pub fn prefetch_bytes(start: *const u8, length: usize) {
+    (0..length / 64).for_each(|line| prefetch(start.wrapping_add(64 * line)));
+}
+
+#[cfg(test)]
+thread_local! {
+    static UNDER_TEST: std::cell::Cell<Option<Available>> = const { std::cell::Cell::new(None) };
+}
+
+/// Runs a test once with each instruction set that the machine has.
+#[cfg(test)]
+pub fn with_each_set(mut test: impl FnMut()) {
+    for set in Available::all() {
+        println!("with {set:?}");
+        UNDER_TEST.set(Some(set));
+        test();
+    }
+    UNDER_TEST.set(None);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packing_agrees_with_its_portable_twin() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..500 {
+            let flags = std::array::from_fn(|_| rng.u8(..) * u8::from(rng.bool()));
+            let bit = |i: usize| u64::from(flags[i] != 0) << i;
+            assert_eq!([pack(&flags), portable::pack(&flags)], [(0..64).map(bit).sum::<u64>(); 2]);
+        }
+    }
+}

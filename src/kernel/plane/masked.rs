@@ -1,0 +1,202 @@
+//! Copying the items that a mask's bits name. They are *spread* at even steps on one side, with
+//! gaps for the other bits, and *packed* on the other.
+
+use super::movers::{Exact, Mover, with_any_mover};
+use super::shape::{Bytes, Cursor, Item, Shift, Steps};
+use crate::kernel::arch::portable::for_each_bit;
+use crate::kernel::arch::{InstructionSet, prefetch, vectorized, with_instruction_set};
+use crate::kernel::bitmap::{Stretch, stretches};
+
+const WORDS_AHEAD: usize = 16;
+
+/// Up to 64 items.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MaskWord {
+    /// Where bit 0 is on the spread side, and the first set bit on the packed side.
+    pub start: Shift,
+    pub bits: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Masked<'a> {
+    pub lines: Steps<'a>,
+    pub words: &'a [MaskWord],
+    pub step: Shift,
+    pub source_is_spread: bool,
+    /// Its period is its width.
+    pub item: Item,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Density {
+    Sparse,
+    Scattered,
+    /// Set bits come in long stretches.
+    Clustered,
+}
+
+impl Density {
+    /// Judged by a sample.
+    fn of(words: &[MaskWord]) -> Self {
+        let (mut sampled, mut bits, mut stretches) = (0, 0, 0);
+        for word in words.iter().step_by(8).map(|word| word.bits) {
+            sampled += 1;
+            bits += word.count_ones();
+            stretches += (word & !(word << 1)).count_ones();
+        }
+        match bits {
+            _ if bits >= 6 * stretches => Self::Clustered,
+            _ if bits < 4 * sampled => Self::Sparse,
+            _ => Self::Scattered,
+        }
+    }
+}
+
+/// Copies the items of each word of each line.
+///
+/// # Safety
+/// As for [`copy_planes`](super::copy_planes).
+pub unsafe fn copy_masked(at: Cursor, masked: &Masked) {
+    let Item { width, bytes, .. } = masked.item;
+    let is_dense = masked.step == Shift::both(width as i64);
+    let density = Density::of(masked.words);
+    // SAFETY: each kernel gets only the steps and widths that it is for.
+    unsafe {
+        if is_dense && bytes == Bytes::Plain && density != Density::Sparse {
+            let done = with_instruction_set!(|set| try_vectors(set, at, masked));
+            if done {
+                return;
+            }
+        }
+        match (width, bytes) {
+            _ if is_dense && density == Density::Clustered => {
+                with_any_mover!(bytes, |mover| by_stretches(at, masked, mover));
+            }
+            (1, Bytes::Plain | Bytes::Opaque) => by_bits(at, masked, Exact::<1>),
+            (2, Bytes::Plain | Bytes::Opaque) => by_bits(at, masked, Exact::<2>),
+            (4, Bytes::Plain | Bytes::Opaque) => by_bits(at, masked, Exact::<4>),
+            (8, Bytes::Plain | Bytes::Opaque) => by_bits(at, masked, Exact::<8>),
+            _ => with_any_mover!(bytes, |mover| by_bits(at, masked, mover)),
+        }
+    }
+}
+
+#[inline(always)]
+fn for_each_word(at: Cursor, masked: &Masked, mut visit: impl FnMut(Cursor, u64)) {
+    let Masked { lines, words, source_is_spread, .. } = *masked;
+    let spread_step = if source_is_spread { masked.step.source } else { masked.step.target };
+    let ahead = WORDS_AHEAD.min(words.len());
+    for line in 0..lines.count() {
+        let here = at + lines.get(line);
+        let next = at + lines.get((line + 1).min(lines.count() - 1));
+        for (i, word) in words.iter().enumerate() {
+            let (later, from) = match words.get(i + ahead) {
+                Some(later) => (later, here),
+                None => (&words[i + ahead - words.len()], next),
+            };
+            let Cursor { source, target } = from + later.start;
+            let (spread, packed) = if source_is_spread {
+                (source, target.cast_const())
+            } else {
+                (target as _, source)
+            };
+            let first = i64::from(later.bits.trailing_zeros()).wrapping_mul(spread_step);
+            prefetch(spread.wrapping_offset(first as isize));
+            prefetch(packed);
+            visit(here + word.start, word.bits);
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy_masked`], for plain items that are adjacent on both sides.
+#[inline(always)]
+unsafe fn try_vectors<S: InstructionSet>(set: S, at: Cursor, masked: &Masked) -> bool {
+    #[inline(always)]
+    unsafe fn copy<const WIDTH: usize>(set: impl InstructionSet, at: Cursor, masked: &Masked) {
+        // SAFETY: by the caller.
+        for_each_word(
+            at,
+            masked,
+            #[inline(always)]
+            |at, bits| unsafe {
+                if masked.source_is_spread {
+                    set.compress::<WIDTH>(bits, at.source, at.target);
+                } else {
+                    set.expand::<WIDTH>(bits, at.source, at.target);
+                }
+            },
+        );
+    }
+    // SAFETY: by the caller.
+    unsafe {
+        match masked.item.width {
+            1 if S::COMPRESSES => copy::<1>(set, at, masked),
+            2 if S::COMPRESSES => copy::<2>(set, at, masked),
+            4 if S::COMPRESSES => copy::<4>(set, at, masked),
+            8 if S::COMPRESSES => copy::<8>(set, at, masked),
+            _ => return false,
+        }
+    }
+    true
+}
+
+impl Masked<'_> {
+    /// From a word's start to the item of the set bit at `place`, which has `rank` before it.
+    #[inline(always)]
+    fn item_at(&self, place: usize, rank: usize) -> Shift {
+        let (source, target) = if self.source_is_spread { (place, rank) } else { (rank, place) };
+        Shift { source: source as i64 * self.step.source, target: target as i64 * self.step.target }
+    }
+}
+
+/// # Safety
+/// As for [`copy_masked`], with a mover for its items.
+#[inline(never)]
+unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
+    let masked = *masked;
+    vectorized(
+        #[inline(always)]
+        move || {
+            for_each_word(
+                at,
+                &masked,
+                #[inline(always)]
+                |at, bits| {
+                    // SAFETY: the item of a set bit.
+                    for_each_bit(
+                        bits,
+                        #[inline(always)]
+                        |place, rank| unsafe {
+                            mover.copy(at + masked.item_at(place, rank), masked.item.width);
+                        },
+                    );
+                },
+            );
+        },
+    );
+}
+
+/// # Safety
+/// As for [`copy_masked`], for items that are adjacent on both sides, with a mover for any width.
+#[inline(never)]
+unsafe fn by_stretches(at: Cursor, masked: &Masked, mover: impl Mover) {
+    let masked = *masked;
+    vectorized(
+        #[inline(always)]
+        move || {
+            for_each_word(
+                at,
+                &masked,
+                #[inline(always)]
+                |at, bits| {
+                    for Stretch { place, rank, count } in stretches(bits) {
+                        let at = at + masked.item_at(place, rank);
+                        // SAFETY: the items of adjacent set bits.
+                        unsafe { mover.copy(at, count * masked.item.width) };
+                    }
+                },
+            );
+        },
+    );
+}

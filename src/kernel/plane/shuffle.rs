@@ -1,0 +1,136 @@
+//! Copying small items that lie close together, many with each vector shuffle.
+//!
+//! A *group* is a few items that recur at even steps: the channels of a pixel, or just one item.
+//! As many groups as fit a vector on both sides are moved at once, whatever their order, gaps or
+//! byte swapping. The last vector of a line is moved back to end with it, and copies some again.
+
+use super::shape::{Bytes, Cursor, Even, Item, Shift, Steps};
+use crate::kernel::arch::{InstructionSet, Shuffle, Shuffler, with_instruction_set};
+
+/// Fewer items do not repay working out the shuffle.
+const LEAST_ITEMS: usize = 128;
+/// A shuffle costs about as much as moving this many items.
+const LEAST_PER_VECTOR: usize = 4;
+const PREFETCH_DISTANCE: i64 = 2048;
+
+/// Four loops, from the outermost in.
+pub struct Groups<'a> {
+    pub planes: Even,
+    pub lines: Steps<'a>,
+    pub groups: Even,
+    pub members: Steps<'a>,
+    pub item: Item,
+}
+
+/// Copies the groups if the processor can shuffle them, and says whether it did.
+///
+/// # Safety
+/// As for [`copy_planes`](super::copy_planes), for an item whose period is its width.
+#[inline(always)]
+pub unsafe fn try_copy(at: Cursor, all: &Groups) -> bool {
+    let counts = [all.planes.count, all.lines.count(), all.groups.count, all.members.count()];
+    let suits = all.item.width <= 16
+        && all.groups.step.longer() <= 64
+        && all.item.bytes != Bytes::Opaque
+        && counts.into_iter().fold(1, usize::saturating_mul) >= LEAST_ITEMS;
+    // SAFETY: by the caller.
+    suits && unsafe { dispatch(at, all) }
+}
+
+/// # Safety
+/// As for [`try_copy`].
+#[inline(never)]
+unsafe fn dispatch(at: Cursor, all: &Groups) -> bool {
+    // SAFETY: by the caller.
+    with_instruction_set!(|set| unsafe { copy(set, at, all) }.is_some())
+}
+
+/// # Safety
+/// As for [`try_copy`].
+#[inline(always)]
+unsafe fn copy<S: InstructionSet>(set: S, at: Cursor, all: &Groups) -> Option<()> {
+    let window = Window::new(all, Shift { source: S::SHUFFLE_SOURCE, target: S::SHUFFLE_TARGET })?;
+    let shuffle = window.shuffle(all);
+    let shuffler = set.shuffler(&shuffle)?;
+    let Groups { planes, lines, groups, .. } = *all;
+    let count = groups.count as i64;
+    let (step, last) = (groups.step * window.groups, groups.step * (count - window.groups));
+    let before_last = (count - 1) / window.groups;
+    let ahead = (PREFETCH_DISTANCE / (count * groups.step.longer()).max(64)) as usize + 1;
+    for plane in 0..planes.count as i64 {
+        let at = at + window.lowest + planes.step * plane;
+        for line in 0..lines.count() {
+            let here = lines.get(line);
+            let later = if line + ahead < lines.count() {
+                lines.get(line + ahead) - here
+            } else {
+                planes.step
+            };
+            let (mut at, last) = (at + here, at + here + last);
+            for _ in 0..before_last {
+                (at + later).prefetch();
+                // SAFETY: the window's bytes are those of whole groups of the line.
+                unsafe { shuffler.apply(at.source, at.target) };
+                at = at + step;
+            }
+            (last + later).prefetch();
+            // SAFETY: as above.
+            unsafe { shuffler.apply(last.source, last.target) };
+        }
+    }
+    Some(())
+}
+
+/// The groups that one shuffle moves.
+struct Window {
+    groups: i64,
+    /// Its lowest byte, from the first group's place.
+    lowest: Shift,
+}
+
+impl Window {
+    /// The most groups that span no more than `room`, if that is worth a shuffle.
+    #[inline(always)]
+    fn new(all: &Groups, room: Shift) -> Option<Self> {
+        let fit = |side: fn(Shift) -> i64| {
+            let members = (0..all.members.count()).map(|i| side(all.members.get(i)));
+            let (low, high) = (members.clone().min()?, members.max()?);
+            let spare = side(room) - (high - low) - all.item.width as i64;
+            let step = side(all.groups.step);
+            (spare >= 0).then(|| (low, spare.checked_div(step.abs()).unwrap_or(64) + 1))
+        };
+        let (source, target) = (fit(|shift| shift.source)?, fit(|shift| shift.target)?);
+        let groups = source.1.min(target.1).min(all.groups.count as i64);
+        let reach = all.groups.step * (groups - 1);
+        let lowest = Shift {
+            source: source.0 + reach.source.min(0),
+            target: target.0 + reach.target.min(0),
+        };
+        (groups as usize * all.members.count() >= LEAST_PER_VECTOR)
+            .then_some(Self { groups, lowest })
+    }
+
+    fn shuffle(&self, all: &Groups) -> Shuffle {
+        let mut shuffle = Shuffle { order: [0; 64], read: 0, written: 0 };
+        let (width, swap) = match all.item {
+            Item { width, bytes: Bytes::Swapped(size), .. } => (width, size),
+            Item { width, .. } => (width, 1),
+        };
+        let bytes = (1u64 << width) - 1;
+        for member in 0..all.members.count() {
+            let first = all.members.get(member) - self.lowest;
+            let places = (0..self.groups).map(|group| first + all.groups.step * group);
+            for place in places.clone() {
+                shuffle.read |= u128::from(bytes) << place.source;
+                shuffle.written |= bytes << place.target;
+            }
+            for byte in 0..width {
+                let from = if swap == 1 { byte } else { byte + swap - 1 - 2 * (byte % swap) };
+                for place in places.clone() {
+                    shuffle.order[place.target as usize + byte] = place.source as u8 + from as u8;
+                }
+            }
+        }
+        shuffle
+    }
+}

@@ -1,0 +1,50 @@
+//! Copying stretches of uneven lengths that both sides hold contiguously.
+
+use super::movers::{Mover, with_any_mover};
+use super::shape::{Bytes, Cursor, Shift, Steps};
+use crate::kernel::arch::vectorized;
+
+const SPANS_AHEAD: usize = 16;
+
+/// Bytes that are contiguous on both sides, at least one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ByteSpan {
+    pub start: Shift,
+    pub length: usize,
+}
+
+/// Copies each span of each line. Where targets overlap, the later span wins.
+///
+/// # Safety
+/// As for [`copy_planes`](super::copy_planes), with the spans as items.
+pub unsafe fn copy_spans(at: Cursor, lines: Steps, spans: &[ByteSpan], bytes: Bytes) {
+    // SAFETY: by the caller.
+    with_any_mover!(bytes, |mover| unsafe { copy(at, lines, spans, mover) });
+}
+
+/// # Safety
+/// As for [`copy_spans`], with a mover for any width.
+#[inline(never)]
+unsafe fn copy(at: Cursor, lines: Steps, spans: &[ByteSpan], mover: impl Mover) {
+    vectorized(
+        #[inline(always)]
+        || {
+            let ahead = SPANS_AHEAD.min(spans.len());
+            for line in 0..lines.count() {
+                let here = at + lines.get(line);
+                let next = at + lines.get((line + 1).min(lines.count() - 1));
+                if line == 0 {
+                    spans[..ahead].iter().for_each(|span| (here + span.start).prefetch());
+                }
+                for (i, span) in spans.iter().enumerate() {
+                    match spans.get(i + ahead) {
+                        Some(later) => (here + later.start).prefetch(),
+                        None => (next + spans[i + ahead - spans.len()].start).prefetch(),
+                    }
+                    // SAFETY: by the caller.
+                    unsafe { mover.copy(here + span.start, span.length) };
+                }
+            }
+        },
+    );
+}

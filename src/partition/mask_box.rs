@@ -1,0 +1,305 @@
+//! Walking a box of a mask, a line of adjacent bits at a time.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+
+use super::listed::first_after;
+use super::row::{Spacing, Span, Weights, Word};
+use super::strided::Progression;
+use crate::kernel::arch::vectorized;
+use crate::kernel::bitmap::{EMIT_ROOM, stretches};
+use crate::kernel::divide::Divisor;
+use crate::kernel::group::position;
+use crate::kernel::long_vec::LongVec;
+use crate::kernel::write;
+use crate::transform::Mask;
+
+/// A mask of more axes is listed, so that a box fits the stack.
+pub(super) const MOST_AXES: usize = 8;
+const LINES_AHEAD: usize = 8;
+
+type Few<T> = ArrayVec<T, MOST_AXES>;
+
+/// One axis of the box. The positions of its cells are their places in the mask.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Side {
+    pub lane: usize,
+    pub cells: Progression,
+}
+
+pub(super) struct MaskBox<'a> {
+    mask: &'a Arc<Mask>,
+    sides: Few<Side>,
+}
+
+/// A bit of the mask with its cell's sum, or the distance between two such.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    bit: usize,
+    sum: i64,
+}
+
+impl Place {
+    /// The place after a line's last may be anywhere, so this wraps.
+    #[inline(always)]
+    fn moved(self, by: Self, times: usize) -> Self {
+        let sum = self.sum.wrapping_add(by.sum.wrapping_mul(times as i64));
+        Self { bit: self.bit.wrapping_add(by.bit.wrapping_mul(times)), sum }
+    }
+}
+
+/// The box as lines, each as long as both the bits and the sums allow.
+struct Lines {
+    first: Place,
+    length: usize,
+    step: i64,
+    /// The count and the step of each loop over lines, fastest first.
+    loops: Few<(usize, Place)>,
+}
+
+impl Lines {
+    fn count(&self) -> usize {
+        self.loops.iter().map(|&(count, _)| count).product()
+    }
+
+    #[inline]
+    fn start(&self, mut number: usize) -> Place {
+        self.loops.iter().fold(self.first, |place, &(count, step)| {
+            let pass = if number < count { number } else { number % count };
+            number = if number < count { 0 } else { number / count };
+            place.moved(step, pass)
+        })
+    }
+}
+
+impl<'a> MaskBox<'a> {
+    #[inline(always)]
+    pub fn new(mask: &'a Arc<Mask>, sides: impl Iterator<Item = Side>) -> Self {
+        Self { mask, sides: sides.collect() }
+    }
+
+    pub fn mask(&self) -> &'a Arc<Mask> {
+        self.mask
+    }
+
+    pub fn sides(&self) -> &[Side] {
+        &self.sides
+    }
+
+    pub fn is_whole_on(&self, axis: usize) -> bool {
+        self.sides[axis].cells.count == self.mask.shape[axis]
+    }
+
+    /// `sums` gives the first sum and the step on an axis of the mask.
+    #[inline]
+    fn lines(&self, sums: impl Fn(usize) -> (i64, i64)) -> Lines {
+        let mut lines = Lines { first: Place::default(), length: 1, step: 0, loops: Few::new() };
+        let mut bit = 1;
+        for (axis, side) in self.sides.iter().enumerate().rev() {
+            let ((first, sum), count) = (sums(axis), side.cells.count as usize);
+            lines.first.bit += side.cells.first_position as usize * bit;
+            lines.first.sum += first;
+            let continues = lines.length == 1 || lines.step.checked_mul(bit as i64) == Some(sum);
+            if lines.length == bit && continues {
+                lines.step = if lines.length == 1 { sum } else { lines.step };
+                lines.length *= count;
+            } else if count > 1 {
+                lines.loops.push((count, Place { bit, sum }));
+            }
+            bit *= self.mask.shape[axis] as usize;
+        }
+        lines
+    }
+
+    fn weighted_lines(&self, weights: Weights) -> Lines {
+        let weights: Few<i64> = weights.iter().collect();
+        self.lines(|axis| {
+            let span = Span::of(self.sides[axis].cells, weights[self.sides[axis].lane]);
+            (span.sum, span.step)
+        })
+    }
+
+    /// Hands `visit` the start of each line from the one of this number on.
+    #[inline(always)]
+    fn walk(
+        &self,
+        lines: &Lines,
+        mut number: usize,
+        mut visit: impl FnMut(Place) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (count, step) = lines.loops.first().copied().unwrap_or((1, Place::default()));
+        let (end, mut left) = (lines.count(), count - number % count);
+        while number < end {
+            let mut line = lines.start(number);
+            for _ in 0..left {
+                self.mask.bitmap.prefetch(line.moved(step, LINES_AHEAD).bit);
+                visit(line)?;
+                line = line.moved(step, 1);
+            }
+            (number, left) = (number + left, count);
+        }
+        Continue(())
+    }
+
+    /// Hands `visit` the words of `length` bits of a line.
+    #[inline(always)]
+    fn words(
+        &self,
+        start: Place,
+        length: usize,
+        step: i64,
+        mut visit: impl FnMut(Word) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let bitmap = &self.mask.bitmap;
+        let (mut sum, mut position) = (start.sum, bitmap.rank(start.bit) as i64);
+        for bits in bitmap.windows(start.bit, length) {
+            visit(Word { sum, position, bits })?;
+            sum = sum.wrapping_add(step.wrapping_mul(64));
+            position += i64::from(bits.count_ones());
+        }
+        Continue(())
+    }
+
+    #[inline(always)]
+    fn all_words(&self, lines: &Lines, mut visit: impl FnMut(Word)) {
+        let _ = self.walk(
+            lines,
+            0,
+            #[inline(always)]
+            |line| {
+                self.words(
+                    line,
+                    lines.length,
+                    lines.step,
+                    #[inline(always)]
+                    |word| {
+                        visit(word);
+                        Continue(())
+                    },
+                )
+            },
+        );
+    }
+
+    pub fn has_true_cell(&self) -> bool {
+        let (lines, bitmap) = (self.lines(|_| (0, 0)), &self.mask.bitmap);
+        let look = |line: Place| {
+            if bitmap.windows(line.bit, lines.length).any(|bits| bits != 0) {
+                Break(())
+            } else {
+                Continue(())
+            }
+        };
+        self.walk(&lines, 0, look).is_break()
+    }
+
+    /// The number of true cells.
+    pub fn count(&self) -> i64 {
+        let (lines, bitmap, mut count) = (self.lines(|_| (0, 0)), &self.mask.bitmap, 0);
+        let add = |line: Place| {
+            count += bitmap.rank(line.bit + lines.length) - bitmap.rank(line.bit);
+            Continue(())
+        };
+        let _ = vectorized(
+            #[inline(always)]
+            || self.walk(&lines, 0, add),
+        );
+        count as i64
+    }
+
+    /// The number of cells, true or not.
+    pub fn size(&self) -> i64 {
+        self.sides.iter().map(|side| side.cells.count).product()
+    }
+
+    pub fn spacing(&self, weights: Weights) -> Spacing {
+        Spacing::Words { step: self.weighted_lines(weights).step }
+    }
+
+    #[inline(always)]
+    pub fn for_each_word(&self, weights: Weights, visit: impl FnMut(Word)) {
+        self.all_words(&self.weighted_lines(weights), visit);
+    }
+
+    /// Hands `visit` the true cells from `position` on.
+    pub fn for_each_span(
+        &self,
+        weights: Weights,
+        position: i64,
+        visit: &mut dyn FnMut(Span) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (lines, mut from) = (self.weighted_lines(weights), [0]);
+        if position >= self.mask.bitmap.count() as i64 {
+            return Continue(());
+        } else if position > 0 {
+            self.mask.bitmap.places(position as usize, &mut from);
+        }
+        let (from, Lines { length, step, .. }) = (from[0] as usize, &lines);
+        let first = first_after(0..lines.count(), |line| lines.start(line).bit + length <= from);
+        self.walk(&lines, first, |line| {
+            let skipped = from.saturating_sub(line.bit);
+            let start = line.moved(Place { bit: 1, sum: *step }, skipped);
+            self.words(start, length - skipped, *step, |word| {
+                stretches(word.bits).try_for_each(|stretch| {
+                    visit(Span {
+                        sum: word.sum + stretch.place as i64 * step,
+                        step: *step,
+                        position: word.position + stretch.rank as i64,
+                        count: stretch.count as i64,
+                    })
+                })
+            })
+        })
+    }
+
+    /// Appends the entries of the true cells, for which there is room. The bits are listed by their
+    /// number in the box, and a batch of these is then unravelled as vectors.
+    pub fn expand(&self, positions: &mut LongVec<i64>, locals: &mut LongVec<i64>) {
+        let faster =
+            |axis: usize| self.sides[axis + 1..].iter().map(|side| side.cells.count).product();
+        let lines = self.lines(|axis| (0, faster(axis)));
+        let mut lanes: Few<_> = (self.sides.iter().enumerate())
+            .map(|(axis, side)| (*side, Divisor::new(faster(axis)), Divisor::new(side.cells.count)))
+            .collect();
+        lanes.sort_unstable_by_key(|(side, ..)| side.lane);
+        let mut flush = |batch: &[u64]| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    write::append(positions, batch.iter().map(|&entry| position(entry).into()));
+                    write::interleave(
+                        locals,
+                        batch,
+                        &lanes,
+                        #[inline(always)]
+                        |entry, _, (Side { cells, .. }, faster, count)| {
+                            let (number, _) = faster.divide_small((*entry >> 32) as i64);
+                            cells.first_cell + count.divide_small(number).1 * cells.stride
+                        },
+                    );
+                },
+            );
+        };
+        let mut batch = ArrayVec::<u64, 1024>::new();
+        vectorized(
+            #[inline(always)]
+            || {
+                self.all_words(
+                    &lines,
+                    #[inline(always)]
+                    |word| {
+                        let base = ((word.sum as u64) << 32) + word.position as u64;
+                        self.mask.bitmap.emit(word.bits, base, &mut batch);
+                        if batch.remaining_capacity() < EMIT_ROOM {
+                            flush(&batch);
+                            batch.clear();
+                        }
+                    },
+                );
+            },
+        );
+        flush(&batch);
+    }
+}
