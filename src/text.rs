@@ -30,9 +30,14 @@ pub fn joined<T>(
     })
 }
 
+/// The whole characters among the first `bytes` of a text.
+pub fn prefix(text: &str, bytes: usize) -> &str {
+    (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
 /// The start of a piece of input, short enough to quote in a message and safe to print.
 pub fn excerpt(text: &str) -> impl Display {
-    let end = text.floor_char_boundary(80);
+    let end = prefix(text, 80).len();
     let more = if end < text.len() { "..." } else { "" };
     display(move |f| {
         for c in text[..end].chars() {

@@ -49,7 +49,7 @@ pub struct zarrplan_error {
 impl zarrplan_error {
     pub(super) fn new(status: zarrplan_status, text: &str) -> Self {
         let mut message = [0; 480];
-        let text = &text[..text.floor_char_boundary(message.len() - 1)];
+        let text = crate::text::prefix(text, message.len() - 1);
         message.iter_mut().zip(text.bytes()).for_each(|(to, byte)| *to = byte as c_char);
         Self { status, axis: -1, value: 0, lower: 0, upper: 0, message }
     }

@@ -277,7 +277,7 @@ impl<'a> Json<'a> {
 
 impl fmt::Display for Json<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let start = &self.text[..self.text.floor_char_boundary(1024)];
+        let start = crate::text::prefix(self.text, 1024);
         write!(f, "{}", excerpt(&start.split_whitespace().collect::<Vec<_>>().join(" ")))
     }
 }
