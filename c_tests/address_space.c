@@ -1,8 +1,10 @@
 // With 1 GiB of address space, a request that needs more is refused within a second. Up to
 // 2^32 - 1 entries that is OUT_OF_MEMORY, and from there on LIMIT.
 
-#include <sys/resource.h>
 #include <time.h>
+#ifdef __linux__
+#include <sys/resource.h>
+#endif
 
 #include "check.h"
 

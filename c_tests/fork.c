@@ -1,13 +1,17 @@
 // Handles work in a forked child, even one forked while another thread was resolving the same plan
 // or building the same column: a lock held then would never be released.
 
+#include "check.h"
+
+#ifdef _WIN32
+int main(void) { return SKIPPED; }
+#else
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "check.h"
 
 enum { MOST = 50000, EDGE = 10 };
 
@@ -86,3 +90,4 @@ int main(void) {
   zarrplan_transform_free(view);
   zarrplan_grid_free(grid);
 }
+#endif

@@ -57,6 +57,7 @@ add_custom_command(
   OUTPUT ${outputs}
   COMMAND ${cargo_rustc} --locked --crate-type cdylib,staticlib
           --profile "${ZARRPLAN_CARGO_PROFILE}" --target-dir "${ZARRPLAN_CARGO_TARGET_DIR}"
+          -- ${rustc_flags}
   ${staging}
   DEPENDS Cargo.toml Cargo.lock build.rs ${rust_sources}
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
@@ -66,7 +67,8 @@ add_custom_target(zarrplan_cargo ALL DEPENDS ${outputs})
 
 configure_file(cmake/zarrplanTargets.cmake.in zarrplanTargets.cmake @ONLY)
 include("${PROJECT_BINARY_DIR}/zarrplanTargets.cmake")
-_zarrplan_add_targets("${PROJECT_SOURCE_DIR}/include" "${library_dir}" "${library_dir}")
+_zarrplan_add_shared("${PROJECT_SOURCE_DIR}/include" "${library_dir}" "${library_dir}")
+_zarrplan_add_static("${PROJECT_SOURCE_DIR}/include" "${library_dir}")
 foreach(target zarrplan::zarrplan zarrplan::static)
   set_target_properties(${target} PROPERTIES IMPORTED_GLOBAL ON)
   add_dependencies(${target} zarrplan_cargo)

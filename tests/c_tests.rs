@@ -3,6 +3,9 @@
 //!
 //! With `ZARRPLAN_SHIPPED_LIBRARY` set to the path of a release library, the programs use that one,
 //! do more work, and also run under AddressSanitizer with UndefinedBehaviorSanitizer.
+//!
+//! With `ZARRPLAN_EMULATED_PREFIX` set to an installation for another machine, `CC` builds them
+//! against that, and `ZARRPLAN_EMULATOR` runs them.
 
 #![cfg(all(feature = "capi", unix, not(cross)))]
 
@@ -49,17 +52,25 @@ fn the_released_abi_is_kept() {
 
 #[test]
 fn the_abi_check_notices_each_kind_of_change() {
-    run_abi_script("selftest");
+    // It edits text, which is the same whatever the library.
+    if shipped_library().is_none() && emulated_prefix().is_none() {
+        run_abi_script("selftest");
+    }
 }
 
 fn run_abi_script(name: &str) {
     let script = Path::new(ROOT).join("tests/abi").join(name);
-    run(Command::new(script).arg(&*STAGE).env("CC", COMPILER.path()));
+    run(Command::new(script).arg(library_directory()));
 }
 
 fn test_program(name: &str) {
     let shipped = shipped_library().is_some();
     let program = compile(name, "plain", &[]);
+    if let Some(emulator) = env::var_os("ZARRPLAN_EMULATOR") {
+        // qemu ignores a program's own cap on its address space.
+        let cap = (name == "address_space").then_some(("QEMU_RESERVED_VA", "1G"));
+        return run(Command::new(emulator).arg(&program).env("EFFORT", "brief").envs(cap));
+    }
     run(Command::new(&program).env("EFFORT", if shipped { "thorough" } else { "usual" }));
     // The checkers need more address space than this program leaves them.
     if name == "address_space" {
@@ -80,14 +91,16 @@ fn test_program(name: &str) {
 }
 
 fn compile(name: &str, variant: &str, flags: &[&str]) -> PathBuf {
-    let program = STAGE.join(format!("{name}-{variant}"));
-    run(COMPILER
-        .to_command()
-        .args(["-std=c11", "-D_DEFAULT_SOURCE", "-pthread"])
+    // MinGW would add the suffix, and it does no harm elsewhere.
+    let program = STAGE.join(format!("{name}-{variant}.exe"));
+    run(Command::new("sh")
+        .args(["-c", r#"exec ${CC:-cc} "$@""#, "sh"])
+        .args(["-std=c11", "-O1", "-g", "-D_DEFAULT_SOURCE", "-pthread"])
         .args(["-Wall", "-Wextra", "-Werror", "-pedantic"])
         .args(flags)
         .args([format!("-I{ROOT}/include"), format!("{ROOT}/c_tests/{name}.c")])
-        .args(["-I", "-L", "-Wl,-rpath,"].map(|flag| format!("{flag}{}", STAGE.display())))
+        .arg(format!("-I{}", STAGE.display()))
+        .args(["-L", "-Wl,-rpath,"].map(|flag| format!("{flag}{}", library_directory().display())))
         .args(["-lzarrplan", "-o"])
         .arg(&program));
     program
@@ -109,12 +122,13 @@ fn shipped_library() -> Option<PathBuf> {
     Some(fs::canonicalize(path).expect("ZARRPLAN_SHIPPED_LIBRARY names a file"))
 }
 
-static COMPILER: LazyLock<cc::Tool> = LazyLock::new(|| {
-    let host = Command::new("rustc").args(["--print", "host-tuple"]).output().unwrap().stdout;
-    let host = str::from_utf8(&host).unwrap().trim();
-    let mut build = cc::Build::new();
-    build.host(host).target(host).opt_level(1).debug(true).cargo_metadata(false).get_compiler()
-});
+fn emulated_prefix() -> Option<PathBuf> {
+    env::var_os("ZARRPLAN_EMULATED_PREFIX").map(PathBuf::from)
+}
+
+fn library_directory() -> PathBuf {
+    emulated_prefix().map_or_else(|| STAGE.clone(), |prefix| prefix.join("lib"))
+}
 
 /// A directory with the library under the linker's name and the loader's, and with `exports.h`.
 static STAGE: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -124,7 +138,8 @@ static STAGE: LazyLock<PathBuf> = LazyLock::new(|| {
         Some(library) => ("shipped", library),
         None => ("debug", env::current_exe().unwrap().with_file_name(&name)),
     };
-    let stage = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("c_tests-{kind}"));
+    let parent = emulated_prefix().unwrap_or(env!("CARGO_TARGET_TMPDIR").into());
+    let stage = parent.join(format!("c_tests-{kind}"));
     if stage.exists() {
         fs::remove_dir_all(&stage).unwrap();
     }

@@ -182,7 +182,7 @@ fn a_direct_offset_is_exact_for_boxes_and_never_wrong() {
         }
         Some(())
     });
-    assert!(offsets > 100);
+    assert!(offsets > crate::cases::scaled(100));
 }
 
 #[test]

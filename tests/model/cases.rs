@@ -21,8 +21,14 @@ impl Dice for Rng {
     }
 }
 
+/// A number of cases, or a share of it under an emulator.
+pub fn scaled(count: u64) -> u64 {
+    if cfg!(cross) { count.div_ceil(25) } else { count }
+}
+
 /// Runs `property` on `count` seeds. It may skip a case with `None`, but not most of them.
 pub fn for_seeds(count: u64, mut property: impl FnMut(&mut Rng) -> Option<()>) {
+    let count = scaled(count);
     let first = std::env::var("ZARRPLAN_SEED").map_or(0, |seed| seed.parse().unwrap());
     let tested = (first..first + count).filter_map(|seed| {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| property(&mut Rng::with_seed(seed))));
