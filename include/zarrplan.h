@@ -176,6 +176,30 @@
 // Flag: chunk buffers have the data shape, as in N5, rather than the codec shape.
 #define ZARRPLAN_COPY_CLIPPED_CHUNKS 1
 
+// Flag: a rewritten shard keeps all its old bytes where they are, and grows.
+#define ZARRPLAN_WRITE_APPEND 1
+
+// Get bytes of a stored object.
+#define ZARRPLAN_STEP_FETCH 1
+
+// The same, of a shard's index alone, which is worth caching.
+#define ZARRPLAN_STEP_FETCH_INDEX 2
+
+// Undo a level's codecs on a range of the bytes that led to this handle.
+#define ZARRPLAN_STEP_DECODE 3
+
+// An innermost chunk, for zarrplan_write_chunk.
+#define ZARRPLAN_PART_CHUNK 1
+
+// A shard, for zarrplan_write_open.
+#define ZARRPLAN_PART_SHARD 2
+
+// Bytes [offset, offset + size) of the decoded old shard.
+#define ZARRPLAN_SEGMENT_OLD -1
+
+// The new index.
+#define ZARRPLAN_SEGMENT_INDEX -2
+
 // A partition bound to an item size and two memory layouts. The caller owns a copier until
 // zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
 // request buffer at once. A copy touches only the row's cells, and allocates nothing.
@@ -204,6 +228,11 @@ typedef struct zarrplan_plan zarrplan_plan;
 // The caller owns a projection until zarrplan_projection_free; any threads may share it.
 typedef struct zarrplan_projection zarrplan_projection;
 
+// A list of steps, each a fetch or a decode for the host to do. Advancing a step copies what it
+// can and may give a handle to further steps. The caller owns a read until zarrplan_read_free; any
+// threads may share it, and may advance different steps into one request buffer at once.
+typedef struct zarrplan_read zarrplan_read;
+
 // One row of a partition, seen as a shard. Byte ranges refer to the shard after any codec that
 // follows the sharding codec is undone. The caller owns a shard until zarrplan_shard_free; any
 // threads may share it.
@@ -213,6 +242,10 @@ typedef struct zarrplan_shard zarrplan_shard;
 // coordinate there. The caller owns a transform until zarrplan_transform_free; any threads may
 // share it.
 typedef struct zarrplan_transform zarrplan_transform;
+
+// A list of the parts that a write changes: stored objects, or what is inside one shard. The caller
+// owns a write until zarrplan_write_free; any threads may share it.
+typedef struct zarrplan_write zarrplan_write;
 
 // ZARRPLAN_OK, or one of the ZARRPLAN_ERROR_ constants.
 typedef int32_t zarrplan_status;
@@ -312,6 +345,70 @@ typedef struct zarrplan_run {
   int64_t request_offset;
   int64_t request_stride;
 } zarrplan_run;
+
+// The settings of a read or a write. Start from zarrplan_layout_options.
+typedef struct zarrplan_options {
+  size_t item_size;
+  // The size of the groups of bytes to reverse between chunk and request, or 0.
+  size_t swap_size;
+  // One item, as a request holds it. NULL means zeros.
+  const void *fill;
+  // Byte ranges of one object that are no further apart are fetched as one.
+  int64_t max_gap;
+  // The size up to which fetches are merged.
+  int64_t max_fetch;
+  uint32_t flags;
+} zarrplan_options;
+
+// One selection of the array, and where its cells lie in the request buffer.
+typedef struct zarrplan_target {
+  const struct zarrplan_transform *transform;
+  // Bytes from the buffer's lowest address to position (0, ..., 0).
+  int64_t offset;
+  // Bytes by request axis, of any sign. NULL means C order. Zeros broadcast a value in a write.
+  const int64_t *strides;
+} zarrplan_target;
+
+// What a step asks of the host.
+typedef struct zarrplan_step {
+  int32_t kind;
+  // For DECODE, whose codecs.
+  size_t level;
+  // A fetch at a negative offset is of the object's last `size` bytes.
+  int64_t offset;
+  // A fetch of size -1 is of the whole object.
+  int64_t size;
+  // The bytes that the step must give, or -1 if that is not known.
+  int64_t result_size;
+  // Where in the request buffer those bytes, and no more, may be put; or -1.
+  int64_t direct_offset;
+} zarrplan_step;
+
+// A chunk or shard that a write changes.
+typedef struct zarrplan_part {
+  int32_t kind;
+  // 1 if its old bytes must be read. It is 0 if one target covers it, or if its shard has none.
+  int32_t needs_old;
+  // Whose codecs decode and encode it.
+  size_t level;
+  // Where its old bytes lie in the decoded old shard. At level 0, where they are the whole
+  // object, and where there are none, the offset is 0 and the size -1.
+  int64_t offset;
+  int64_t size;
+  // For CHUNK, its decoded bytes.
+  int64_t chunk_size;
+  // For SHARD: 0, or -index_size, from the decoded shard's end.
+  int64_t index_offset;
+  int64_t index_size;
+} zarrplan_part;
+
+// A piece of a new shard: bytes [offset, offset + size) of its source.
+typedef struct zarrplan_segment {
+  // OLD, INDEX, or the number of a part, for all its new bytes.
+  int64_t source;
+  int64_t offset;
+  int64_t size;
+} zarrplan_segment;
 
 #define ZARRPLAN_OK 0
 
@@ -1068,6 +1165,133 @@ zarrplan_status zarrplan_ranges_coalesce(size_t count,
                                          int64_t *read_sizes,
                                          size_t *read_count,
                                          struct zarrplan_error *error);
+
+// The options for the array's data type and fill value, which NULL options stand for. `fill` stays
+// valid until the layout handle is freed. A fault in the type or value is PARSE, and a type without
+// a fixed size in whole bytes, or an unknown one, is UNSUPPORTED.
+zarrplan_status zarrplan_layout_options(const struct zarrplan_layout *layout,
+                                        struct zarrplan_options *out,
+                                        struct zarrplan_error *error);
+
+void zarrplan_read_free(struct zarrplan_read *read);
+
+// Plans a read of `count` targets into one buffer, in which they must not overlap. It has a step
+// for each touched object, in ascending order of chunk. `options` may be NULL. A cell outside the
+// array is OUT_OF_BOUNDS. A target that reaches below the buffer, or whose own cells overlap, is
+// INVALID_ARGUMENT.
+zarrplan_status zarrplan_read_create(const struct zarrplan_layout *layout,
+                                     const struct zarrplan_options *options,
+                                     size_t count,
+                                     const struct zarrplan_target *targets,
+                                     struct zarrplan_read **out,
+                                     struct zarrplan_error *error);
+
+// The bytes that the request buffer needs.
+size_t zarrplan_read_request_size(const struct zarrplan_read *read);
+
+int64_t zarrplan_read_step_count(const struct zarrplan_read *read);
+
+zarrplan_status zarrplan_read_step(const struct zarrplan_read *read,
+                                   int64_t step,
+                                   struct zarrplan_step *out,
+                                   struct zarrplan_error *error);
+
+// The key of the stored object that a step is about.
+zarrplan_status zarrplan_read_key(const struct zarrplan_read *read,
+                                  int64_t step,
+                                  char *buffer,
+                                  size_t capacity,
+                                  size_t *length,
+                                  struct zarrplan_error *error);
+
+// For a host that knows the size of a step's object: checks that the step's bytes lie within it,
+// and not on its index. That finds damage which a partial read cannot see, and makes it safe to
+// allocate the step's size. A size that the object cannot have is PARSE, with the key.
+zarrplan_status zarrplan_read_check_size(const struct zarrplan_read *read,
+                                         int64_t step,
+                                         int64_t object_size,
+                                         struct zarrplan_error *error);
+
+// Takes what a step gave (size -1: the object is not stored), and copies or fills what it can into
+// the request. *next is a new handle to the steps that follow from this one, or NULL if there are
+// none; its DECODE steps refer to these bytes. They may overlap the request only by lying at the
+// step's direct_offset. Bytes of the wrong size, a damaged index, and an object that is gone after
+// its first step are PARSE, with the key.
+zarrplan_status zarrplan_read_advance(const struct zarrplan_read *read,
+                                      int64_t step,
+                                      const void *bytes,
+                                      int64_t size,
+                                      void *request,
+                                      size_t request_size,
+                                      struct zarrplan_read **next,
+                                      struct zarrplan_error *error);
+
+void zarrplan_write_free(struct zarrplan_write *write);
+
+// Plans a write of `count` targets from one buffer. Where they name one cell, the later wins. It has
+// a part for each touched object, in ascending order of chunk. `options` may be NULL. A cell outside
+// the array is OUT_OF_BOUNDS, and a target that reaches below the buffer is INVALID_ARGUMENT.
+zarrplan_status zarrplan_write_create(const struct zarrplan_layout *layout,
+                                      const struct zarrplan_options *options,
+                                      size_t count,
+                                      const struct zarrplan_target *targets,
+                                      struct zarrplan_write **out,
+                                      struct zarrplan_error *error);
+
+// The bytes that the request buffer needs.
+size_t zarrplan_write_request_size(const struct zarrplan_write *write);
+
+int64_t zarrplan_write_part_count(const struct zarrplan_write *write);
+
+zarrplan_status zarrplan_write_part(const struct zarrplan_write *write,
+                                    int64_t part,
+                                    struct zarrplan_part *out,
+                                    struct zarrplan_error *error);
+
+// The key of the stored object that a part is or lies in.
+zarrplan_status zarrplan_write_key(const struct zarrplan_write *write,
+                                   int64_t part,
+                                   char *buffer,
+                                   size_t capacity,
+                                   size_t *length,
+                                   struct zarrplan_error *error);
+
+// Makes `chunk` the new decoded bytes of a CHUNK. If has_old, it is just the old decoded bytes,
+// and a wrong size is PARSE, with the key. Otherwise it may be uninitialised and longer than
+// needed. *is_fill, unless that is NULL, is 1 if every item is then the fill value, bit for bit,
+// and otherwise 0.
+zarrplan_status zarrplan_write_chunk(const struct zarrplan_write *write,
+                                     int64_t part,
+                                     int32_t has_old,
+                                     void *chunk,
+                                     size_t chunk_size,
+                                     const void *request,
+                                     size_t request_size,
+                                     int32_t *is_fill,
+                                     struct zarrplan_error *error);
+
+// A new handle to the parts inside a SHARD, from its old index and its decoded size (-1, and no
+// index: it is not stored). A damaged index is PARSE, with the key.
+zarrplan_status zarrplan_write_open(const struct zarrplan_write *write,
+                                    int64_t part,
+                                    const void *index,
+                                    size_t index_size,
+                                    int64_t shard_size,
+                                    struct zarrplan_write **out,
+                                    struct zarrplan_error *error);
+
+// For a handle from zarrplan_write_open, given the encoded size of each of its parts (-1: leave it
+// out): writes the new index, and the segments that make up the new shard when joined. Room for
+// index_size / 16 + 2 of them is enough. There are none if the shard is left empty.
+zarrplan_status zarrplan_write_assemble(const struct zarrplan_write *write,
+                                        size_t count,
+                                        const int64_t *sizes,
+                                        void *index,
+                                        size_t index_size,
+                                        struct zarrplan_segment *segments,
+                                        size_t capacity,
+                                        size_t *segment_count,
+                                        struct zarrplan_error *error);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -51,8 +51,8 @@ mod ndsel;
 mod partition;
 mod select;
 mod text;
+pub mod transfer;
 mod transform;
-#[allow(dead_code)]
 mod zarr;
 
 /// The version of `ndarray` that this crate's signatures use.

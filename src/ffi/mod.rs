@@ -35,3 +35,11 @@ mod projection;
 mod copier;
 
 mod shard;
+
+mod shared;
+
+mod transfer;
+
+mod read;
+
+mod write;

@@ -31,6 +31,19 @@ pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
     Ok(())
 }
 
+/// [`grow`] for a vector that starts inline.
+#[inline(always)]
+pub fn grow_small<A: smallvec::Array>(
+    items: &mut smallvec::SmallVec<A>,
+    more: usize,
+) -> Result<()> {
+    if items.capacity() - items.len() >= more {
+        return Ok(());
+    }
+    let needed = items.len().saturating_add(more);
+    items.try_grow(needed.max(2 * items.len())).map_err(|_| exhausted::<A::Item>(needed))
+}
+
 #[cold]
 pub fn exhausted<T>(length: usize) -> Error {
     Error::OutOfMemory { bytes: length.saturating_mul(size_of::<T>()) }

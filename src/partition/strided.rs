@@ -19,6 +19,38 @@ pub(crate) struct Progression {
     pub count: i64,
 }
 
+impl Progression {
+    /// The lowest cell, and the distance between cells, or 0 if they are all one.
+    #[inline(always)]
+    fn ascending(self) -> (i64, i64) {
+        let step = if self.count > 1 { self.stride.abs() } else { 0 };
+        (self.first_cell - if self.stride < 0 { (self.count - 1) * step } else { 0 }, step)
+    }
+
+    /// The cells in a chunk that has some, in its own coordinates.
+    #[inline(always)]
+    pub fn within(self, chunk: AxisChunk) -> Self {
+        let (lowest, step) = self.ascending();
+        let (from, to) = ((chunk.start - lowest).max(0), chunk.start + chunk.data_size - lowest);
+        let all = self.count;
+        let (skipped, reached) = match step {
+            0 => (0, all),
+            1 => (from, to.min(all)),
+            step => (divide_up(from, step), divide_up(to, step).min(all)),
+        };
+        debug_assert!(skipped < reached, "the chunk has a cell");
+        let backwards = self.stride < 0;
+        let (first, earlier) =
+            if backwards { (reached - 1, all - reached) } else { (skipped, skipped) };
+        Self {
+            first_cell: lowest + first * step - chunk.start,
+            stride: self.stride,
+            first_position: self.first_position + earlier,
+            count: reached - skipped,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct StridedTable {
     axis: Axis,
@@ -59,8 +91,7 @@ impl StridedTable {
     /// For at least one cell, all on `axis`. On a varying axis, [`Self::find_stretches`] must follow.
     #[inline(always)]
     pub fn new(axis: &Axis, cells: Progression) -> Self {
-        let step = if cells.count > 1 { cells.stride.abs() } else { 0 };
-        let lowest = cells.first_cell - if cells.stride < 0 { (cells.count - 1) * step } else { 0 };
+        let (lowest, step) = cells.ascending();
         debug_assert!(cells.count > 0 && axis.coordinates().contains(&lowest));
         debug_assert!(axis.coordinates().contains(&(lowest + (cells.count - 1) * step)));
         let (rule, row_count) = rule(axis, axis.edge_range().0, lowest, step, cells.count);
@@ -122,24 +153,7 @@ impl StridedTable {
     /// The cells in one of the table's chunks, in that chunk's own coordinates.
     #[inline(always)]
     pub fn cells_in(&self, chunk: AxisChunk) -> Progression {
-        let (from, to) =
-            ((chunk.start - self.lowest).max(0), chunk.start + chunk.data_size - self.lowest);
-        let all = self.cells.count;
-        let (skipped, reached) = match self.step {
-            0 => (0, all),
-            1 => (from, to.min(all)),
-            step => (divide_up(from, step), divide_up(to, step).min(all)),
-        };
-        debug_assert!(skipped < reached, "the chunk is one of the table's");
-        let backwards = self.cells.stride < 0;
-        let (first, earlier) =
-            if backwards { (reached - 1, all - reached) } else { (skipped, skipped) };
-        Progression {
-            first_cell: self.lowest + first * self.step - chunk.start,
-            stride: self.cells.stride,
-            first_position: self.cells.first_position + earlier,
-            count: reached - skipped,
-        }
+        self.cells.within(chunk)
     }
 }
 

@@ -119,7 +119,7 @@ impl Table {
 
     /// A row's chunk on the storage axis that is number `lane` of the table's.
     #[inline(always)]
-    pub(super) fn chunk(&self, row: i64, lane: usize) -> AxisChunk {
+    pub(crate) fn chunk(&self, row: i64, lane: usize) -> AxisChunk {
         match &self.body {
             Body::Strided(table) => table.chunk(row),
             Body::Index(table) => table.chunk(row as usize, lane),

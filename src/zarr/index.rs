@@ -107,7 +107,7 @@ impl ShardIndex {
         if shard_size < size {
             return Err(error!(
                 Parse,
-                "the shard has {shard_size} bytes, fewer than the {size} of its index"
+                "the shard is truncated: it has {shard_size} bytes, fewer than the {size} of its index"
             ));
         }
         Ok(ByteRange { offset: if self.at_start { 0 } else { shard_size - size }, size })
@@ -188,6 +188,17 @@ impl Bodies {
     pub(super) fn anywhere(shard_size: Option<i64>) -> Result<Self> {
         check::not_negative("the shard's size", shard_size.unwrap_or(0))?;
         Ok(Self { start: 0, end: shard_size.unwrap_or(i64::MAX) as u64, shard_size })
+    }
+
+    /// Checks a range that came from the index before the shard's size was known.
+    pub fn check_holds(&self, range: ByteRange) -> Result<()> {
+        let (end, size) = (range.end(), self.shard_size.unwrap_or(i64::MAX));
+        let fault = match end as u64 <= self.end {
+            true => return Ok(()),
+            false if end > size => "so the shard is truncated",
+            false => "so they overlap the index itself",
+        };
+        Err(error!(Parse, "the shard index has chunks up to byte {end} of {size}, {fault}"))
     }
 
     #[cold]

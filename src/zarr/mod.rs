@@ -21,7 +21,9 @@ mod shard;
 
 use std::sync::Arc;
 
+pub(crate) use data_type::check_item_size;
 pub use extension::Extension;
+pub(crate) use index::ShardIndex;
 pub(crate) use item::Item;
 pub(crate) use key::Key;
 pub(crate) use level::Level;

@@ -1,0 +1,162 @@
+//! The buffers that cells move between. Threads share a request, each with cells of its own, and a
+//! new chunk may be uninitialised, so neither is ever a slice as a whole.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use super::plan::Plan;
+use super::visit::{Band, Visit};
+use crate::copy::{Buffer, Bytes, NO_CHUNK, Nest, Operation, PerAxis, pad};
+use crate::error::Result;
+use crate::kernel::plane::swap_in_place;
+
+/// The request buffer of a read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Destination(Buffer);
+
+// SAFETY: by the contract of `new`, threads touch different bytes.
+unsafe impl Send for Destination {}
+// SAFETY: likewise.
+unsafe impl Sync for Destination {}
+
+impl Destination {
+    /// # Safety
+    /// The buffer is writable for as long as this is used. While a step is advanced with it,
+    /// nothing else reads or writes that step's cells.
+    #[inline(always)]
+    pub unsafe fn new(buffer: Buffer, plan: &Plan) -> Result<Self> {
+        buffer.first("request buffer", plan.request_size()).map(Self)
+    }
+
+    /// Where `bytes` start, from the request's start, if the two overlap.
+    #[inline(always)]
+    pub fn overlap(self, bytes: Buffer) -> Option<isize> {
+        let offset = bytes.start.addr().wrapping_sub(self.0.start.addr());
+        let overlaps = offset < self.0.size || offset.wrapping_neg() < bytes.size;
+        (overlaps && bytes.size > 0).then_some(offset as isize)
+    }
+
+    #[inline(always)]
+    pub(super) fn gather(self, nest: &mut Nest, bytes: Bytes, chunk: &[u8]) -> Result<()> {
+        // SAFETY: the chunk is borrowed, and the cells are the current step's.
+        unsafe { nest.copy(Operation::Gather, bytes, Buffer::source(chunk), self.0) }
+    }
+
+    /// For a chunk or shard that is not stored.
+    pub(super) fn fill(self, visit: &Visit) -> Result<()> {
+        let value = Buffer::source(&visit.plan.fill);
+        visit.shares().try_for_each(|share| {
+            visit.with_nest(share, &Band::Whole, (NO_CHUNK, 0), |nest| {
+                // SAFETY: the value is borrowed, and the cells are the current step's.
+                unsafe { nest.copy(Operation::Fill, Bytes::Plain, value, self.0) }
+            })?
+        })
+    }
+
+    /// Reverses groups of bytes in the current step's direct range, which the host has written.
+    pub(super) fn swap(self, direct: Range<usize>, swap_size: usize) {
+        // SAFETY: a direct range holds only its step's cells.
+        swap_in_place(unsafe { self.part(direct) }, swap_size);
+    }
+
+    /// # Safety
+    /// The bytes are initialised, and nothing else uses them while the slice lives.
+    pub(super) unsafe fn part<'a>(self, range: Range<usize>) -> &'a mut [u8] {
+        assert!(range.start <= range.end && range.end <= self.0.size, "a part of the request");
+        // SAFETY: the range was checked, and the rest is by the caller.
+        unsafe { std::slice::from_raw_parts_mut(self.0.start.add(range.start), range.len()) }
+    }
+}
+
+/// Where a write makes a chunk.
+pub(crate) enum ChunkBuffer<'a> {
+    /// Over its old bytes.
+    Old(&'a mut [u8]),
+    Scratch(&'a mut [u8]),
+    Uninit(&'a mut [MaybeUninit<u8>]),
+}
+
+impl ChunkBuffer<'_> {
+    pub(super) fn size(&self) -> usize {
+        match self {
+            Self::Old(bytes) | Self::Scratch(bytes) => bytes.len(),
+            Self::Uninit(bytes) => bytes.len(),
+        }
+    }
+}
+
+/// The request buffer of a write.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Origin<'a>(Buffer, std::marker::PhantomData<&'a [u8]>);
+
+// SAFETY: it is only read.
+unsafe impl Send for Origin<'_> {}
+// SAFETY: likewise.
+unsafe impl Sync for Origin<'_> {}
+
+impl<'a> Origin<'a> {
+    /// # Safety
+    /// The targets' cells in the buffer are readable, and are not written, for as long as this lives.
+    pub unsafe fn new(buffer: Buffer, plan: &Plan) -> Result<Self> {
+        Ok(Self(buffer.first("request buffer", plan.request_size())?, std::marker::PhantomData))
+    }
+
+    pub(super) fn of_slice(bytes: &'a [u8], plan: &Plan) -> Result<Self> {
+        // SAFETY: the bytes are borrowed.
+        unsafe { Self::new(Buffer::source(bytes), plan) }
+    }
+
+    /// Checks that a chunk buffer does not overlap the request, so that it can be borrowed.
+    pub fn check_apart(self, chunk: Buffer) -> Result<()> {
+        self.0.check_apart(chunk)
+    }
+
+    /// Writes every share into an innermost chunk, and returns whether it is then all fill value.
+    pub(super) fn scatter(self, visit: &Visit, chunk: ChunkBuffer) -> Result<bool> {
+        let (plan, mut strides) = (visit.plan, PerAxis::new());
+        let size = visit.strides(&mut strides)? as usize;
+        let (start, has_old) = match chunk {
+            ChunkBuffer::Old(bytes) => (bytes[..size].as_mut_ptr(), true),
+            ChunkBuffer::Scratch(bytes) => (bytes[..size].as_mut_ptr(), false),
+            ChunkBuffer::Uninit(bytes) => (bytes[..size].as_mut_ptr().cast(), false),
+        };
+        let chunk = Buffer { start, size };
+        if !has_old && visit.is_covered()? {
+            let (chunks, value) =
+                (visit.chunks().collect::<PerAxis<_>>(), Buffer::source(&plan.fill));
+            // SAFETY: the value and the chunk are borrowed.
+            unsafe { pad(plan.item_size as i64, &chunks, &strides, plan.bytes(), value, chunk)? };
+        } else if !has_old {
+            // SAFETY: the chunk is borrowed, and only initialised bytes are written.
+            repeat(plan, unsafe { std::slice::from_raw_parts_mut(chunk.start.cast(), chunk.size) });
+        }
+        for share in visit.shares() {
+            visit.with_nest(share, &Band::Whole, (&strides, 0), |nest| {
+                // SAFETY: the request is by `new`, and the chunk is borrowed.
+                unsafe { nest.copy(Operation::Scatter, plan.bytes(), self.0, chunk) }
+            })??;
+        }
+        // SAFETY: each byte is old, fill value, padding, or a cell of the share that covers it.
+        let chunk = unsafe { std::slice::from_raw_parts(chunk.start, chunk.size) };
+        let (first, later) = chunk.split_at(plan.item_size);
+        Ok(first.iter().copied().eq(stored_fill(plan)) && later == &chunk[..later.len()])
+    }
+}
+
+/// The fill value as a chunk holds it.
+fn stored_fill(plan: &Plan) -> impl Iterator<Item = u8> {
+    plan.fill.chunks_exact(plan.swap_size.max(1)).flat_map(|group| group.iter().rev().copied())
+}
+
+fn repeat(plan: &Plan, chunk: &mut [MaybeUninit<u8>]) {
+    // Doubling stops here, so that what is copied stays in the cache.
+    const BLOCK: usize = 4096;
+    chunk.iter_mut().zip(stored_fill(plan)).for_each(|(out, byte)| *out = MaybeUninit::new(byte));
+    let (mut done, mut block) = (plan.item_size, plan.item_size);
+    while done < chunk.len() {
+        let length = block.min(chunk.len() - done);
+        chunk.copy_within(..length, done);
+        done += length;
+        block = if block < BLOCK { done } else { block };
+    }
+}
