@@ -8,13 +8,17 @@
 pub mod avx2;
 #[cfg(target_arch = "x86_64")]
 pub mod avx512;
-// On other targets it is only the tests' twin.
+#[cfg(target_arch = "aarch64")]
+pub mod neon;
+// Beside SSE2 and NEON, part of it is only the tests' twin.
 #[allow(dead_code)]
 pub mod portable;
 #[cfg(target_arch = "x86_64")]
 pub mod sse2;
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+pub use neon::{Neon as Baseline, pack, prefetch};
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub use portable::{Portable as Baseline, pack, prefetch};
 #[cfg(target_arch = "x86_64")]
 pub use sse2::{Sse2 as Baseline, pack, prefetch};

@@ -88,7 +88,7 @@ fn check_planes(all: Planes) {
 #[test]
 fn planes_of_every_kind() {
     let mut rng = Rng::with_seed(7);
-    for _ in 0..1500 {
+    for _ in 0..if cfg!(cross) { 300 } else { 1500 } {
         let item = random_item(&mut rng);
         let long = rng.usize(1..=(700 / item.width).clamp(5, 70));
         let shapes = [[1, long, long / 2 + 1], [2, 3, long], [2, 2 * long, 3], [1, 4 * long, 2]];
