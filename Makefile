@@ -21,6 +21,7 @@ override CFLAGS += -std=c11 -Wall -Wextra -Werror -pedantic -Iinclude
 LINK := -L$(RELEASE) -lzarrplan -Wl,-rpath,$(RELEASE)
 
 CLIPPY := $(CARGO) clippy --locked --target-dir $(TARGET)
+OLDEST := tools/oldest-rust $(HOST)
 WRITE_HEADER := $(CARGO) run --locked --quiet --package zarrplan-header $(VERSION)
 
 # The parts of `make check`, which can run side by side. Those that need the library come last.
@@ -61,7 +62,7 @@ lint:
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
 	tools/python -m ruff check
 	tools/python -m ruff format --check benches bindings tests
-	tools/python -m mypy --strict --exclude '/test_' benches/python bindings/stores.py
+	tools/python -m mypy --strict --exclude '/test_' benches/python bindings/stores.py tests/abi
 
 # The benchmarks that compile zarrs and criterion, which takes minutes.
 lint-rivals:
@@ -94,8 +95,13 @@ check-bindings: $(LIBRARY)
 check-fuzz:
 	FUZZ_PROFILE=dev fuzz/run 5
 
+# rustdoc leaves the pages of removed items in place.
 check-oldest-rust:
-	tools/oldest-rust $(HOST) cargo check --locked --target-dir build/cross/cargo
+	$(OLDEST) cargo check --locked --target-dir build/cross/cargo
+	rm -rf build/cross/cargo/doc
+	$(OLDEST) cargo doc --locked --no-deps --target-dir build/cross/cargo
+	tools/python tests/abi/rust_api.py build/cross/cargo/doc/zarrplan
+	$(OLDEST) tools/python -m pytest -q tests/abi
 
 cross: $(CROSS)
 
