@@ -49,6 +49,7 @@ test:
 	$(CARGO) test --locked
 	$(CARGO) run --locked --quiet --example read_projections
 	$(CARGO) run --locked --quiet --example threaded_gather
+	$(CARGO) run --locked --quiet --example parallel_shards
 
 # The header's tool is linted as it is built, which spares a second pass over cbindgen.
 lint:

@@ -5,8 +5,8 @@
 #include "valid_calls.h"
 
 // The order in which kinds of handle are made from one another.
-static const char *const handle_kinds[] = {"layout",    "grid",       "transform", "plan",
-                                           "partition", "projection", "shard",     "copier"};
+static const char *const handle_kinds[] = {"layout",     "grid",  "transform", "plan", "partition",
+                                           "projection", "shard", "copier",    "read", "write"};
 
 static long call_count;
 
@@ -101,7 +101,8 @@ static void unknown_constants(const struct call *valid) {
   const int32_t unknown[] = {INT32_MIN, -1, 14, 19, 32, 256, INT32_MAX};
   const struct function *function = valid->function;
   for (size_t i = 0; i < function->arity; i++) {
-    if (!strstr(function->parameters[i].type, "int32_t")) continue;
+    const char *type = function->parameters[i].type;
+    if (!strstr(type, "int32_t") || strchr(type, '*')) continue;
     for (size_t u = 0; u < COUNT(unknown); u++) {
       CONTEXT("%s with %s %d", function->name, function->parameters[i].name, unknown[u]);
       struct call call = *valid;

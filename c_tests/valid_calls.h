@@ -5,6 +5,7 @@
 #define VALID_CALLS_H
 
 #include "calls.h"
+#include "host.h"
 
 #define METADATA SHARDED("[25, 20]", "[10, 8]", "[5, 4]")
 
@@ -40,6 +41,9 @@ static void layout_calls(const zarrplan_layout *layout) {
   CALL(layout_shard_levels, HANDLE(layout));
   CALL(layout_inner_chunk_shape, HANDLE(layout), N(0), N(2), OUT(2));
   CALL(layout_chunk_key, HANDLE(layout), N(2), IN(2, 1), TEXT_OUT);
+  CALL(layout_transform, HANDLE(layout), NEW);
+  CALL(layout_locate, HANDLE(layout), N(2), IN(21, 9), OPTIONAL_OUT(2), N(1), OPTIONAL_OUT(1),
+       OPTIONAL_OUT(1));
 }
 
 static void constructor_calls(void) {
@@ -135,9 +139,52 @@ static void shard_calls(const zarrplan_partition *partition, const zarrplan_layo
   CALL(shard_slots, HANDLE(shard), N(0), N(1), OUT(1));
   CALL(shard_index_range, HANDLE(shard), OPTIONAL_OUT(1), OPTIONAL_OUT(1), OPTIONAL_OUT(1));
   CALL(shard_decode_index, HANDLE(shard), BYTES(index, 68), N(68), N(99), N(4), OUT(4), OUT(4));
+  CALL(shard_decode_slot, HANDLE(shard), BYTES(index, 68), N(68), N(99), N(2), OPTIONAL_OUT(1),
+       OPTIONAL_OUT(1));
   CALL(shard_encode_index, HANDLE(shard), N(4), IN(9, -1, 0, 5), IN(3, -1, 4, 0), ROOM(68), N(68));
   CALL(ranges_coalesce, N(3), IN(9, -1, 0), IN(3, -1, 4), N(5), N(99), OUT(3), OUT(3), OUT(3),
        OUT(1));
+}
+
+// The view has the shape (3, 2), and touches one inner chunk of its first shard: that of slot 2.
+static void transfer_calls(const zarrplan_transform *view, const zarrplan_partition *partition) {
+  zarrplan_layout *layout = layout_of(ARRAY("[25, 20]", "[10, 8]", SHARDS("[5, 4]", PACKED)));
+  const zarrplan_target target = {.transform = view};
+  zarrplan_options options;
+  zarrplan_shard *shard;
+  zarrplan_read *read;
+  zarrplan_write *write, *inner;
+  char index[68];
+  OK(zarrplan_layout_options(layout, &options, &error));
+  OK(zarrplan_shard_create(layout, 0, partition, 0, &shard, &error));
+  OK(zarrplan_shard_encode_index(shard, 4, I64(40, -1, 0, -1), I64(40, -1, 40, -1), index, 68, &error));
+  OK(zarrplan_read_create(layout, NULL, 1, &target, &read, &error));
+  OK(zarrplan_write_create(layout, NULL, 1, &target, &write, &error));
+  OK(zarrplan_write_open(write, 0, index, 68, 148, &inner, &error));
+  zarrplan_shard_free(shard);
+
+  CALL(layout_data_type, HANDLE(layout), ROOM(sizeof(zarrplan_extension)));
+  CALL(layout_codec_count, HANDLE(layout), N(1));
+  CALL(layout_codec, HANDLE(layout), N(1), N(0), ROOM(sizeof(zarrplan_extension)));
+  CALL(layout_options, HANDLE(layout), ROOM(sizeof options));
+  const struct argument given = {.size = sizeof options, .data = &options, .optional = true};
+  CALL(read_create, HANDLE(layout), given, N(1), BYTES(&target, sizeof target), NEW);
+  CALL(read_request_size, HANDLE(read));
+  CALL(read_step_count, HANDLE(read));
+  CALL(read_step, HANDLE(read), N(0), ROOM(sizeof(zarrplan_step)));
+  CALL(read_key, HANDLE(read), N(0), TEXT_OUT);
+  CALL(read_check_size, HANDLE(read), N(0), N(148));
+  CALL(read_advance, HANDLE(read), N(0), BYTES(index, 68), N(68), ROOM(12), N(12), NEW);
+  CALL(write_create, HANDLE(layout), given, N(1), BYTES(&target, sizeof target), NEW);
+  CALL(write_request_size, HANDLE(write));
+  CALL(write_part_count, HANDLE(write));
+  CALL(write_part, HANDLE(inner), N(0), ROOM(sizeof(zarrplan_part)));
+  CALL(write_key, HANDLE(inner), N(0), TEXT_OUT);
+  CALL(write_open, HANDLE(write), N(0), BYTES(index, 68), N(68), N(148), NEW);
+  CALL(write_chunk, HANDLE(inner), N(0), N(0), ROOM(40), N(40), BYTES("the request", 12), N(12),
+       {.size = sizeof(int32_t), .optional = true});
+  CALL(write_assemble, HANDLE(inner), N(1), IN(40), ROOM(68), N(68),
+       ROOM(6 * sizeof(zarrplan_segment)), N(6), OUT(1));
 }
 
 // The calls that `list` adds are spoiled, but not given other handles: their twins already are.
@@ -177,6 +224,7 @@ static void list_valid_calls(void) {
   CALL(transform_invert, HANDLE(box), NEW);
   CALL(plan_create, HANDLE(listed), FIXED(vast_grid), NEW);
   CALL(plan_create, FIXED(listed), HANDLE(grid), NEW);
+  CALL(partition_create, FIXED(listed), HANDLE(grid), NEW);
   CALL(plan_partition, HANDLE(planned(listed, grid)), NEW);
   partition_calls(strided, layout);
   ALSO(partition_calls(indexed, layout));
@@ -184,6 +232,7 @@ static void list_valid_calls(void) {
   ALSO(copier_calls(copier_of(indexed, 2)));
   projection_calls(indexed);
   shard_calls(indexed, layout);
+  transfer_calls(box, strided);
 }
 
 #endif

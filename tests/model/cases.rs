@@ -65,6 +65,10 @@ impl Case {
     pub fn random(rng: &mut Rng) -> Option<Self> {
         let vast = rng.one_in(4);
         let axes = rng.grid(vast);
+        Self::over(rng, axes, vast)
+    }
+
+    pub fn over(rng: &mut Rng, axes: Vec<Axis>, vast: bool) -> Option<Self> {
         let whole = Region::of_grid(&axes);
         let identity = Transform::identity(build::domain(&whole));
         let (transform, view) = (0..4).find_map(|_| narrow(rng, &identity, &whole, vast))?;

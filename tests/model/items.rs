@@ -1,4 +1,4 @@
-//! Data types and the host's codecs, as metadata spells them, and where one cell is stored.
+//! Data types, fill values and the host's codecs, as metadata spells them, and where one cell is stored.
 
 use zarrplan::{Layout, Result};
 
@@ -57,4 +57,76 @@ fn a_cell_is_located_through_transposes_and_shards() {
     assert_refused(layout.locate(&[0, 12]), OutOfBounds, "axis 1");
     assert_refused(layout.locate(&[0]), ShapeMismatch, "rank 1");
     assert_refused(layout.write_chunk_key(&[1, 1], &mut [0; 2]), InvalidArgument, "needs 3");
+}
+
+fn fill(data_type: &str, value: &str) -> Result<Vec<u8>> {
+    let layout = v3(&format!("\"{data_type}\""), value, r#""bytes""#);
+    let options = layout.options()?;
+    Ok(options.fill.map_or(vec![0; options.item_size], <[u8]>::to_vec))
+}
+
+#[test]
+fn a_fill_value_is_exact() {
+    let half = |bits: u16| bits.to_ne_bytes().to_vec();
+    for (data_type, value, bytes) in [
+        ("uint64", "18446744073709551615", vec![255; 8]),
+        ("int64", "9007199254740993.0", 9007199254740993i64.to_ne_bytes().into()),
+        ("int16", r#""-2""#, half(0xfffe)),
+        ("int16", "null", half(0)),
+        ("bool", "true", vec![1]),
+        // Halfway between 1 and the next value, and then too little above it for an f64 to show.
+        ("float16", "1.00048828125", half(0x3c00)),
+        ("float16", "1.00048828125000000000000001", half(0x3c01)),
+        ("float16", "1.00146484374999999999999999", half(0x3c01)),
+        ("bfloat16", "1.00390625000000000000000001", half(0x3f81)),
+        ("float32", "1.00000005960464477539062500001", 0x3f800001u32.to_ne_bytes().into()),
+        ("float16", "65519.9", half(0x7bff)),
+        ("float16", "-0.0", half(0x8000)),
+        ("float16", "3e-8", half(1)),
+        ("float16", "-Infinity", half(0xfc00)),
+        ("float16", r#""0x7e01""#, half(0x7e01)),
+        ("float8_e4m3fn", "-448", vec![0xfe]),
+        ("float8_e5m2fnuz", "NaN", vec![0x80]),
+        ("complex64", "[1.5, -2]", [1.5f32, -2.0].map(f32::to_ne_bytes).concat()),
+        ("numpy.datetime64", r#""NaT""#, i64::MIN.to_ne_bytes().into()),
+        ("r24", r#""YWJj""#, b"abc".into()),
+    ] {
+        assert_eq!(fill(data_type, value), Ok(bytes), "{value} as {data_type}");
+    }
+    for (data_type, value) in [
+        ("int8", "128"),
+        ("uint8", "-1"),
+        ("int32", "0.5"),
+        ("bool", "2"),
+        ("float16", "65520"),
+        ("float32", "1e39"),
+        ("float32", r#""0x7fc0""#),
+        ("float8_e4m3fn", "Infinity"),
+        ("r16", "[1, 2, 3]"),
+    ] {
+        assert_refused(fill(data_type, value), Parse, "fill_value");
+    }
+    assert_refused(fill("string", r#""""#), Unsupported, "string");
+    assert_refused(fill("r99999999999999992", "0"), Limit, "item");
+}
+
+#[test]
+fn every_half_float_is_read_back_from_its_digits() {
+    for bits in (0..0x7c00u16).step_by(97) {
+        let value = half::f16::from_bits(bits).to_f64();
+        assert_eq!(fill("float16", &format!("{value:e}")), Ok(bits.to_ne_bytes().into()));
+    }
+}
+
+#[test]
+fn numbers_are_swapped_only_from_the_other_byte_order() {
+    let (own, other) = if cfg!(target_endian = "big") { ('>', '<') } else { ('<', '>') };
+    let swap_size = |dtype: String| {
+        let fields = r#""zarr_format": 2, "shape": [4], "chunks": [2], "order": "C""#;
+        let layout = Layout::from_json(format!(r#"{{{fields}, "dtype": "{dtype}"}}"#)).unwrap();
+        layout.options().unwrap().swap_size
+    };
+    for (code, size) in [("u1", 0), ("i2", 2), ("c16", 8), ("U3", 4), ("M8[ns]", 8), ("V4", 0)] {
+        assert_eq!([own, other].map(|order| swap_size(format!("{order}{code}"))), [0, size]);
+    }
 }

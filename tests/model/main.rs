@@ -20,3 +20,5 @@ mod ranges;
 mod refusals;
 mod selections;
 mod shards;
+mod transfer_cases;
+mod transfers;

@@ -1,7 +1,9 @@
 //! Holds the Rust API's answers against the oracle's. The fuzz targets share it.
 
 pub mod build;
+pub mod host;
 pub mod partition;
+pub mod request;
 mod table;
 
 use zarrplan::{Domain, Error, Transform};

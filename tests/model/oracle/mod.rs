@@ -5,6 +5,7 @@ pub mod grid;
 pub mod memory;
 pub mod random;
 pub mod select;
+pub mod store;
 pub mod view;
 
 /// Why the library may refuse a call.
