@@ -21,10 +21,51 @@ endif()
 link_libraries(zarrplan::zarrplan Threads::Threads)
 enable_testing()
 
+# The README's code is what gets compiled, and must print what the README says.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md)
+file(READ README.md readme)
+include_directories("${PROJECT_BINARY_DIR}")
+
+function(first_block heading language)
+  string(FIND "${readme}" "# ${heading}\n" start)
+  string(SUBSTRING "${readme}" ${start} -1 rest)
+  string(REGEX MATCH "```${language}\n([^`]*)```" whole "${rest}")
+  set(block "${CMAKE_MATCH_1}" PARENT_SCOPE)
+endfunction()
+
+function(extract_code heading file)
+  first_block("${heading}" cpp)
+  file(WRITE "${PROJECT_BINARY_DIR}/${file}" "${block}")
+endfunction()
+
+function(add_example name heading)
+  extract_code("${heading}" ${name}.cpp)
+  add_executable(${name} "${PROJECT_BINARY_DIR}/${name}.cpp")
+  add_test(NAME ${name} COMMAND ${name} ${ARGN})
+  first_block("${heading}" text)
+  string(REGEX REPLACE "[][().*+?^$|]" "\\\\\\0" output "${block}")
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${output}$")
+endfunction()
+
+set(ZARRPLAN_STORES "" CACHE PATH "Run, instead, the tests on this folder from bindings/stores.py")
+if(ZARRPLAN_STORES)
+  add_example(first "zarrplan for C++" WORKING_DIRECTORY "${ZARRPLAN_STORES}/read")
+
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+  extract_code("Codecs" readme_codec.hpp)
+  add_executable(stores tests/stores.cpp)
+  target_link_libraries(stores PRIVATE PkgConfig::zstd)
+  add_test(NAME stores COMMAND stores "${ZARRPLAN_STORES}")
+  return()
+endif()
+
 # As one unit, so that the headers are compiled once. The runner stays apart, so that a definition
 # which lacks `inline` fails to link.
-add_executable(tests tests/main.cpp tests/algebra.cpp tests/allocation.cpp tests/copier.cpp
-                     tests/grid.cpp tests/partition.cpp tests/selection.cpp tests/shard.cpp)
+extract_code("Your own threads" readme_threads.hpp)
+add_executable(tests tests/main.cpp tests/algebra.cpp tests/allocation.cpp tests/array.cpp
+                     tests/copier.cpp tests/failures.cpp tests/grid.cpp tests/partition.cpp
+                     tests/selection.cpp tests/shard.cpp tests/store.cpp tests/transfer.cpp)
 set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(tests/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME tests COMMAND tests)
@@ -33,16 +74,7 @@ get_target_property(include_dir zarrplan::zarrplan INTERFACE_INCLUDE_DIRECTORIES
 add_test(NAME bound COMMAND "${CMAKE_COMMAND}" "-DINCLUDE=${include_dir}"
                             -P "${PROJECT_SOURCE_DIR}/tests/bound.cmake")
 
-# The README's example must print what the README says.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md)
-file(READ README.md readme)
-string(REGEX MATCH "```cpp\n([^`]*)```" block "${readme}")
-file(WRITE "${PROJECT_BINARY_DIR}/example.cpp" "${CMAKE_MATCH_1}")
-string(REGEX MATCH "```text\n([^`]*)```" block "${readme}")
-string(REGEX REPLACE "[][().*+?^$|]" "\\\\\\0" output "${CMAKE_MATCH_1}")
-add_executable(example "${PROJECT_BINARY_DIR}/example.cpp")
-add_test(NAME example COMMAND example)
-set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "^${output}$")
+add_example(example "Planning alone")
 
 # This one overrides a function of the library, which a DLL does not allow.
 if(NOT WIN32)

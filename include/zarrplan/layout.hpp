@@ -7,11 +7,26 @@
 #include <string_view>
 #include <vector>
 
-#include "grid.hpp"
+#include "transform.hpp"
 
 namespace zarrplan {
 
-/// What an array's metadata says about addressing.
+/// A data type or a codec.
+struct Extension {
+  std::string name;
+  /// A JSON object: "{}" if there is none.
+  std::string configuration;
+};
+
+/// Where one cell is stored.
+struct Location {
+  /// The chunk of its stored object, and its index slot at each shard level.
+  std::vector<Index> chunk, slots;
+  /// In items, within the decoded innermost chunk.
+  Index place;
+};
+
+/// What an array's metadata says about addressing, items and codecs.
 class Layout : public detail::Handle<zarrplan_layout, zarrplan_layout_free> {
  public:
   using Handle::Handle;
@@ -37,6 +52,33 @@ class Layout : public detail::Handle<zarrplan_layout, zarrplan_layout_free> {
     const std::size_t rank = grid().rank();
     return detail::values(rank, zarrplan_layout_inner_chunk_shape, handle(), level, rank,
                           detail::result);
+  }
+  Location locate(Indices cell) const {
+    Location out{std::vector<Index>(cell.size()), std::vector<Index>(shard_levels()), 0};
+    detail::call(zarrplan_layout_locate, handle(), cell.size(), cell.data(), out.chunk.data(),
+                 out.slots.size(), out.slots.data(), &out.place);
+    return out;
+  }
+
+  /// The identity over the whole array.
+  Transform transform() const {
+    return Transform(detail::get<zarrplan_transform*>(zarrplan_layout_transform, handle()));
+  }
+  /// By its Zarr v3 name. A v2 dtype that has none keeps its own spelling.
+  Extension data_type() const {
+    const auto type = detail::get<zarrplan_extension>(zarrplan_layout_data_type, handle());
+    return {type.name, type.configuration};
+  }
+  /// The codecs that are left to the host, in the order in which they encode. Level 0 is a stored
+  /// object, and level shard_levels() is an innermost chunk.
+  std::vector<Extension> codecs(std::size_t level) const {
+    detail::require_index("level", detail::saturate(level), detail::saturate(shard_levels()) + 1);
+    std::vector<Extension> out;
+    for (std::size_t i = 0; i < zarrplan_layout_codec_count(handle(), level); ++i) {
+      const auto codec = detail::get<zarrplan_extension>(zarrplan_layout_codec, handle(), level, i);
+      out.push_back({codec.name, codec.configuration});
+    }
+    return out;
   }
 };
 

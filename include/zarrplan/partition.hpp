@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "transform.hpp"
@@ -20,7 +19,9 @@ class Partition : public detail::Handle<zarrplan_partition, zarrplan_partition_f
  public:
   using Handle::Handle;
 
-  Partition(const Transform& selection, const Grid& grid) : Handle(resolve(selection, grid)) {}
+  Partition(const Transform& selection, const Grid& grid)
+      : Handle(detail::get<zarrplan_partition*>(zarrplan_partition_create, selection.handle(),
+                                                grid.handle())) {}
 
   /// The partition of Transform::slice over the whole grid, in one call.
   static Partition from_slice(const Grid& grid, Indices start, Indices count, Indices step = {}) {
@@ -50,12 +51,6 @@ class Partition : public detail::Handle<zarrplan_partition, zarrplan_partition_f
     Partition out(owned);
     out.inner_ = true;
     return out;
-  }
-  static zarrplan_partition* resolve(const Transform& selection, const Grid& grid) {
-    const std::unique_ptr<zarrplan_plan, decltype(&zarrplan_plan_free)> plan(
-        detail::get<zarrplan_plan*>(zarrplan_plan_create, selection.handle(), grid.handle()),
-        zarrplan_plan_free);
-    return detail::get<zarrplan_partition*>(zarrplan_plan_partition, plan.get());
   }
 
   bool inner_ = false;

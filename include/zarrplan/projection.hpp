@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "rows.hpp"
@@ -28,11 +29,11 @@ inline Projection project(const Row& row) {
   ChunkSpec spec{chunk, chunk, chunk};
   detail::call(zarrplan_projection_chunk, projection.get(), chunk.size(), chunk.data(),
                spec.start.data(), spec.data_shape.data(), spec.codec_shape.data());
-  const Coverage coverage{detail::get<std::uint8_t>(zarrplan_projection_coverage, projection.get())};
+  const auto coverage = detail::get<std::uint8_t>(zarrplan_projection_coverage, projection.get());
   zarrplan_transform *local = nullptr, *request = nullptr;
   detail::call(zarrplan_projection_transforms, projection.get(), &local, &request);
   const auto both = detail::own_both(local, request);
-  return {std::move(chunk), std::move(spec), coverage, both.first, both.second};
+  return {std::move(chunk), std::move(spec), Coverage{coverage}, both.first, both.second};
 }
 
 }  // namespace zarrplan

@@ -117,6 +117,31 @@ class Selector {
     return coordinates;
   }
 
+  /// The slice start:stop of one axis.
+  struct Range {
+    Index start, stop;
+  };
+
+  /// The cells of these ranges, one range after another. It selects as the array of those cells
+  /// would, at a cost that follows the number of ranges.
+  static Selector ranges(const std::vector<Range>& list) {
+    std::vector<Index> ends;
+    ends.reserve(2 * list.size());
+    for (const Range& range : list) ends.insert(ends.end(), {range.start, range.stop});
+    Selector out = array(std::move(ends), {detail::saturate(list.size()), 2});
+    out.fields_.kind = ZARRPLAN_SELECTOR_RANGES;
+    return out;
+  }
+
+  /// The caller's mask of packed bits, least significant first, borrowed as by `view`. Element
+  /// (0, ..., 0) is bit `first_bit` from `data`, and the strides are in bits (none: C order).
+  static Selector bits(const void* data, Indices shape, Index first_bit = 0,
+                       Indices bit_strides = {}) {
+    Selector out(ZARRPLAN_DTYPE_BIT, data, shape, bit_strides);
+    out.fields_.start = first_bit;
+    return out;
+  }
+
   // No moves: they would leave a selector that still points at values which it does not keep.
   Selector(const Selector&) = default;
   Selector& operator=(const Selector&) = default;
@@ -157,7 +182,8 @@ class Selector {
     zarrplan_selector out = fields_;
     out.rank = shape_.size();
     out.shape = shape_.data();
-    out.strides = detail::optional_axes("byte_strides", strides_, shape_.size());
+    const char* argument = fields_.dtype == ZARRPLAN_DTYPE_BIT ? "bit_strides" : "byte_strides";
+    out.strides = detail::optional_axes(argument, strides_, shape_.size());
     return out;
   }
 

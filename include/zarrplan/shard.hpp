@@ -7,17 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "bytes.hpp"
 #include "rows.hpp"
 
 namespace zarrplan {
-
-struct ByteRange {
-  Index offset, size;
-  bool operator==(const ByteRange& other) const noexcept {
-    return offset == other.offset && size == other.size;
-  }
-  bool operator!=(const ByteRange& other) const noexcept { return !(*this == other); }
-};
 
 /// Where each of some chunks is stored, or nothing for one that is absent.
 using ByteRanges = std::vector<std::optional<ByteRange>>;
@@ -82,6 +75,14 @@ class Shard : public detail::Handle<zarrplan_shard, zarrplan_shard_free> {
       if (arrays.offsets[i] >= 0) out[i] = ByteRange{arrays.offsets[i], arrays.sizes[i]};
     }
     return out;
+  }
+  /// The same for one slot. It checks the index's length and checksum, but no other slot.
+  std::optional<ByteRange> decode_slot(ConstBuffer index, std::size_t number,
+                                       std::optional<Index> shard_size = {}) const {
+    ByteRange out{};
+    detail::call(zarrplan_shard_decode_slot, handle(), index.data(), index.bytes(),
+                 shard_size.value_or(-1), detail::saturate(number), &out.offset, &out.size);
+    return out.offset < 0 ? std::nullopt : std::optional(out);
   }
   std::vector<std::byte> encode_index(const ByteRanges& by_slot) const {
     detail::require_length("the list of byte ranges", by_slot.size(), slot_count());

@@ -105,6 +105,14 @@ class Transform : public detail::Handle<zarrplan_transform, zarrplan_transform_f
     return make(zarrplan_transform_slice, handle(), start.size(), start.data(), count.data(),
                 detail::optional_axes("step", step, start.size()));
   }
+  /// HDF5's hyperslab: cell i * block + j of an axis is the literal coordinate
+  /// start + i * step + j, for i < count and j < block.
+  [[nodiscard]] Transform blocks(Indices start, Indices count, Indices step, Indices block) const {
+    detail::require_length("count", count.size(), start.size());
+    return make(zarrplan_transform_blocks, handle(), start.size(), start.data(), count.data(),
+                detail::optional_axes("step", step, start.size()),
+                detail::optional_axes("block", block, start.size()));
+  }
   /// Adds `shift` to every storage coordinate.
   [[nodiscard]] Transform translate(Indices shift) const {
     return make(zarrplan_transform_translate, handle(), shift.size(), shift.data());

@@ -46,6 +46,8 @@ TEST(index_round_trip) {
   CHECK(index.size() == 68 && index[0] == std::byte{7} && index[8] == std::byte{20});
   CHECK(index[16] == std::byte{255});
   CHECK(shard.decode_index(index) == ranges && shard.decode_index(index, 95) == ranges);
+  CHECK(shard.decode_slot(index, 2) == ByteRange{0, 7} && !shard.decode_slot(index, 1));
+  CHECK_THROWS(out_of_bounds, shard.decode_slot(index, 4));
   CHECK_THROWS(parse, shard.decode_index(index, 20));
   CHECK_THROWS(parse, shard.decode_index({index.data(), 64}));
   index[0] = std::byte{8};

@@ -1,0 +1,77 @@
+#include "arrays.hpp"
+
+static bool says(const std::optional<Error>& error, Status status, std::string_view words) {
+  return error && error->status() == status &&
+         std::string_view(error->what()).find(words) != std::string_view::npos;
+}
+
+TEST(a_wrong_element_type_is_named) {
+  const Array array(empty_array(plain));
+  CHECK(says(ERROR_OF(array.read<float>()), Status::invalid_argument, "holds int32, not float32"));
+  CHECK(says(ERROR_OF(array.fill(1u)), Status::invalid_argument, "holds int32, not uint32"));
+}
+
+TEST(what_is_lacking_is_named_before_anything_is_written) {
+  const Store store = counted_array(in_shards(tagged));
+  CHECK(says(ERROR_OF(Array(store)), Status::unsupported, "\"tag\""));
+  CHECK(says(ERROR_OF(Array(memory_store())), Status::invalid_argument, "neither zarr.json"));
+  CHECK(says(ERROR_OF(Array(Store{})), Status::invalid_argument, "has no get"));
+  CHECK(says(ERROR_OF(open_array({store.get}).fill(1)), Status::unsupported, "read-only"));
+  const Array decoding(store, {{"tag", {tag_codec().decode}}});
+  CHECK(says(ERROR_OF(decoding.fill(-1)), Status::unsupported, "\"tag\" cannot encode"));
+  CHECK(numbers(decoding) == counting());
+}
+
+TEST(memory_that_does_not_fit_is_refused) {
+  const Array view = open_array(counted_array(plain)).select(":2, :3");
+  Numbers cells(7, 9);
+  CHECK(says(ERROR_OF(view.write(cells)), Status::shape_mismatch, "(2, 3) has 6 cells, not 7"));
+  CHECK_THROWS(shape_mismatch, view.read_into(cells));
+  CHECK_THROWS(shape_mismatch, view.read_into(StridedSpan(cells.data(), {3, 2})));
+  CHECK_THROWS(shape_mismatch, view.read_into(StridedSpan(cells.data(), {2, 3}, {1})));
+  CHECK_THROWS(invalid_argument, view.read_into(StridedSpan(cells.data(), {2, 3}, {1, 1})));
+  CHECK_THROWS(overflow, view.write(StridedSpan(cells.data(), {2, 3}, {1, INT64_MIN / 2})));
+  CHECK_THROWS(invalid_argument, view.read_steps({{view.transform(), 8}}, cells));
+  CHECK_THROWS(invalid_argument, view.write_steps({{view.transform(), 8}}, cells));
+  CHECK(cells == Numbers(7, 9) && numbers(view) == Numbers{0, 1, 2, 8, 9, 10});
+}
+
+TEST(damaged_objects_are_named_and_left_alone) {
+  for (const std::string& codecs : {plain, tagged, in_shards(plain), in_shards(tagged)}) {
+    for (const std::size_t size : {0u, 20u, 200u}) {
+      const Store store = counted_array(codecs);
+      const Bytes damaged(size, std::byte{'!'});
+      store.put("c/0/1", damaged);
+      const Array array = open_array(store);
+      CHECK(says(ERROR_OF(numbers(array)), Status::parse, "c/0/1"));
+      CHECK(says(ERROR_OF(numbers(array.select("0, 5"))), Status::parse, "c/0/1"));
+      CHECK(says(ERROR_OF(array.select("0, 5").fill(1)), Status::parse, "c/0/1"));
+      CHECK(store.get("c/0/1") == damaged);
+      array.fill(2);
+      CHECK(numbers(array) == Numbers(48, 2));
+    }
+  }
+}
+
+TEST(the_exceptions_of_codecs_and_stores_reach_the_caller) {
+  Store store = counted_array(tagged);
+  store.put("c/1/0", to_bytes("untagged"));
+  store.put = [](const std::string&, const Bytes&) { throw std::length_error("full"); };
+  std::string caught;
+  try {
+    numbers(open_array(store));
+  } catch (const Error& error) {
+    CHECK(says(error, Status::parse, "\"tag\" cannot decode c/1/0: no tag"));
+    try {
+      std::rethrow_if_nested(error);
+    } catch (const std::range_error& nested) {
+      caught += nested.what();
+    }
+  }
+  try {
+    open_array(store).fill(0);
+  } catch (const std::length_error& error) {
+    caught += error.what();
+  }
+  CHECK(caught == "no tagfull");
+}
