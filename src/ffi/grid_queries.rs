@@ -189,13 +189,14 @@ pub unsafe extern "C" fn zarrplan_grid_axis_chunks(
     error: *mut zarrplan_error,
 ) -> zarrplan_status {
     guard(error, || {
-        let cells = numbered("axis", handle("grid", grid)?.0.axes(), axis)?;
+        let chunks = numbered("axis", handle("grid", grid)?.0.axes(), axis)?;
         let column = chunk_column(column)?;
-        check::batch("chunk", first, count, cells.cells()).map_err(|error| error.on_axis(axis))?;
+        check::batch("chunk", first, count, chunks.edge_numbers())
+            .map_err(|error| error.on_axis(axis))?;
         let numbers = first..first + count as i64;
         write_all(
             outputs("out", out, count)?,
-            numbers.map(|number| column.of_chunk(cells.cell(number))),
+            numbers.map(|number| column.of_chunk(chunks.known_chunk(number))),
         );
         Ok(())
     })

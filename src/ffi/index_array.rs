@@ -24,6 +24,7 @@ pub const ZARRPLAN_DTYPE_UINT64: i32 = 9;
 pub const ZARRPLAN_DTYPE_BIT: i32 = 10;
 
 /// `data` is element (0, ..., 0), or for BIT the byte whose lowest bit is.
+#[inline(always)]
 pub(super) unsafe fn index_view<'a>(
     dtype: i32,
     data: *const c_void,

@@ -9,7 +9,7 @@ use super::status::{zarrplan_error, zarrplan_status};
 use super::transform::zarrplan_transform;
 use crate::error::error;
 use crate::kernel::Dims;
-use crate::select::{Kind, RangeList, check_selector_count};
+use crate::select::{Basic, Kind, RangeList, Slice, check_selector_count};
 use crate::{Mode, Result, Selector, check};
 
 /// One cell of an axis, `start`. The axis is dropped.
@@ -59,19 +59,31 @@ pub struct zarrplan_selector {
     pub strides: *const i64,
 }
 
-/// Reads only the fields that the kind uses, since the others may be uninitialised.
+/// Like [`read_selector`], reads only the fields that the kind uses: the others may be uninitialised.
+#[inline(always)]
+unsafe fn read_basic(item: *const zarrplan_selector) -> Option<Basic> {
+    let given = |value: i64| (value != ZARRPLAN_NONE).then_some(value);
+    match (*item).kind {
+        ZARRPLAN_SELECTOR_INDEX => Some(Basic::Index((*item).start)),
+        ZARRPLAN_SELECTOR_SLICE => Some(Basic::Slice(Slice {
+            start: given((*item).start),
+            stop: given((*item).stop),
+            step: given((*item).step).unwrap_or(1),
+        })),
+        _ => None,
+    }
+}
+
 #[inline(always)]
 unsafe fn read_selector<'a>(item: *const zarrplan_selector) -> Result<Selector<'a>> {
-    let given = |value: i64| (value != ZARRPLAN_NONE).then_some(value);
+    match read_basic(item) {
+        Some(Basic::Index(index)) => return Ok(Selector::index(index)),
+        Some(Basic::Slice(slice)) => return Ok(Selector(Kind::Slice(slice))),
+        None => {}
+    }
     let view =
         || index_view((*item).dtype, (*item).data, (*item).rank, (*item).shape, (*item).strides);
     Ok(match (*item).kind {
-        ZARRPLAN_SELECTOR_INDEX => Selector::index((*item).start),
-        ZARRPLAN_SELECTOR_SLICE => Selector::slice(
-            given((*item).start),
-            given((*item).stop),
-            given((*item).step).unwrap_or(1),
-        ),
         ZARRPLAN_SELECTOR_ELLIPSIS => Selector::ellipsis(),
         ZARRPLAN_SELECTOR_NEWAXIS => Selector::new_axis(),
         ZARRPLAN_SELECTOR_ARRAY if (*item).dtype == ZARRPLAN_DTYPE_BIT => {
@@ -109,6 +121,10 @@ pub unsafe extern "C" fn zarrplan_transform_select(
         let (transform, mode) = (&handle("transform", transform)?.0, mode_of(flags)?);
         check_selector_count(count)?;
         let first = checked("selectors", selectors, count)?;
+        let basic = |i: usize| read_basic(first.add(i));
+        if transform.is_basic(count, basic) {
+            return transform.select_basic(count, basic, mode).map(zarrplan_transform);
+        }
         let mut selectors = Dims::new();
         for i in 0..count {
             selectors.push(read_selector(first.add(i))?);

@@ -131,8 +131,8 @@ impl Axis {
             Edges::Zero | Edges::Fixed(_) => extent,
         };
         check::fits("the axis's end", i128::from(self.origin) + i128::from(end))?;
-        let cells_end = i128::from(self.first_chunk) + i128::from(self.cell_count());
-        check::fits("the end of the chunk numbers", cells_end)?;
+        let numbers_end = i128::from(self.first_chunk) + i128::from(self.cell_count());
+        check::fits("the end of the chunk numbers", numbers_end)?;
         Ok(self)
     }
 
@@ -196,7 +196,7 @@ impl Axis {
 
     /// The size, clipped to the array, of each chunk that holds data.
     pub fn data_sizes(&self) -> impl Iterator<Item = i64> {
-        self.chunks().map(|number| self.cell(number).data_size)
+        self.chunks().map(|number| self.known_chunk(number).data_size)
     }
 
     /// The cells as `(edge, count)` pairs, the form that rectilinear metadata takes.
@@ -222,8 +222,8 @@ impl Axis {
         self.first_chunk..self.first_chunk + self.chunk_count()
     }
 
-    /// The numbers of the cells.
-    pub(crate) fn cells(&self) -> Range<i64> {
+    /// The numbers of all the chunks, with those wholly past the extent.
+    pub(crate) fn edge_numbers(&self) -> Range<i64> {
         self.first_chunk..self.first_chunk + self.cell_count()
     }
 
@@ -238,7 +238,7 @@ impl Axis {
     }
 
     /// The edge of the chunk that holds `coordinate`, and an end up to which that edge repeats.
-    pub(crate) fn run_at(&self, coordinate: i64) -> (i64, i64) {
+    pub(crate) fn edge_at(&self, coordinate: i64) -> (i64, i64) {
         let whole = (self.edge_range().0, self.extent);
         let (edge, end) = self.list().map_or(whole, |list| list.edge_at(coordinate - self.origin));
         (edge, self.origin + end)

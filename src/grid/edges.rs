@@ -4,7 +4,7 @@
 //! equal edge lists have equal pairs.
 //!
 //! A list that has grown is a chain of parts, and shares the earlier ones with the list that it grew
-//! from. Each part is far smaller than the one before, so the chain is short and growing takes
+//! from. Each part is less than half of the one before, so the chain is short and growing takes
 //! amortised logarithmic time.
 
 use std::hash::{Hash, Hasher};
@@ -14,9 +14,6 @@ use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::search::Intervals;
 use crate::kernel::{BLOCK, memory};
-
-/// A part has over this many times the pairs of the next.
-const GROWTH: usize = 8;
 
 /// Chunks of one edge.
 #[derive(Clone, Copy, Debug)]
@@ -123,7 +120,7 @@ impl EdgeList {
         let (chunk, coordinate) = (self.chunk_count - repeated, self.end() - repeated * edge);
         let (mut earlier, mut start) = (Some(self), Start { pair: last, chunk, coordinate });
         while let Some(part) = earlier
-            && start.pair - part.start.pair <= GROWTH * (last + 1 - start.pair)
+            && start.pair - part.start.pair <= part.least_ratio() * (last + 1 - start.pair)
         {
             (earlier, start) = (part.earlier.as_ref(), part.start);
         }
@@ -131,6 +128,11 @@ impl EdgeList {
         pairs.extend((start.pair..last).map(|number| self.pair(number)));
         pairs.push((edge, repeated + 1));
         Self::after(earlier.cloned(), start, pairs)
+    }
+
+    /// The part has over this many times the pairs of the next. The first has most of all the pairs.
+    fn least_ratio(&self) -> usize {
+        if self.earlier.is_none() { 8 } else { 2 }
     }
 
     /// The last part whose start is `reached`, or else the first.

@@ -41,7 +41,7 @@ impl Axis {
 
     /// Where a chunk lies, or `OutOfBounds` for a number that is not one of the cells.
     pub fn chunk(&self, number: i64) -> Result<AxisChunk> {
-        check::within("chunk", number, self.cells()).map(|number| self.cell(number))
+        check::within("chunk", number, self.edge_numbers()).map(|number| self.known_chunk(number))
     }
 
     /// The chunk that holds a coordinate of the axis.
@@ -102,9 +102,9 @@ impl Axis {
         }
     }
 
-    /// [`Axis::chunk`] for a number that is known to be one of the cells.
+    /// [`Axis::chunk`] for a number that is known to be valid.
     #[inline(always)]
-    pub(crate) fn cell(&self, number: i64) -> AxisChunk {
+    pub(crate) fn known_chunk(&self, number: i64) -> AxisChunk {
         let before = number - self.first_chunk;
         let (start, codec_size) = match &self.edges {
             Edges::Fixed(size) => (before * size.get(), size.get()),

@@ -111,7 +111,7 @@ impl Grid {
         let mut spec = ChunkSpec::new(self.rank());
         for (a, (axis, &number)) in self.axes.iter().zip(chunk).enumerate() {
             check::within("chunk", number, axis.chunks()).map_err(|error| error.on_axis(a))?;
-            spec.set(a, axis.cell(number));
+            spec.set(a, axis.known_chunk(number));
         }
         Ok(spec)
     }

@@ -98,7 +98,7 @@ impl<'a> Chunks<'a> {
     fn visit(&self, mut number: i64, mut visit: impl FnMut(usize, AxisChunk)) {
         for (a, (axis, range)) in self.grid.axes().iter().zip(&self.numbers).enumerate().rev() {
             let count = range.end - range.start;
-            visit(a, axis.cell(range.start + number % count));
+            visit(a, axis.known_chunk(range.start + number % count));
             number /= count;
         }
     }

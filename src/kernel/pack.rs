@@ -1,7 +1,7 @@
 //! Packing a mask of any layout into words of 64 cells, in C order.
 //!
-//! The mask is read in the order that it has in memory. Where that is not C order, the bits are
-//! rearranged afterwards, which moves an eighth of the bytes.
+//! The mask is read in the order that it has in memory. Where that is not C order, it is packed a
+//! strip at a time, and the bits are transposed.
 
 use std::cmp::Reverse;
 
@@ -12,6 +12,9 @@ use super::walk::{Walk, broadcast_strides};
 use super::{Dims, write};
 use crate::error::Result;
 
+/// So many cells are packed in one go.
+const PIECE: usize = 4096;
+
 /// The mask's cells, least significant first, and then a word of zeros.
 pub fn words(mask: &IndexView) -> Result<LongVec<u64>> {
     let (shape, reader) = (mask.shape(), mask.reader()?);
@@ -20,43 +23,49 @@ pub fn words(mask: &IndexView) -> Result<LongVec<u64>> {
     // A stride of 0 counts as the longest.
     let length = |axis: usize| mask.strides()[axis].unsigned_abs().wrapping_sub(1);
     order.sort_unstable_by_key(|&axis| (Reverse(length(axis)), axis));
-    if order.last().copied() == last || reader.length() < 256 {
-        return in_order(&reader);
+    if order.last().copied() != last && reader.length() >= 256 {
+        return to_c_order(&mask.transposed(&order).reader()?, shape, &order);
     }
-    let stored = mask.transposed(&order);
-    to_c_order(&in_order(&stored.reader()?)?, shape, &order)
-}
-
-fn in_order(mask: &Reader) -> Result<LongVec<u64>> {
-    let length = mask.length();
+    let (length, mut buffer) = (reader.length(), [0; PIECE]);
     let mut words = LongVec::with_capacity(length / 64 + 2)?;
-    let mut done = 0;
-    if let Some((bytes, first_bit)) = mask.packed() {
-        let (whole, _) = bytes.as_chunks::<8>();
-        let shifted =
-            |pair: &[[u8; 8]]| window([0, 1].map(|i| u64::from_le_bytes(pair[i])), first_bit);
-        write::append(&mut words, whole.windows(2).map(shifted));
-        done = 64 * words.len();
-    }
-    let mut buffer = [0; 4096];
-    for start in (done..length).step_by(buffer.len()) {
-        let count = buffer.len().min(length - start);
-        let (whole, rest) = mask.flags(start, &mut buffer[..count]).as_chunks();
-        // The processor's own prefetching stops at the end of a page.
-        let prefetch_and_pack = |flags: &[u8; 64]| {
-            prefetch(flags.as_ptr().wrapping_add(4096));
-            pack(flags)
-        };
-        vectorized(
-            #[inline(always)]
-            || write::append(&mut words, whole.iter().map(prefetch_and_pack)),
-        );
-        if !rest.is_empty() {
-            words.push(pack(&std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))))?;
-        }
-    }
+    vectorized(
+        #[inline(always)]
+        || {
+            for start in (0..length).step_by(PIECE) {
+                append_piece(&reader, start, PIECE.min(length - start), &mut buffer, &mut words);
+            }
+        },
+    );
     words.push(0)?;
     Ok(words)
+}
+
+/// Adds the words that hold `count` cells from `start` on. Those past the mask's end are 0.
+#[inline(always)]
+fn append_piece(
+    mask: &Reader,
+    mut start: usize,
+    count: usize,
+    buffer: &mut [u8; PIECE],
+    words: &mut LongVec<u64>,
+) {
+    let end = start + count.next_multiple_of(64).min(mask.length() - start);
+    if let Some((bytes, first_bit)) = mask.packed() {
+        let (first, shift) = (start / 8 + (start % 8 + first_bit) / 8, (start % 8 + first_bit) % 8);
+        let pairs = bytes[first..].as_chunks::<8>().0.windows(2).take((end - start) / 64);
+        start += 64 * pairs.len();
+        let shifted = |pair: &[[u8; 8]]| window([0, 1].map(|i| u64::from_le_bytes(pair[i])), shift);
+        write::append(words, pairs.map(shifted));
+    }
+    let (whole, rest) = mask.flags(start, &mut buffer[..end - start]).as_chunks();
+    // The processor's own prefetching stops at the end of a page.
+    let prefetch_and_pack = |flags: &[u8; 64]| {
+        prefetch(flags.as_ptr().wrapping_add(4096));
+        pack(flags)
+    };
+    write::append(words, whole.iter().map(prefetch_and_pack));
+    let padded = || pack(&std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0)));
+    write::append(words, (!rest.is_empty()).then(padded).into_iter());
 }
 
 /// The 64 bits of two words from bit `shift` on.
@@ -65,8 +74,8 @@ pub(super) fn window([low, high]: [u64; 2], shift: usize) -> u64 {
     ((u128::from(high) << 64 | u128::from(low)) >> (shift % 64)) as u64
 }
 
-/// Rearranges the cells of `shape`, which `source` has with the axes in `order`, slowest first.
-fn to_c_order(source: &[u64], shape: &[i64], order: &[usize]) -> Result<LongVec<u64>> {
+/// Packs the cells of `shape`, which `source` has with the axes in `order`, slowest first.
+fn to_c_order(source: &Reader, shape: &[i64], order: &[usize]) -> Result<LongVec<u64>> {
     let cells = |axes: &[usize]| axes.iter().map(|&axis| shape[axis] as usize).product::<usize>();
     let pick =
         |axes: &[usize], values: &[i64]| axes.iter().map(|&a| values[a]).collect::<Dims<_>>();
@@ -97,20 +106,35 @@ fn to_c_order(source: &[u64], shape: &[i64], order: &[usize]) -> Result<LongVec<
     let (source_lines, target_lines) =
         (walk(&across, &source_strides), walk(down, &target_strides));
     let planes = [&source_strides, &target_strides].map(|strides| walk(&others, strides));
-    let mut target = LongVec::filled(source.len(), 0)?;
-    let (mut from, mut to) = ([0; 64], [0; 64]);
+    let mut target = LongVec::filled(source.length().div_ceil(64) + 1, 0)?;
+    let mut strip = LongVec::with_capacity(64 * height.min(PIECE).div_ceil(64))?;
+    let (mut from, mut to, mut buffer) = ([0; 64], [0; 64], [0; PIECE]);
+    let pieces = (0..height).step_by(PIECE).map(|top| (top, PIECE.min(height - top)));
+    let strips = pieces.flat_map(|piece| (0..width).step_by(64).map(move |left| (piece, left)));
     vectorized(
         #[inline(always)]
         || {
             for plane in 0..cells(&others) {
                 let [source_plane, target_plane] =
                     planes.each_ref().map(|w| w.offset(plane) as usize);
-                for left in (0..width).step_by(64) {
-                    let from = offsets(&source_lines, left, &mut from[..64.min(width - left)]);
-                    for top in (0..height).step_by(64) {
-                        let to = offsets(&target_lines, top, &mut to[..64.min(height - top)]);
-                        let starts = (source_plane + top, target_plane + left);
-                        move_tile(source, &mut target, starts, from, to);
+                for ((top, count), left) in strips.clone() {
+                    strip.clear();
+                    for line in offsets(&source_lines, left, &mut from[..64.min(width - left)]) {
+                        append_piece(
+                            source,
+                            source_plane + line + top,
+                            count,
+                            &mut buffer,
+                            &mut strip,
+                        );
+                    }
+                    for (word, done) in (0..count).step_by(64).enumerate() {
+                        let lines =
+                            offsets(&target_lines, top + done, &mut to[..64.min(count - done)]);
+                        let tile = transposed(&strip[word..], count.div_ceil(64));
+                        for (bits, line) in tile.into_iter().zip(lines) {
+                            insert(&mut target, target_plane + line + left, bits);
+                        }
                     }
                 }
             }
@@ -127,30 +151,27 @@ fn offsets<'a>(walk: &Walk, start: usize, out: &'a mut [usize]) -> &'a [usize] {
     out
 }
 
-/// Bit `j` of the source's line at `from[i]` becomes bit `i` of the target's line at `to[j]`.
 #[inline(always)]
-fn move_tile(
-    source: &[u64],
-    target: &mut [u64],
-    starts: (usize, usize),
-    from: &[usize],
-    to: &[usize],
-) {
+fn insert(words: &mut [u64], at: usize, bits: u64) {
+    // The next cache line, which later strips go on to.
+    prefetch(words.as_ptr().wrapping_add(at / 64 + 8));
+    let (shifted, pair) = (u128::from(bits) << (at % 64), &mut words[at / 64..][..2]);
+    pair[0] |= shifted as u64;
+    pair[1] |= (shifted >> 64) as u64;
+}
+
+/// Bit `j` of word `i * step` becomes bit `i` of word `j`.
+#[inline(always)]
+fn transposed(words: &[u64], step: usize) -> [u64; 64] {
     let mut tile = [0; 64];
-    for (line, bit) in tile.iter_mut().zip(from.iter().map(|offset| starts.0 + offset)) {
-        *line = window([source[bit / 64], source[bit / 64 + 1]], bit);
-    }
+    tile.iter_mut().zip(words.iter().step_by(step)).for_each(|(out, &word)| *out = word);
     swap_blocks::<32>(&mut tile);
     swap_blocks::<16>(&mut tile);
     swap_blocks::<8>(&mut tile);
     swap_blocks::<4>(&mut tile);
     swap_blocks::<2>(&mut tile);
     swap_blocks::<1>(&mut tile);
-    for (&line, bit) in tile.iter().zip(to.iter().map(|offset| starts.1 + offset)) {
-        let shifted = u128::from(line) << (bit % 64);
-        target[bit / 64] |= shifted as u64;
-        target[bit / 64 + 1] |= (shifted >> 64) as u64;
-    }
+    tile
 }
 
 /// One step of a transposition: in each square of twice `SIDE`, swaps the quarters off the diagonal.
@@ -176,9 +197,17 @@ mod tests {
     #[test]
     fn every_layout_packs_as_a_scan_does() {
         let mut rng = fastrand::Rng::with_seed(4);
-        let shapes: [&[usize]; 7] =
-            [&[0, 5], &[333], &[64, 64], &[70, 131], &[3, 200], &[3, 1, 50, 67], &[5, 4, 7, 3, 9]];
-        for shape in shapes.into_iter().cycle().take(70) {
+        let shapes: [&[usize]; 8] = [
+            &[0, 5],
+            &[333],
+            &[64, 64],
+            &[70, 131],
+            &[2, 4200],
+            &[3, 200],
+            &[3, 1, 50, 67],
+            &[5, 4, 7, 3, 9],
+        ];
+        for shape in shapes.into_iter().cycle().take(80) {
             let stored = ArrayD::from_shape_fn(shape, |_| rng.bool());
             let mut order: Vec<usize> = (0..shape.len()).collect();
             rng.shuffle(&mut order);

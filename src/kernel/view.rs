@@ -179,7 +179,7 @@ impl<'a> IndexView<'a> {
     }
 
     /// The elements at `position` on the last axis.
-    #[inline]
+    #[inline(always)]
     pub fn component(&self, position: usize) -> Self {
         let last = self.shape.len() - 1;
         assert!((position as i64) < self.shape[last]);
@@ -194,7 +194,7 @@ impl<'a> IndexView<'a> {
     }
 
     /// The view with extent 1 where a stride of 0 repeats its elements, if it has such axes.
-    #[inline]
+    #[inline(always)]
     pub fn compact(&self) -> Option<Self> {
         let axes = self.shape.iter().zip(&self.strides);
         let repeats = axes.clone().any(|(&extent, &stride)| extent > 1 && stride == 0);
@@ -206,6 +206,7 @@ impl<'a> IndexView<'a> {
     }
 
     /// A reader of the elements in C order, if there are not too many.
+    #[inline(always)]
     pub fn reader(&self) -> Result<Reader<'_>> {
         let length = check::entries(&self.shape)?;
         let rank = if length == 0 { 0 } else { self.shape.len() };

@@ -275,7 +275,7 @@ fn localize(distances: &mut [i64], axes: &[Axis], chunks: &[i64], pointer: &[i64
     for (chunk, row) in chunks.chunks_exact(lanes).zip(pointer.windows(2)) {
         let entries = &mut distances[row[0] as usize * lanes..row[1] as usize * lanes];
         for (lane, axis) in axes.iter().enumerate() {
-            let start = axis.cell(chunk[lane]).start - axis.origin();
+            let start = axis.known_chunk(chunk[lane]).start - axis.origin();
             entries.chunks_exact_mut(lanes).for_each(|entry| entry[lane] -= start);
         }
     }

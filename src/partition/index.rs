@@ -119,7 +119,7 @@ impl IndexTable {
 
     #[inline(always)]
     pub fn chunk(&self, row: usize, lane: usize) -> AxisChunk {
-        self.axes[lane].cell(self.chunk_number(row, lane))
+        self.axes[lane].known_chunk(self.chunk_number(row, lane))
     }
 
     /// A row's chunk, by lane.

@@ -63,7 +63,7 @@ impl MaskRows {
             for (lane, table) in &this.sides {
                 numbers[*lane] = table.chunk_number(row[*lane]);
             }
-            if this.row(|lane| axes[lane].cell(numbers[lane])).has_true_cell() {
+            if this.row(|lane| axes[lane].known_chunk(numbers[lane])).has_true_cell() {
                 write::append(&mut chunks, numbers.iter().copied());
             }
             if !advance(&mut row, &rows) {

@@ -154,8 +154,11 @@ impl Spans {
 #[inline]
 fn cells_in_chunk(axis: &Axis, first: i64, step: i64) -> i64 {
     let (chunk, local) = axis.split(first);
-    let room =
-        if step < 0 { local } else { axis.cell(axis.first_chunk() + chunk).data_size - 1 - local };
+    let room = if step < 0 {
+        local
+    } else {
+        axis.known_chunk(axis.first_chunk() + chunk).data_size - 1 - local
+    };
     1 + if step.unsigned_abs() == 1 { room } else { (room as u64 / step.unsigned_abs()) as i64 }
 }
 

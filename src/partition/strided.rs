@@ -107,7 +107,7 @@ impl StridedTable {
         let (mut done, mut first_row) = (0, 0);
         while done < self.cells.count {
             let cell = self.lowest + done * self.step;
-            let (edge, end) = self.axis.run_at(cell);
+            let (edge, end) = self.axis.edge_at(cell);
             let count = divide_up(end - cell, self.step).min(self.cells.count - done);
             let (rule, rows) = rule(&self.axis, edge, cell, self.step, count);
             let stretch = Stretch { first_row, rule };
@@ -147,7 +147,7 @@ impl StridedTable {
 
     #[inline(always)]
     pub fn chunk(&self, row: i64) -> AxisChunk {
-        self.axis.cell(self.chunk_number(row))
+        self.axis.known_chunk(self.chunk_number(row))
     }
 
     /// The cells in one of the table's chunks, in that chunk's own coordinates.

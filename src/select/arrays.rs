@@ -11,7 +11,7 @@ use crate::kernel::arch::prefetch_later;
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::view::IndexView;
 use crate::kernel::{BLOCK, Dims, blocks, dims};
-use crate::transform::{ArrayBuilder, IndexArray, Mask, Ranges, ValueRange};
+use crate::transform::{ArrayBuilder, FEW, IndexArray, Mask, Ranges, ValueRange};
 
 /// Copies integers that index one axis into an array of `shape`, which is the view's but for axes of
 /// extent 1. Resolves negatives and checks bounds. A long list that is `alone` on its axis may become ranges.
@@ -29,7 +29,15 @@ pub(super) fn read_indices(
     if alone && let Some(ranges) = discover::in_list(&reader, indexing)? {
         return Ok(IndexArray::of_ranges(shape, ranges));
     }
-    let mut buffer = [0; BLOCK];
+    // Clearing a whole block would take a good part of a short list's time.
+    let (mut short, mut long);
+    let buffer: &mut [i64] = if reader.length() <= FEW {
+        short = [0; FEW];
+        &mut short
+    } else {
+        long = [0; BLOCK];
+        &mut long
+    };
     let valid = &indexing.valid;
     let bounds = if valid.is_empty() { (0, -1) } else { (valid.start, valid.end - 1) };
     let mut builder = ArrayBuilder::new(view.shape(), bounds)?;

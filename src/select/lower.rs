@@ -12,7 +12,7 @@ use super::selector::{Arrays, Kind, Mode, Selector};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::view::IndexView;
-use crate::kernel::{Dims, dims, zeros};
+use crate::kernel::{Dims, dims};
 use crate::transform::{AxisSet, Domain, IndexArray, Map, Mask, Transform};
 
 #[inline(always)]
@@ -225,8 +225,7 @@ impl<'a> Lowering<'a> {
         let outer = self.mode.arrays == Arrays::Outer;
         let placed = |pending: &PendingArray| {
             let end = if outer { pending.end } else { common_at + self.common_shape.len() };
-            let mut shape = zeros(domain.rank());
-            shape.fill(1);
+            let mut shape = dims(&[1; check::MAX_RANK][..domain.rank()]);
             pending.source.write_shape(&mut shape[..end]);
             shape
         };

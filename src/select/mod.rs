@@ -1,6 +1,7 @@
 //! Selections. Each is lowered to a transform into the selected domain, and composed with it.
 
 mod arrays;
+mod basic;
 mod blocks;
 mod discover;
 mod lower;
@@ -8,7 +9,8 @@ mod range;
 mod selector;
 mod text;
 
-pub(crate) use range::{Sliced, check_hyperslab_axis};
+pub(crate) use basic::Basic;
+pub(crate) use range::{Slice, Sliced, check_hyperslab_axis};
 pub(crate) use selector::{Kind, RangeList};
 pub use selector::{Mode, Selector};
 
@@ -37,6 +39,14 @@ impl Transform {
     /// A bad index is `OutOfBounds`. Too many selectors, arrays that do not broadcast and a mask of
     /// the wrong shape are `ShapeMismatch`. A step of 0 and a second ellipsis are `InvalidArgument`.
     pub fn select(&self, selectors: &[Selector<'_>], mode: Mode) -> Result<Self> {
+        let basic = |i: usize| match selectors[i].0 {
+            Kind::Index(index) => Some(Basic::Index(index)),
+            Kind::Slice(slice) => Some(Basic::Slice(slice)),
+            _ => None,
+        };
+        if self.is_basic(selectors.len(), basic) {
+            return self.select_basic(selectors.len(), basic, mode);
+        }
         check_selector_count(selectors.len())?;
         self.compose_valid(lower::lower(self.domain(), selectors, mode)?)
     }

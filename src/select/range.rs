@@ -20,7 +20,7 @@ pub(crate) struct Sliced {
 impl Slice {
     pub(super) const WHOLE: Self = Self { start: None, stop: None, step: 1 };
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(self, axis: Interval, literal: bool) -> Result<Sliced> {
         match (self.step, literal) {
             (0, _) => Err(error!(InvalidArgument, "a slice's step is 0")),
@@ -29,7 +29,7 @@ impl Slice {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn positional(self, axis: Interval) -> Sliced {
         let length = axis.end - axis.start;
         let (low, high) = if self.step > 0 { (0, length) } else { (-1, length - 1) };
@@ -88,6 +88,7 @@ pub(super) struct Indexing {
 }
 
 impl Indexing {
+    #[inline]
     pub fn new(axis: Interval, literal: bool) -> Self {
         let extent = axis.end - axis.start;
         match literal {
@@ -96,6 +97,7 @@ impl Indexing {
         }
     }
 
+    #[inline]
     pub fn coordinate(&self, index: i128) -> Result<i64> {
         let wrapped = if index < 0 { index + i128::from(self.wrap) } else { index };
         match check::within("index", wrapped, self.valid.clone()) {
@@ -108,21 +110,6 @@ impl Indexing {
 /// Checks the count and both ends of one axis of a hyperslab.
 #[inline(always)]
 pub(crate) fn check_hyperslab_axis(
-    axis: usize,
-    start: i64,
-    count: i64,
-    step: i64,
-    valid: Interval,
-) -> Result<()> {
-    let last = count.wrapping_sub(1).checked_mul(step).and_then(|reach| start.checked_add(reach));
-    if count > 0 && valid.contains(&start) && last.is_some_and(|last| valid.contains(&last)) {
-        return Ok(());
-    }
-    check_unusual_axis(axis, start, count, step, valid)
-}
-
-#[cold]
-fn check_unusual_axis(
     axis: usize,
     start: i64,
     count: i64,

@@ -83,7 +83,7 @@ impl<'a> Visit<'a> {
 
     #[inline(always)]
     pub fn chunk(&self, axis: usize) -> AxisChunk {
-        self.grid.axes()[axis].cell(self.numbers[axis])
+        self.grid.axes()[axis].known_chunk(self.numbers[axis])
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ use crate::error::{Result, error};
 use crate::kernel::arch::{prefetch_later, vectorized};
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::divide::Unravel;
+use crate::kernel::long_vec::LongVec;
 use crate::kernel::view::IndexView;
 use crate::kernel::walk::{Walk, broadcast_strides};
 use crate::kernel::{BLOCK, Dims, blocks, dims, memory};
@@ -39,14 +40,14 @@ struct Contents {
 }
 
 /// So many narrow values need no allocation of their own.
-pub(super) const FEW: usize = 32;
+pub(crate) const FEW: usize = 32;
 
 #[derive(Clone)]
 pub(super) enum Values {
     Few([u32; FEW]),
     /// Distances from the lower bound, as `Few` are.
-    Narrow(Arc<Vec<u32>>),
-    Wide(Arc<Vec<i64>>),
+    Narrow(Arc<LongVec<u32>>),
+    Wide(Arc<LongVec<i64>>),
     /// The positions of a mask's true cells on one of its axes.
     Mask(Arc<Mask>, usize),
     /// Along one axis only. There may be more than 2^32 values.
@@ -67,7 +68,7 @@ impl IndexArray {
         Self::from_view(&IndexView::new(values.into()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(shape: Dims<i64>, bounds: (i64, i64), values: Values) -> Self {
         Self(Arc::new(Contents { shape, bounds, values }))
     }
@@ -236,7 +237,7 @@ impl IndexArray {
             Values::Few(values) => narrow(values),
             Values::Narrow(values) => narrow(values),
             Values::Wide(values) => {
-                let values = values.as_slice();
+                let values = &values[..];
                 cells.iter_mut().for_each(|cell| *cell = values[*cell as usize]);
             }
             Values::Ranges(ranges) => ranges.gather(cells),

@@ -5,7 +5,8 @@ use super::array::{FEW, Values};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::arch::vectorized;
-use crate::kernel::{Dims, memory, write};
+use crate::kernel::long_vec::LongVec;
+use crate::kernel::{Dims, write};
 
 /// Checks and narrows values in the one pass that copies them.
 pub(crate) struct ArrayBuilder {
@@ -15,25 +16,25 @@ pub(crate) struct ArrayBuilder {
 
 enum Store {
     Few { values: [u32; FEW], length: usize },
-    Narrow(Vec<u32>),
-    Wide(Vec<i64>),
+    Narrow(LongVec<u32>),
+    Wide(LongVec<i64>),
 }
 
 impl ArrayBuilder {
     /// Room for as many values as `shape` has cells, all within `bounds`, both inclusive.
-    #[inline]
+    #[inline(always)]
     pub fn new(shape: &[i64], bounds: (i64, i64)) -> Result<Self> {
         let (length, (low, high)) = (check::entries(shape)?, bounds);
         let store = match low <= high && high.abs_diff(low) <= u32::MAX.into() {
             true if length <= FEW => Store::Few { values: [0; FEW], length: 0 },
-            true => Store::Narrow(memory::reserve(length)?),
-            false => Store::Wide(memory::reserve(length)?),
+            true => Store::Narrow(LongVec::with_capacity(length)?),
+            false => Store::Wide(LongVec::with_capacity(length)?),
         };
         Ok(Self { bounds, store })
     }
 
     /// Adds values, with `wrap` added to the negative ones. Says whether all were within the bounds.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, values: &[i64], wrap: i64) -> bool {
         let (low, high) = self.bounds;
         let wrapped = move |value: i64| value + (value >> 63 & wrap);
@@ -78,7 +79,7 @@ impl ArrayBuilder {
     }
 
     /// The array, whose `shape` has as many cells as values were added.
-    #[inline]
+    #[inline(always)]
     pub fn finish(self, shape: Dims<i64>) -> IndexArray {
         let values = match self.store {
             Store::Few { values, .. } => Values::Few(values),

@@ -74,7 +74,7 @@ impl Location<'_> {
     #[inline(always)]
     fn within(&self, level: usize, axis: usize) -> (i64, i64) {
         let (cell, axis) = (self.cell[axis], &self.layout.grid_at(level).axes()[axis]);
-        let chunk = axis.cell(axis.find(cell));
+        let chunk = axis.known_chunk(axis.find(cell));
         (cell - chunk.start, chunk.codec_size)
     }
 }
