@@ -3,7 +3,7 @@
 #include "check.h"
 
 static const int64_t values[] = {2, 0, 1};
-static const int32_t unknown[] = {INT32_MIN, -1, 0, 10, INT32_MAX};
+static const int32_t unknown[] = {INT32_MIN, -1, 0, 11, INT32_MAX};
 
 // Follows a new transform as far as its first row. Returns the status that it was made with.
 static zarrplan_status follow(zarrplan_status made, zarrplan_transform *view) {
@@ -17,7 +17,12 @@ static zarrplan_status follow(zarrplan_status made, zarrplan_transform *view) {
   CHECK(zarrplan_plan_partition(plan, &partition, &error) != ZARRPLAN_ERROR_INTERNAL);
   CHECK(zarrplan_partition_projection(partition, 0, &projection, NULL) != ZARRPLAN_ERROR_INTERNAL);
   size_t length;
-  OK(zarrplan_transform_to_json(view, NULL, 0, &length, &error));
+  // Only ranges can stand for more cells than JSON holds.
+  const zarrplan_status spelled = zarrplan_transform_to_json(view, NULL, 0, &length, &error);
+  zarrplan_map map;
+  OK(zarrplan_transform_map(view, 0, &map, NULL));
+  const bool vast = map.kind == ZARRPLAN_MAP_ARRAY && map.shape[0] > POWER(32);
+  CHECK(spelled == (vast ? ZARRPLAN_ERROR_LIMIT : ZARRPLAN_OK));
   zarrplan_projection_free(projection);
   zarrplan_partition_free(partition);
   zarrplan_plan_free(plan);
@@ -86,6 +91,9 @@ static void extreme_members(const int64_t *domain, int64_t a, int64_t b, int64_t
     }
     select_in(domain, flags, array_selector(ZARRPLAN_DTYPE_INT64, three, 1, I64(3)));
     select_in(domain, flags, array_selector(ZARRPLAN_DTYPE_UINT64, three, 1, I64(3)));
+    item = array_selector(ZARRPLAN_DTYPE_INT64, I64(a, b, b, c), 2, I64(2, 2));
+    item.kind = ZARRPLAN_SELECTOR_RANGES;
+    select_in(domain, flags, item);
   }
   build_in(domain, (zarrplan_map){.kind = ZARRPLAN_MAP_CONSTANT, .offset = a});
   build_in(domain, (zarrplan_map){.kind = ZARRPLAN_MAP_AFFINE, .offset = a, .stride = b});
