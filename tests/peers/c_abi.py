@@ -1,5 +1,6 @@
 """The shared library, called through the declarations of its own header."""
 
+import functools
 import os
 import re
 from pathlib import Path
@@ -29,6 +30,7 @@ class Refused(Exception):
     """A call failed. The message starts with the status's name."""
 
 
+@functools.cache
 def constant(name):
     return getattr(lib, f"ZARRPLAN_{name}")
 

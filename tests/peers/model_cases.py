@@ -136,11 +136,12 @@ def points(origin, shape):
 
 def cells(transform):
     """Evaluates a transform of any of the three libraries with that library's own code."""
-    if isinstance(transform, ts.IndexTransform | zi.IndexTransform):
-        origin, shape = transform.domain.origin, transform.domain.shape
-        apply = transform if isinstance(transform, ts.IndexTransform) else transform.apply
-        return Cells(origin, shape, [tuple(apply(point)) for point in points(origin, shape)])
-    origin, shape = c_abi.domain(transform)
+    theirs = isinstance(transform, ts.IndexTransform | zi.IndexTransform)
+    domain = theirs and transform.domain
+    origin, shape = (domain.origin, domain.shape) if theirs else c_abi.domain(transform)
     request = points(origin, shape)
-    storage = c_abi.apply(transform, np.array(request, np.int64).reshape(len(request), len(shape)))
+    if isinstance(transform, ts.IndexTransform):
+        return Cells(origin, shape, [tuple(transform(point)) for point in request])
+    batch = np.array(request, np.int64).reshape(len(request), len(shape))
+    storage = transform.apply_many(batch) if theirs else c_abi.apply(transform, batch)
     return Cells(origin, shape, list(map(tuple, storage.tolist())))

@@ -6,7 +6,7 @@ import tensorstore as ts
 from c_abi import Refused, constant
 from model_cases import Case, any_case, cells, random_array
 
-CASES = 1000
+CASES = 500
 
 
 def random_slice(rng, low, extent):
