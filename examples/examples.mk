@@ -4,12 +4,12 @@ MPICC ?= mpicc
 EXAMPLES := build/examples
 ZARR_IO_FILES := $(wildcard examples/c/zarr_io/*.[ch])
 ZARR_IO_MODULES := $(filter-out %/main.c %.h,$(ZARR_IO_FILES))
-ZARR_IO_LIBS ?= -lcjson -lzstd
+ZARR_IO_LIBS ?= -lblosc -lbz2 -lcjson -llz4 -lz -lzstd
 
 # $(call has_headers,COMPILER,HEADERS) is empty if the compiler or one of the headers is missing.
 has_headers = $(shell $(1) $(CFLAGS) $(addprefix -include ,$(2)) -E -x c /dev/null \
 	>/dev/null 2>&1 && echo yes)
-HAS_CODECS := $(call has_headers,$(CC),cjson/cJSON.h zstd.h)
+HAS_CODECS := $(call has_headers,$(CC),blosc.h bzlib.h cjson/cJSON.h lz4.h zlib.h zstd.h)
 HAS_MPI := $(and $(HAS_CODECS),$(call has_headers,$(MPICC),mpi.h))
 
 .PHONY: examples demo
@@ -17,10 +17,11 @@ HAS_MPI := $(and $(HAS_CODECS),$(call has_headers,$(MPICC),mpi.h))
 examples: $(EXAMPLES)/explain $(if $(HAS_CODECS),$(EXAMPLES)/zarr_io) \
 		$(if $(HAS_MPI),$(EXAMPLES)/mpi_read)
 ifeq ($(HAS_CODECS),)
-	@echo "zarr_io is not built: it needs cJSON and libzstd (Debian: libcjson-dev libzstd-dev)."
+	@echo "zarr_io is not built: it needs cJSON and five compression libraries (Debian:" \
+		"libblosc-dev libbz2-dev libcjson-dev liblz4-dev libzstd-dev zlib1g-dev)."
 endif
 ifeq ($(HAS_MPI),)
-	@echo "mpi_read is not built: it needs MPI (Debian: mpich libmpich-dev), cJSON and libzstd."
+	@echo "mpi_read is not built: it needs MPI (Debian: mpich libmpich-dev) and what zarr_io needs."
 endif
 
 demo: $(EXAMPLES)/explain

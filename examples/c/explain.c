@@ -1,4 +1,5 @@
-/* explain: shows which stored objects of a Zarr array a selection touches, and which cells of each.
+/* explain: shows which stored objects of a Zarr array a selection touches, which cells of each, and
+ * the fetches that a read of them starts with.
  *
  *     explain examples/data/regular/zarr.json '5:25, [3, 47, 12]'
  *
@@ -18,6 +19,8 @@ enum {
   SHOWN_TABLE_ROWS = 6,
   SHOWN_CELLS = 4,
   SHOWN_KEYS = 24,
+  SHOWN_FETCHES = 8,
+  KEY_SIZE = ZARRPLAN_MAX_RANK * sizeof "/9223372036854775807",
   PICTURE_HEIGHT = 16,
   PICTURE_WIDTH = 36,
   MAX_METADATA_SIZE = 256 << 20, /* the library refuses longer text */
@@ -88,7 +91,7 @@ static bool plan_selection(query *q, const char *text, uint32_t mode) {
   zarrplan_transform *whole = NULL;
   const bool ok =
       OK(zarrplan_grid_shape(q->grid, q->rank, q->shape, q->chunk_counts, &error)) &&
-      OK(zarrplan_transform_create(q->rank, NULL, q->shape, &whole, &error)) &&
+      OK(zarrplan_layout_transform(q->layout, &whole, &error)) &&
       OK(zarrplan_transform_select_text(whole, text, strlen(text), mode, &q->selected, &error)) &&
       resolve(q->selected, q->grid, &q->partition);
   zarrplan_transform_free(whole);
@@ -251,7 +254,7 @@ static void print_inner_chunks(const query *q, int64_t row) {
 
 static bool print_key(const query *q, int64_t row) {
   int64_t chunk[ZARRPLAN_MAX_RANK];
-  char key[ZARRPLAN_MAX_RANK * sizeof "/9223372036854775807"];
+  char key[KEY_SIZE];
   size_t length;
   uint8_t coverage;
   if (!get_row(q->partition, ZARRPLAN_COLUMN_CHUNK, row, chunk) ||
@@ -277,6 +280,40 @@ static bool print_keys(const query *q) {
   if (countless) puts("  ...");
   else if (rows > SHOWN_KEYS) printf("  ... and %" PRId64 " more\n", rows - SHOWN_KEYS);
   return true;
+}
+
+/* ---- Fetches ---- */
+
+static bool print_fetch(const zarrplan_read *read, int64_t number) {
+  zarrplan_step step;
+  char key[KEY_SIZE];
+  if (!OK(zarrplan_read_step(read, number, &step, &error)) ||
+      !OK(zarrplan_read_key(read, number, key, sizeof key, NULL, &error))) {
+    return false;
+  }
+  printf("  %s  %s", key, step.kind == ZARRPLAN_STEP_FETCH_INDEX ? "its index, " : "");
+  if (step.size < 0) puts("the whole object");
+  else if (step.offset < 0) printf("the last %" PRId64 " bytes\n", step.size);
+  else printf("bytes %" PRId64 ":%" PRId64 "\n", step.offset, step.offset + step.size);
+  return true;
+}
+
+/* Later fetches depend on what these give. Only a read needs a data type, and a result that fits
+ * in memory, so its refusal is a line of the report and not the end of it. */
+static bool print_fetches(const query *q) {
+  const zarrplan_target target = {.transform = q->selected};
+  zarrplan_read *read;
+  if (!OK(zarrplan_read_create(q->layout, NULL, 1, &target, &read, &error))) {
+    printf("\nno read is possible: %s\n", error.message);
+    return true;
+  }
+  const int64_t steps = zarrplan_read_step_count(read);
+  if (steps) printf("\na read starts with %" PRId64 " fetch%s\n", steps, steps == 1 ? "" : "es");
+  bool ok = true;
+  for (int64_t i = 0; ok && i < smaller(steps, SHOWN_FETCHES); i++) ok = print_fetch(read, i);
+  if (ok && steps > SHOWN_FETCHES) printf("  ... and %" PRId64 " more\n", steps - SHOWN_FETCHES);
+  zarrplan_read_free(read);
+  return ok;
 }
 
 /* ---- The picture ---- */
@@ -368,7 +405,7 @@ static bool print_report(const query *q) {
   for (size_t t = 0; ok && t < zarrplan_partition_table_count(q->partition); t++) {
     ok = print_table(q, t);
   }
-  return ok && print_keys(q) && print_picture(q);
+  return ok && print_keys(q) && print_fetches(q) && print_picture(q);
 }
 
 int main(int argc, char **argv) {

@@ -2,88 +2,88 @@
  *
  *     mpiexec -n 3 mpi_read [--outer] ARRAY_DIR SELECTION
  *
- * Every rank plans the same selection and so numbers the same rows. It can therefore pick its own
- * range of them without a word to the others. No rank holds the result: each adds up the cells
- * where they lie in its decoded chunks. Integer sums are exact as far as a long double is, and the
- * last digits of a float sum depend on the number of ranks.
+ * Every rank plans the same read and so numbers the same steps. It can therefore pick its own range
+ * of them without a word to the others, and each object is fetched and decoded by one rank alone.
+ * A rank's request starts as zeros and stays so outside its share. It takes address space for the
+ * whole result, but memory only for the pages that its steps write. Integer sums are exact as far
+ * as a long double is, and the last digits of a float sum depend on the number of ranks.
  */
+#include "zarr_io/zarr_io.h"
+
 #include <inttypes.h>
 #include <mpi.h>
-#include <string.h>
 
-#include "zarr_io/read.h"
+typedef long double summer(bytes cells);
 
-enum { RUNS_PER_CALL = 256 };
-
-typedef struct tally {
-  const metadata *meta;
-  int64_t cells;
-  long double sum;
-} tally;
-
-static void add_run(tally *total, const zarrplan_run *run, const bytes *chunk) {
-  const dtype *type = &total->meta->type;
-  total->cells += run->count;
-  if (!chunk) {
-    total->sum += dtype_item_value(type, total->meta->fill) * (long double)run->count;
-    return;
+#define DEFINE_SUM(type)                                                                   \
+  static long double sum_##type(bytes cells) {                                             \
+    long double sum = 0;                                                                   \
+    for (size_t i = 0; i < cells.size / sizeof(type); i++) sum += ((type *)cells.data)[i]; \
+    return sum;                                                                            \
   }
-  for (int64_t i = 0; i < run->count; i++) {
-    total->sum += dtype_item_value(type, chunk->data + run->chunk_offset + i * run->chunk_stride);
-  }
+DEFINE_SUM(int8_t) DEFINE_SUM(int16_t) DEFINE_SUM(int32_t) DEFINE_SUM(int64_t)
+DEFINE_SUM(uint8_t) DEFINE_SUM(uint16_t) DEFINE_SUM(uint32_t) DEFINE_SUM(uint64_t)
+DEFINE_SUM(float) DEFINE_SUM(double)
+
+static long double count_true(bytes cells) {
+  size_t count = 0;
+  for (size_t i = 0; i < cells.size; i++) count += cells.data[i] != 0;
+  return count;
 }
 
-static bool add_chunk(void *total, const zarrplan_copier *copier, int64_t row, const bytes *chunk,
-                      zarrplan_error *error) {
-  zarrplan_run runs[RUNS_PER_CALL];
-  int64_t cursor = 0;
-  size_t count;
-  do {
-    if (!OK(zarrplan_copier_runs(copier, row, &cursor, runs, RUNS_PER_CALL, &count, error))) {
-      return false;
-    }
-    for (size_t i = 0; i < count; i++) add_run(total, &runs[i], chunk);
-  } while (count > 0);
-  return true;
-}
+static const struct {
+  const char *type;
+  summer *sum;
+} SUMMERS[] = {
+    {"int8", sum_int8_t},     {"int16", sum_int16_t},   {"int32", sum_int32_t},
+    {"int64", sum_int64_t},   {"uint8", sum_uint8_t},   {"uint16", sum_uint16_t},
+    {"uint32", sum_uint32_t}, {"uint64", sum_uint64_t}, {"float32", sum_float},
+    {"float64", sum_double},  {"bool", count_true},
+};
 
-/* Shares differ by one row at most. */
-static int64_t first_row(int64_t rows, int rank, int ranks) {
-  const int64_t spare = rows % ranks;
-  return rows / ranks * rank + (rank < spare ? rank : spare);
-}
-
-static bool add_share(const zarr_array *array, const chunk_set *objects, int rank, int ranks,
-                      tally *total, zarrplan_error *error) {
-  const int64_t first = first_row(objects->rows, rank, ranks);
-  const int64_t end = first_row(objects->rows, rank + 1, ranks);
-  for (int64_t row = first; row < end; row++) {
-    if (!read_object(array, objects, row, (chunk_consumer){add_chunk, total}, error)) return false;
+static summer *find_summer(const zarrplan_layout *layout) {
+  zarrplan_extension type;
+  if (!OK(zarrplan_layout_data_type(layout, &type, &failure))) return NULL;
+  for (size_t i = 0; i < sizeof SUMMERS / sizeof *SUMMERS; i++) {
+    if (strcmp(type.name, SUMMERS[i].type) == 0) return SUMMERS[i].sum;
   }
-  printf("rank %d of %d: rows [%" PRId64 ", %" PRId64 "), %" PRId64 " cells\n", rank, ranks, first,
-         end, total->cells);
+  fail("unsupported data type \"%s\"", type.name);
+  return NULL;
+}
+
+/* Shares differ by one step at most. */
+static int64_t first_step(int64_t steps, int rank, int ranks) {
+  const int64_t spare = steps % ranks;
+  return steps / ranks * rank + (rank < spare ? rank : spare);
+}
+
+static bool sum_share(job *self, int rank, int ranks, long double *out) {
+  const int64_t steps = zarrplan_read_step_count(self->read);
+  const int64_t first = first_step(steps, rank, ranks), end = first_step(steps, rank + 1, ranks);
+  summer *sum = find_summer(self->layout);
+  if (!sum) return false;
+  self->request.data = allocate(self->request.size, 1);
+  if (!self->request.data || !read_steps(self, first, end)) return false;
+  *out = sum(self->request);
+  printf("rank %d of %d: steps [%" PRId64 ", %" PRId64 ") add %.21Lg\n", rank, ranks, first, end,
+         *out);
   fflush(stdout);
   return true;
 }
 
-static int sum_selection(const char *directory, const char *selection, uint32_t mode, int rank,
+static int sum_selection(const char *directory, const char *selection, bool outer, int rank,
                          int ranks) {
-  zarrplan_error error = {0};
-  zarr_array array;
-  chunk_set objects = {0};
-  tally share = {.meta = &array.meta};
-  const int ok = array_open(directory, &array, &error) &&
-                 array_select(&array, selection, mode, &objects, &error) &&
-                 add_share(&array, &objects, rank, ranks, &share, &error);
-  if (!ok) fprintf(stderr, "mpi_read: rank %d: %s\n", rank, error.message);
-  chunk_set_free(&objects);
-  array_close(&array);
+  job self;
+  long double share = 0, sum = 0;
+  const int ok =
+      job_open(directory, selection, outer, false, &self) && sum_share(&self, rank, ranks, &share);
+  if (!ok) fprintf(stderr, "mpi_read: rank %d: %s\n", rank, failure.message);
+  job_close(&self);
 
   /* A rank that failed still takes part, or the others would wait for it forever. */
   int all_ok;
-  long double sum = 0;
   MPI_Allreduce(&ok, &all_ok, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-  MPI_Reduce(&share.sum, &sum, 1, MPI_LONG_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+  MPI_Reduce(&share, &sum, 1, MPI_LONG_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
   if (all_ok && rank == 0) printf("sum %.21Lg\n", sum);
   return all_ok ? 0 : 1;
 }
@@ -95,8 +95,7 @@ int main(int argc, char **argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const bool outer = argc > 1 && strcmp(argv[1], "--outer") == 0;
   if (argc == 3 + outer) {
-    const uint32_t mode = outer ? ZARRPLAN_SELECT_OUTER : ZARRPLAN_SELECT_NUMPY;
-    status = sum_selection(argv[1 + outer], argv[2 + outer], mode, rank, ranks);
+    status = sum_selection(argv[1 + outer], argv[2 + outer], outer, rank, ranks);
   } else if (rank == 0) {
     fputs("usage: mpiexec -n RANKS mpi_read [--outer] ARRAY_DIR SELECTION\n", stderr);
   }

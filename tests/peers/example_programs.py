@@ -1,5 +1,8 @@
 """Runs the C examples that `make examples` builds."""
 
+import functools
+import itertools
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -27,6 +30,14 @@ def succeeded(done):
     return done.stdout
 
 
+@functools.cache
+def leak_check():
+    """An environment in which a program that leaks, or frees wrongly, exits with 99."""
+    runtime = succeeded(run("cc", "-print-file-name=libasan.so")).strip()
+    assert Path(runtime).is_file(), "the C compiler has no AddressSanitizer"
+    return os.environ | {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "exitcode=99"}
+
+
 def zarr_io(verb, store, selection, file, outer=False, **options):
     return run(program("zarr_io"), *["--outer"] * outer, verb, store, selection, file, **options)
 
@@ -43,6 +54,25 @@ def write(store, selection, values, outer=False):
         succeeded(zarr_io("write", store, selection, file.name, outer))
 
 
+class _Ranges(list):
+    """The cells of some ranges, spelled as a list of slices."""
+
+    def __init__(self, ranges):
+        super().__init__(itertools.chain(*ranges))
+        self.text = ", ".join(f"{each.start}:{each.stop}" for each in ranges)
+
+    def __str__(self):
+        return f"[{self.text}]"
+
+
+def _random_ranges(rng, extent, points):
+    ranges = []
+    while left := points - sum(map(len, ranges)):
+        start = rng.randrange(extent)
+        ranges.append(range(start, rng.randint(start, min(extent, start + left))))
+    return _Ranges(ranges)
+
+
 def _spell(selector):
     if not isinstance(selector, slice):
         return "..." if selector is ... else str(selector)
@@ -54,9 +84,11 @@ def _random_selector(rng, extent, points):
     kind = rng.random()
     if extent and kind < 0.15:
         return rng.randrange(-extent, extent)
-    if extent and kind < 0.4:
+    if extent and kind < 0.35:
         return [rng.randrange(-extent, extent) for _ in range(points)]
-    if kind < 0.6:
+    if extent and kind < 0.45:
+        return _random_ranges(rng, extent, points)
+    if kind < 0.65:
         return slice(None)
     low, high = rng.randint(0, extent // 2), rng.randint(extent // 2, extent + 2)
     step = rng.choice([1, 1, 2, 3, -1, -2])

@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 from example_programs import SAMPLES, program, random_selection, run, succeeded
-from peer_stores import ZarrPython, create, sharding, v3
+from peer_stores import BYTES, ZSTD, ZarrPython, create, sharding, v3
 
 MARKS = {"partial": "+", "full": "#", "repeated": "@"}
 
@@ -48,6 +48,14 @@ table 1: indexed, 2 rows, array axis 1 -> result axis 1
   c/2/0  partial
   c/2/4  partial
 
+a read starts with 6 fetches
+  c/0/0  the whole object
+  c/0/4  the whole object
+  c/1/0  the whole object
+  c/1/4  the whole object
+  c/2/0  the whole object
+  c/2/4  the whole object
+
 grid (# every cell, @ every cell with repeats, + some cells, . none)
   + . . . +
   + . . . +
@@ -64,6 +72,28 @@ def test_points_in_shards():
     assert "table 0: joint, 2 rows, array axes (0, 1) -> result axis 0\n" in report
     assert "  chunk (0, 3): cells [(10, 132), (40, 142)] -> result [1, 2]\n" in report
     assert "  c/0/3  partial, 2 of 64 inner chunks\n" in report
+    assert f"  c/0/3  its index, the last {16 * 64 + 4} bytes\n" in report
+
+
+def test_lists_of_slices():
+    report = explain(SAMPLES / "regular/zarr.json", "[0:10, 50:60], 16:32")
+    assert "result shape (20, 16)\n" in report
+    assert "  chunk 5: cells [0, 1, 2, 3, and 6 more] -> result [10, 11, 12, 13, and 6" in report
+    assert keys_of(report) == {"c/0/1": "full", "c/5/1": "full"}
+
+
+@pytest.mark.parametrize(
+    ("options", "lines"),
+    [
+        ({}, "a read starts with 1 fetch\n  c/1  bytes 8:20\n"),
+        ({"codecs": [sharding([2], location="start")]}, "  c/1  its index, bytes 0:84\n"),
+        ({"dtype": "string", "codecs": ["vlen-utf8"]}, "no read is possible: "),
+    ],
+)
+def test_the_first_fetches(tmp_path, options, lines):
+    report = explain(create(tmp_path, v3([20], [10], **options)) / "zarr.json", "12:15")
+    assert lines in report
+    assert keys_of(report) == {"c/1": "partial"}
 
 
 @pytest.mark.parametrize("sample", ["regular", "rectilinear", "sharded", "v2"])
@@ -121,6 +151,12 @@ def test_a_huge_grid_is_cut_short(tmp_path, rank, selection, count, sharded):
     assert f"\n{count} keys touched\n" in report
     assert list(keys_of(report)) == [f"c/{'0/' * (rank - 1)}{i}" for i in range(24)]
     assert len(report.splitlines()) < 80
+
+
+def test_the_fetches_of_a_huge_read_are_cut_short(tmp_path):
+    report = explain(create(tmp_path, v3([2**50], [2], [BYTES, ZSTD])) / "zarr.json", "")
+    assert f"a read starts with {2**49} fetches\n" in report
+    assert f"  c/7  the whole object\n  ... and {2**49 - 8} more\n" in report
 
 
 def test_the_picture_of_a_huge_grid_shows_where_the_selection_begins(tmp_path):

@@ -1,4 +1,4 @@
-"""mpi_read gives NumPy's sum on 1 and 3 ranks of this machine, which share the rows among them."""
+"""mpi_read gives NumPy's sum on 1 and 3 ranks of this machine, which share the steps among them."""
 
 import os
 import re
@@ -34,7 +34,7 @@ CASES = {
 @pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize("case", CASES)
 def test_sum(tmp_path, case, ranks):
-    metadata, (*options, text), index, rows = CASES[case]
+    metadata, (*options, text), index, steps = CASES[case]
     values = np.random.default_rng(5).integers(-1000, 1000, SHAPE)
     values[:12, :9] = metadata["fill_value"]  # whole shards and inner chunks go missing
     ZarrPython.write(create(tmp_path, metadata), values)
@@ -42,12 +42,19 @@ def test_sum(tmp_path, case, ranks):
     done = mpi_read(ranks, *options, tmp_path, text)
     assert done.returncode == 0, done.stderr
     assert re.findall(r"^sum (.*)$", done.stdout, re.MULTILINE) == [str(values[index].sum())]
-    lines = re.findall(r"rank (\d+) of \d+: rows \[(\d+), (\d+)\), (\d+) cells", done.stdout)
-    rank, first, end, cells = np.array(sorted(lines), int).T
+    lines = re.findall(r"rank (\d+) of \d+: steps \[(\d+), (\d+)\) add (\S+)", done.stdout)
+    rank, first, end, shares = np.array(sorted(lines), int).T
     assert rank.tolist() == list(range(ranks))
-    assert [*first, rows] == [0, *end]
+    assert [*first, steps] == [0, *end]
     assert np.ptp(end - first) <= 1
-    assert cells.sum() == values[index].size
+    assert shares.sum() == values[index].sum()
+    assert (shares != 0).tolist() == (end > first).tolist()
+
+
+def test_a_type_that_has_no_sum_is_named(tmp_path):
+    done = mpi_read(1, create(tmp_path, v2([6], [2], "|S3", "")), "")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "|S3" in done.stderr
 
 
 def test_one_ranks_failure_fails_the_job(tmp_path):

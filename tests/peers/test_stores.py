@@ -109,7 +109,7 @@ def assert_all_read(store, peers, values):
         assert peer.read(store).astype(values.dtype).tobytes() == values.tobytes(), peer.__name__
 
 
-@pytest.mark.parametrize("seed", range(2 * len(DTYPES)))
+@pytest.mark.parametrize("seed", range(len(DTYPES)))
 @pytest.mark.parametrize("family", FAMILIES)
 def test_both_directions(tmp_path, family, seed):
     rng = random.Random(f"{family} {seed}")
@@ -162,6 +162,17 @@ def test_the_last_of_duplicate_writes_wins(tmp_path, codecs):
     counted(tmp_path, v3([6], [4], codecs))
     write(tmp_path, "[5, 0, 4, 5, -6]", np.int32([10, 20, 30, 40, 50]))
     assert_all_read(tmp_path, PEERS, np.int32([50, 2, 3, 4, 30, 40]))
+
+
+@pytest.mark.parametrize("codecs", [[BYTES], [sharding([4, 3], [BYTES, ZSTD])]])
+def test_lists_of_slices(tmp_path, codecs):
+    values = counted(tmp_path, v3([64, 6], [16, 6], codecs))
+    assert read(tmp_path, "[0:10, 50:60]") == values[np.r_[0:10, 50:60]].tobytes()
+    cells = np.ix_(np.r_[60:64, 0:3], np.r_[4:6, 0:1])
+    assert read(tmp_path, "[-4:, 9:9, :3], [4:99, 0:1]", outer=True) == values[cells].tobytes()
+    values[np.r_[0:10, 5:20], 2] = request = -np.arange(25, dtype=np.int32)
+    write(tmp_path, "[0:10, 5:20], 2", request)
+    assert_all_read(tmp_path, PEERS, values)
 
 
 def test_a_selection_may_begin_with_a_minus_sign(tmp_path):

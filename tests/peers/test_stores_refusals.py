@@ -4,7 +4,7 @@ import resource
 
 import numpy as np
 import pytest
-from example_programs import program, read, run, zarr_io
+from example_programs import leak_check, program, read, run, zarr_io
 from peer_stores import (
     BYTES,
     CRC32C,
@@ -50,24 +50,23 @@ def damage(store, metadata, change):
     (store / LAST).write_bytes(change((store / LAST).read_bytes()))
 
 
-GZIP = extension("gzip", level=1)
+GZIP, LZMA = extension("gzip", level=1), extension("numcodecs.lzma")
 UNSUPPORTED = [
-    ("gzip", v3(SHAPE, CHUNKS, [BYTES, GZIP])),
-    ("blosc", v3(SHAPE, CHUNKS, [BYTES, ZSTD, "blosc"])),
+    ("numcodecs.lzma", v3(SHAPE, CHUNKS, [BYTES, LZMA])),
+    ("snappy", v3(SHAPE, CHUNKS, [BYTES, ZSTD, "snappy"])),
     ("numcodecs.delta", v3(SHAPE, CHUNKS, [extension("numcodecs.delta", dtype="<i4"), BYTES])),
     ("reshape", v3(SHAPE, CHUNKS, [extension("reshape", shape=[-1]), BYTES])),
     ("zfp", v3(SHAPE, CHUNKS, [extension("zfp", mode="reversible")])),
-    ("gzip", v3(SHAPE, CHUNKS, [sharding([2, 2]), GZIP])),
-    ("gzip", v3(SHAPE, CHUNKS, [sharding([2, 2], [BYTES, GZIP])])),
-    ("gzip", v3(SHAPE, CHUNKS, [sharding([2, 2], [sharding([1, 1], [BYTES, GZIP])])])),
+    ("lzma", v3(SHAPE, CHUNKS, [sharding([2, 2]), LZMA])),
+    ("lzma", v3(SHAPE, CHUNKS, [sharding([2, 2], [BYTES, LZMA])])),
+    ("lzma", v3(SHAPE, CHUNKS, [sharding([2, 2], [sharding([1, 1], [BYTES, LZMA])])])),
     ("gzip", v3(SHAPE, CHUNKS, [sharding([2, 2], index_codecs=[BYTES, GZIP])])),
     ("gzip", v3(SHAPE, CHUNKS, [sharding([2, 2], [sharding([1, 1], [BYTES], [BYTES, GZIP])])])),
-    ("zlib", v2(SHAPE, CHUNKS, compressor={"id": "zlib", "level": 1})),
+    ("lzma", v2(SHAPE, CHUNKS, compressor={"id": "lzma"})),
     ("delta", v2(SHAPE, CHUNKS, filters=[{"id": "delta", "dtype": "<i4"}])),
-    ("float16", v3(SHAPE, CHUNKS, dtype="float16")),
-    ("<c8", v2(SHAPE, CHUNKS, "<c8")),
-    ("|i4", v2(SHAPE, CHUNKS, "|i4")),
-    ("structured", v2(SHAPE, CHUNKS, [["a", "<i4"]])),
+    ("vlen-utf8", v3(SHAPE, CHUNKS, ["vlen-utf8"], "string", "")),
+    ("quaternion", v3(SHAPE, CHUNKS, dtype="quaternion")),
+    ("|O", v2(SHAPE, CHUNKS, "|O")),
     ("middle", v3(SHAPE, CHUNKS, [extension("bytes", endian="middle")])),
     ("zstd", v3(SHAPE, CHUNKS, [ZSTD, BYTES])),
     ("hexagonal", v3(SHAPE, CHUNKS, chunk_grid={"name": "hexagonal"})),
@@ -91,7 +90,6 @@ def test_unsupported_metadata(store, name, metadata):
         ("int32", 0.5),
         ("int32", "NaN"),
         ("int32", "0x10"),
-        ("int32", None),
         ("int64", -(2**63) - 1),
         ("uint64", 2**64),
         ("float32", "0x7ff8000000000000"),
@@ -158,14 +156,42 @@ DAMAGE = {
     "not zstd": ([BYTES, ZSTD], flip(0), "zstd"),
     "endless zstd": ([BYTES, ZSTD], lambda data: data * 5000, "far more"),
 }
+for name in "blosc", "bz2", "gzip", "lz4", "zlib":
+    codecs = [BYTES, extension(f"numcodecs.{name}")]
+    DAMAGE[f"short {name} chunk"] = codecs, lambda data: data[:-1], "truncated"
+    DAMAGE[f"empty {name} chunk"] = codecs, lambda data: b"", "truncated"
+    DAMAGE[f"not {name}"] = codecs, lambda data: b"\xff" * len(data), name
+DAMAGE["gzip checksum"] = [BYTES, GZIP], flip(-5), "damaged"
+DAMAGE["endless gzip"] = [BYTES, GZIP], lambda data: data * 5000, "far more"
+DAMAGE["two chunks in one"] = [BYTES, GZIP], lambda data: data * 2, "too long"
 
 
 @pytest.mark.parametrize("case", DAMAGE)
 def test_damaged_object(store, case):
     codecs, change, cause = DAMAGE[case]
     damage(store, v3(SHAPE, CHUNKS, codecs), change)
-    assert_refused(store, LAST, cause)
+    assert_refused(store, LAST, cause, env=leak_check())
     assert read(store, "4:, 0") == np.int32([33, 41, 49, 57]).tobytes()
+
+
+def test_a_range_in_the_index_of_a_shard_that_is_read_in_part(store):
+    damage(store, v3(SHAPE, CHUNKS, [UNCHECKED]), last_slot(60, 16))
+    assert_refused(store, LAST, verbs=["read"], selection="7, 7")
+
+
+@pytest.mark.parametrize("change", [lambda data: data[:-4], lambda data: data * 2])
+def test_a_chunk_of_the_wrong_size_that_is_read_in_part(store, change):
+    damage(store, v3(SHAPE, CHUNKS), change)
+    assert_refused(store, LAST, "not 64", verbs=["read"], selection="[4, 0], [4, 0]")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"id": "zlib", "level": 77}, {"id": "bz2", "level": 0}, {"id": "blosc", "cname": "x"}],
+)
+def test_a_configuration_that_cannot_encode(store, options):
+    create(store, v2(SHAPE, CHUNKS, compressor=options))
+    assert_refused(store, f"{options['id']} cannot encode with", verbs=["write"])
 
 
 def test_a_directory_in_place_of_a_covered_chunk(store):

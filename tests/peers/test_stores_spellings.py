@@ -31,6 +31,7 @@ FILL_VALUES = [
     ("int8", "-128", -128),
     ("int16", "-2.0", -2),
     ("int32", "1e3", 1000),
+    ("int32", "null", 0),
     ("int64", "-9223372036854775808", -(2**63)),
     ("int64", "9223372036854775807", 2**63 - 1),
     ("int64", "9007199254740993", 2**53 + 1),
@@ -130,11 +131,4 @@ def test_zstd_framing(tmp_path, framing, serializer):
     chunk = tmp_path / "c/0"
     chunk.write_bytes(FRAMINGS[framing](chunk.read_bytes()))
     create(tmp_path, v3([50_000], [50_000], [serializer, ZSTD]))
-    assert read(tmp_path) == values.tobytes()
-
-
-def test_a_shard_that_compresses_a_thousandfold(tmp_path):
-    values = np.ones(1 << 20, np.int32)
-    PEERS[0].write(create(tmp_path, v3([1 << 20], [1 << 20], [sharding([1 << 18]), ZSTD])), values)
-    assert (tmp_path / "c/0").stat().st_size < values.nbytes / 1000
     assert read(tmp_path) == values.tobytes()

@@ -7,11 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from example_programs import program, read, succeeded, write, zarr_io
-from peer_stores import BYTES, PEERS, ZSTD, counted, create, sharding, snapshot, v3
+from example_programs import program, read, run, succeeded, write, zarr_io
+from peer_stores import BYTES, CRC32C, PEERS, ZSTD, counted, create, sharding, snapshot, v3
 
 SIDE, INNER = 256, 32
-INNER_SIZE = INNER * INNER * 4
+CHECKED, INNER_SIZE = [BYTES, CRC32C], INNER * INNER * 4 + 4
+
+
+SPY = """
+#include <stdio.h>
+#include <unistd.h>
+int fsync(int file) { return printf("sync:%ld ", (long)lseek(file, 0, SEEK_END)) < 0; }
+int rename(const char *from, const char *to) { return printf("rename ") < 0; }
+"""
 
 
 def index_size(slots):
@@ -34,15 +42,22 @@ def fetched(store, selection):
 
 @pytest.mark.parametrize("location", ["start", "end"])
 def test_a_read_fetches_the_index_and_merged_ranges(tmp_path, location):
-    counted(tmp_path, v3([SIDE] * 2, [SIDE] * 2, [sharding([INNER] * 2, location=location)]))
+    codecs = [sharding([INNER] * 2, CHECKED, location=location)]
+    counted(tmp_path, v3([SIDE] * 2, [SIDE] * 2, codecs))
     assert fetched(tmp_path, "40, 50") == [2, index_size(64) + INNER_SIZE]
     assert fetched(tmp_path, "[0, -1, 0], [0, -1, 1]") == [3, index_size(64) + 2 * INNER_SIZE]
-    assert fetched(tmp_path, "") == [2, index_size(64) + 64 * INNER_SIZE]
+    assert fetched(tmp_path, "") == [1, index_size(64) + 64 * INNER_SIZE]
 
 
 def test_a_read_fetches_only_part_of_a_nested_shard(tmp_path):
     counted(tmp_path, v3([SIDE] * 2, [SIDE] * 2, [sharding([128, 128], [sharding([INNER] * 2)])]))
-    assert fetched(tmp_path, "200, 50") == [3, index_size(4) + index_size(16) + INNER_SIZE]
+    assert fetched(tmp_path, "200, 50") == [3, index_size(4) + index_size(16) + 4]
+
+
+def test_a_read_fetches_only_part_of_an_uncompressed_chunk(tmp_path):
+    counted(tmp_path, v3([SIDE] * 2, [SIDE] * 2))
+    assert fetched(tmp_path, "200, 50") == [1, 4]
+    assert fetched(tmp_path, "[0:2, 50:53]") == [2, 5 * SIDE * 4]
 
 
 @pytest.mark.parametrize("codecs", [[BYTES, ZSTD], [sharding([2])]])
@@ -79,6 +94,15 @@ def test_a_write_renames_over_the_objects_that_it_touches_and_no_others(tmp_path
     after = snapshot(tmp_path)
     assert [key for key in before | after if before.get(key) != after.get(key)] == ["c/1"]
     assert stat.S_IMODE((tmp_path / "c/1").stat().st_mode) == 0o640
+
+
+def test_every_object_is_synced_before_any_is_renamed(tmp_path, tmp_path_factory):
+    spy = tmp_path_factory.mktemp("spy") / "spy.so"  # where programs may be run
+    succeeded(run("cc", "-shared", "-fPIC", "-xc", "-", "-o", spy, input=SPY))
+    create(tmp_path, v3([3], [1], dtype="uint8"))
+    environment = os.environ | {"LD_PRELOAD": str(spy)}
+    done = zarr_io("write", tmp_path, "", "/dev/stdin", input="abc", env=environment)
+    assert succeeded(done).split() == ["sync:1"] * 3 + ["rename"] * 3
 
 
 def test_cells_may_be_piped_and_new_objects_follow_the_umask(tmp_path):

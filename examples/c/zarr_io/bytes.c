@@ -1,38 +1,17 @@
-#include "bytes.h"
+#include "zarr_io.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-bool bytes_reserve(bytes *self, size_t extra, zarrplan_error *error) {
-  const bool owned = self->capacity > 0;
-  if (owned && extra <= self->capacity - self->size) return true;
-
-  /* Growing by half at least keeps a series of appends linear. */
-  const size_t growth = extra > self->size / 2 ? extra : self->size / 2 + 1;
-  uint8_t *data = NULL;
-  if (growth <= PTRDIFF_MAX - self->size) {
-    data = realloc(owned ? self->data : NULL, self->size + growth);
-  }
-  if (!data) return fail(error, "out of memory for %zu more bytes", extra);
-  if (!owned && self->size) memcpy(data, self->data, self->size);
-  self->data = data;
-  self->capacity = self->size + growth;
-  return true;
+bool bytes_resize(bytes *self, uint64_t size) {
+  void *data = size <= PTRDIFF_MAX ? realloc(self->data, size ? (size_t)size : 1) : NULL;
+  if (data) *self = (bytes){data, (size_t)size};
+  return data || fail("out of memory for %ju bytes", (uintmax_t)size);
 }
 
-bool bytes_extend(bytes *self, size_t extra, zarrplan_error *error) {
-  if (!bytes_reserve(self, extra, error)) return false;
-  self->size += extra;
-  return true;
+bytes bytes_slice(bytes whole, int64_t offset, int64_t size) {
+  return (bytes){whole.data + offset, (size_t)size};
 }
 
-bool bytes_append(bytes *self, const void *data, size_t size, zarrplan_error *error) {
-  if (!bytes_extend(self, size, error)) return false;
-  if (size) memcpy(self->data + self->size - size, data, size);
-  return true;
-}
-
-void bytes_free(bytes *self) {
-  if (self->capacity) free(self->data);
-  *self = (bytes){0};
+void *allocate(size_t count, size_t size) {
+  void *memory = calloc(count ? count : 1, size);
+  if (!memory) fail("out of memory for %zu items of %zu bytes", count, size);
+  return memory;
 }

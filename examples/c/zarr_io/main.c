@@ -1,15 +1,8 @@
 /* zarr_io: reads and writes a selection of a Zarr v2 or v3 array in a directory.
- *
- * zarrplan says which objects, slots and cells are meant, and moves the cells. The program adds
- * what belongs to a host: files, compression and data types. Start with read.c and write.c.
- */
-#define _POSIX_C_SOURCE 200809L
+ * It is a whole host: it gets and puts files and runs codecs, and zarrplan does the rest. */
+#include "zarr_io.h"
 
-#include <string.h>
 #include <sys/stat.h>
-
-#include "read.h"
-#include "write.h"
 
 static const char USAGE[] =
     "usage: zarr_io [--outer] read|write ARRAY_DIR SELECTION FILE\n"
@@ -17,44 +10,35 @@ static const char USAGE[] =
     "  FILE       the selected cells as raw bytes, in C order and native byte order\n"
     "  --outer    each list selects along its own axis, as with oindex\n";
 
-static bool read_to_file(const zarr_array *array, const chunk_set *objects, const char *file,
-                         zarrplan_error *error) {
-  const size_t size = zarrplan_copier_request_size(objects->copier);
-  bytes request = {0};
-  bool ok = bytes_extend(&request, size, error) && read_selection(array, objects, &request, error);
-  if (ok) {
-    dtype_convert(&array->meta.type, &request);
-    ok = file_write(fopen(file, "wb"), &request, error) || fail_in(error, file);
-  }
-  bytes_free(&request);
-  return ok;
+static bool read_to_file(job *self, const char *file) {
+  bytes *cells = &self->request;
+  if (!bytes_resize(cells, cells->size)) return fail_in("selection");
+  if (!read_steps(self, 0, zarrplan_read_step_count(self->read))) return false;
+  FILE *stream = fopen(file, "wb");
+  const bool written = stream && fwrite(cells->data, 1, cells->size, stream) == cells->size;
+  return (stream && fclose(stream) == 0 && written) || fail_errno() || fail_in(file);
 }
 
-static bool load_request(const char *file, size_t size, bytes *out, zarrplan_error *error) {
+static bool load_request(const char *file, size_t size, bytes *out) {
   struct stat status;
-  bool ok;
   if (stat(file, &status) == 0 && S_ISREG(status.st_mode) && (uintmax_t)status.st_size != size) {
-    ok = fail(error, "wrong size: it has %jd bytes, but the selection needs %zu",
-              (intmax_t)status.st_size, size);
-  } else {
-    /* The size of a pipe shows only by reading it. */
-    ok = file_read(file, size, out, error) &&
-         (out->size == size || fail(error, "wrong size: it has %s than the selection's %zu bytes",
-                                    out->size < size ? "fewer" : "more", size));
+    return fail("wrong size: it has %jd bytes, but the selection needs %zu",
+                (intmax_t)status.st_size, size);
   }
-  return ok || fail_in(error, file);
+  *out = (bytes){0};
+  if (!file_read(file, size, out)) return false; /* the size of a pipe shows only by reading it */
+  return out->size == size || fail("wrong size: it has %s than the selection's %zu bytes",
+                                   out->size < size ? "fewer" : "more", size);
 }
 
-static bool write_from_file(const zarr_array *array, const chunk_set *objects, const char *file,
-                            zarrplan_error *error) {
-  bytes request = {0};
-  bool ok = load_request(file, zarrplan_copier_request_size(objects->copier), &request, error);
-  if (ok) {
-    dtype_convert(&array->meta.type, &request);
-    ok = write_selection(array, objects, &request, error);
+static bool write_from_file(job *self, const char *file) {
+  zarrplan_extension type;
+  if (!load_request(file, self->request.size, &self->request)) return fail_in(file);
+  if (!OK(zarrplan_layout_data_type(self->layout, &type, &failure))) return false;
+  if (strcmp(type.name, "bool") == 0) { /* TensorStore refuses a chunk with any but 0 and 1 */
+    for (size_t i = 0; i < self->request.size; i++) self->request.data[i] = !!self->request.data[i];
   }
-  bytes_free(&request);
-  return ok;
+  return write_parts(self);
 }
 
 int main(int argc, char **argv) {
@@ -67,17 +51,10 @@ int main(int argc, char **argv) {
     fputs(USAGE, stderr);
     return 2;
   }
-  const char *directory = arguments[1], *selection = arguments[2], *file = arguments[3];
-  const uint32_t mode = outer ? ZARRPLAN_SELECT_OUTER : ZARRPLAN_SELECT_NUMPY;
-
-  zarrplan_error error = {0};
-  zarr_array array;
-  chunk_set objects = {0};
-  const bool ok = array_open(directory, &array, &error) &&
-                  array_select(&array, selection, mode, &objects, &error) &&
-                  (writing ? write_from_file : read_to_file)(&array, &objects, file, &error);
-  if (!ok) fprintf(stderr, "zarr_io: %s\n", error.message);
-  chunk_set_free(&objects);
-  array_close(&array);
+  job self;
+  const bool ok = job_open(arguments[1], arguments[2], outer, writing, &self) &&
+                  (writing ? write_from_file : read_to_file)(&self, arguments[3]);
+  if (!ok) fprintf(stderr, "zarr_io: %s\n", failure.message);
+  job_close(&self);
   return ok ? 0 : 1;
 }

@@ -1,101 +1,80 @@
-#define _POSIX_C_SOURCE 200809L
-#include "staging.h"
+/* A reader sees each file whole, old or new, after a crash too. Nothing is locked, so two writers
+ * must not share an object, and a crash may leave some files new and the others old. */
+#include "zarr_io.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char TEMPLATE[] = ".partial-XXXXXX";
-
+/* A directory, or a temporary file whose name is that of its target and SUFFIX. */
 typedef struct created {
   struct created *older;
-  bool is_directory;
+  bool is_file;
   char name[];
 } created;
 
+static const char SUFFIX[] = ".partial-XXXXXX";
+static created *newest;
+static mode_t creation_mask;
 static volatile sig_atomic_t interrupted;
 
 static void note_interrupt(int signal_number) { interrupted = signal_number; }
 
-staging staging_begin(void) {
+void staging_begin(void) {
   const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
   sigaction(SIGINT, &action, NULL);
   sigaction(SIGTERM, &action, NULL);
   signal(SIGXFSZ, SIG_IGN); /* a file size limit becomes an ordinary write error */
-  const mode_t mask = umask(0);
-  umask(mask);
-  return (staging){.file_mode = 0666 & ~mask};
+  umask(creation_mask = umask(0));
 }
 
-/* The record comes first, so that nothing is ever created without one. */
-static created *remember(staging *self, const char *name, bool is_directory,
-                         zarrplan_error *error) {
-  created *entry = allocate(1, sizeof *entry + strlen(name) + sizeof TEMPLATE, error);
-  if (!entry) return NULL;
-  entry->older = self->newest;
-  entry->is_directory = is_directory;
-  strcat(strcpy(entry->name, name), is_directory ? "" : TEMPLATE);
-  return self->newest = entry;
+/* Makes a file, or a directory if `file` is NULL, after any parents that are missing. */
+static bool create(const char *name, int *file) {
+  char parent[PATH_SIZE], *slash = strrchr(strcpy(parent, name), '/');
+  if (slash) *slash = '\0';
+  if (slash && *parent && access(parent, F_OK) != 0 && !create(parent, NULL)) return false;
+
+  created *entry = allocate(1, sizeof *entry + strlen(name) + sizeof SUFFIX);
+  if (!entry) return false;
+  *entry = (created){newest, file != NULL};
+  strcat(strcpy(entry->name, name), file ? SUFFIX : "");
+  const bool made = file ? (*file = mkstemp(entry->name)) >= 0 : mkdir(name, 0777) == 0;
+  const bool ok = made || (!file && errno == EEXIST) || fail_errno(); /* another writer made it */
+  if (made) newest = entry;
+  else free(entry);
+  return ok;
 }
 
-static void forget_newest(staging *self) {
-  created *entry = self->newest;
-  self->newest = entry->older;
-  free(entry);
-}
-
-static bool make_parents(staging *self, path target, zarrplan_error *error) {
-  char *slash = strrchr(target.text, '/');
-  if (!slash || slash == target.text) return true;
-  *slash = '\0';
-  if (access(target.text, F_OK) == 0) return true;
-  if (!make_parents(self, target, error) || !remember(self, target.text, true, error)) return false;
-  if (mkdir(target.text, 0777) == 0) return true;
-  const bool made_by_another = errno == EEXIST || fail_errno(error);
-  forget_newest(self);
-  return made_by_another;
-}
-
-bool staging_put(staging *self, const path *target, const bytes *data, zarrplan_error *error) {
-  if (interrupted) return fail(error, "interrupted");
-  mode_t mode = self->file_mode;
+bool staging_put(const char *path, bytes data) {
+  if (interrupted) return fail("interrupted");
   struct stat old;
-  if (stat(target->text, &old) == 0) {
-    if (!S_ISREG(old.st_mode)) return fail(error, "not a regular file"); /* rename would fail */
-    mode = old.st_mode & 0777;
-  } else if (!make_parents(self, *target, error)) {
-    return false;
+  const bool exists = stat(path, &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) return fail("not a regular file"); /* rename would fail */
+  int file;
+  if (!create(path, &file)) return false;
+  bool ok = fchmod(file, exists ? old.st_mode & 0777 : 0666 & ~creation_mask) == 0;
+  for (size_t at = 0; ok && at < data.size;) {
+    const ssize_t written = write(file, data.data + at, data.size - at);
+    ok = written > 0;
+    at += (size_t)written;
   }
-
-  created *temporary = remember(self, target->text, false, error);
-  if (!temporary) return false;
-  const int file = mkstemp(temporary->name);
-  if (file < 0) {
-    fail_errno(error);
-    forget_newest(self);
-    return false;
-  }
-  return file_write(fdopen(file, "wb"), data, error) &&
-         (chmod(temporary->name, mode) == 0 || fail_errno(error));
+  ok = (ok && fsync(file) == 0) || fail_errno();
+  return (close(file) == 0 || fail_errno()) && ok;
 }
 
-bool staging_commit(staging *self, zarrplan_error *error) {
-  for (; self->newest; forget_newest(self)) {
-    if (self->newest->is_directory) continue;
-    const char *temporary = self->newest->name;
-    path target = {{0}};
-    memcpy(target.text, temporary, strlen(temporary) - strlen(TEMPLATE));
-    if (rename(temporary, target.text) != 0) {
-      fail(error, "cannot rename, so the write may be incomplete: %s", strerror(errno));
-      return fail_in(error, target.text);
-    }
-  }
-  return true;
+static bool rename_to_target(const char *name) {
+  char target[PATH_SIZE] = "";
+  memcpy(target, name, strlen(name) - strlen(SUFFIX));
+  if (rename(name, target) == 0) return true;
+  fail("cannot rename, so the write may be incomplete: %s", strerror(errno));
+  return fail_in(target);
 }
 
-void staging_end(staging *self) {
-  for (; self->newest; forget_newest(self)) remove(self->newest->name);
+bool staging_end(bool commit) {
+  for (created *entry; (entry = newest); free(entry)) {
+    newest = entry->older;
+    if (commit && entry->is_file) commit = rename_to_target(entry->name);
+    if (!commit) remove(entry->name);
+  }
+  return commit;
 }

@@ -1,144 +1,102 @@
-#include "write.h"
+#include "zarr_io.h"
 
-#include <stdlib.h>
-#include <string.h>
+static bool rewrite(const job *self, const zarrplan_write *write, int64_t number, bytes source,
+                    bytes *out);
 
-#include "shard.h"
-#include "staging.h"
-
-typedef struct writer {
-  const zarr_array *array;
-  const bytes *request;
-  zarrplan_error *error;
-} writer;
-
-static bool encode_row(const writer *w, const chunk_set *set, int64_t row, source old, bytes *out);
-
-/* Whether the request replaces every cell of the row's chunk, so that the old one is not needed. */
-static bool is_covered(const writer *w, const chunk_set *set, int64_t row, bool *out) {
-  uint8_t coverage = ZARRPLAN_COVERAGE_PARTIAL;
-  const bool ok = OK(zarrplan_partition_coverage(set->partition, row, 1, &coverage, w->error));
-  *out = coverage != ZARRPLAN_COVERAGE_PARTIAL;
+/* Joins what the library says that the new shard is made of. */
+static bool assemble(const zarrplan_write *inner, size_t count, const bytes *bodies,
+                     const int64_t *sizes, bytes old, size_t index_size, bytes *out) {
+  size_t length = index_size / 16 + 2;
+  const bytes index = {allocate(index_size, 1), index_size};
+  zarrplan_segment *segments = allocate(length, sizeof *segments);
+  bool ok = index.data && segments &&
+            OK(zarrplan_write_assemble(inner, count, sizes, index.data, index.size, segments,
+                                       length, &length, &failure));
+  uint64_t total = 0;
+  for (size_t i = 0; ok && i < length; i++) total += segments[i].size;
+  ok = ok && bytes_resize(out, total);
+  for (size_t i = 0, at = 0; ok && i < length; at += segments[i++].size) {
+    const int64_t source = segments[i].source;
+    const bytes from = source >= 0 ? bodies[source] : source == ZARRPLAN_SEGMENT_OLD ? old : index;
+    memcpy(out->data + at, from.data + segments[i].offset, segments[i].size);
+  }
+  free(segments);
+  free(index.data);
   return ok;
 }
 
-/* The chunk as it is before the write, in memory that may be changed. */
-static bool load_chunk(const writer *w, const chunk_set *set, int64_t row, source old, bytes *out) {
-  const metadata *meta = &w->array->meta;
-  size_t size;
-  if (!OK(zarrplan_copier_chunk_size(set->copier, row, &size, w->error))) return false;
-  if (old.present) {
-    return source_fetch(old, out, w->error) &&
-           chain_decode(&meta->chains[set->level], out, size, w->error) &&
-           bytes_reserve(out, 0, w->error);
+/* Replaces the decoded `shard`. Inner chunks that the write leaves alone are never decoded. */
+static bool change_shard(const job *self, const zarrplan_write *write, int64_t number,
+                         zarrplan_part part, bytes *shard) {
+  const bytes old = *shard;
+  const int64_t size = old.data ? (int64_t)old.size : -1;
+  if (old.data && size < part.index_size) return fail("truncated shard: it cannot hold its index");
+  const int64_t index_at = part.index_offset < 0 ? size + part.index_offset : 0;
+  const bytes index = old.data ? bytes_slice(old, index_at, part.index_size) : old;
+  zarrplan_write *inner;
+  if (!OK(zarrplan_write_open(write, number, index.data, index.size, size, &inner, &failure))) {
+    return false;
   }
-  bool covered;
-  if (!is_covered(w, set, row, &covered) || !bytes_extend(out, size, w->error)) return false;
-  for (size_t at = 0; !covered && at < size; at += meta->type.size) {
-    memcpy(out->data + at, meta->fill, meta->type.size);
+  const size_t count = (size_t)zarrplan_write_part_count(inner);
+  bytes *bodies = allocate(count, sizeof *bodies);
+  int64_t *sizes = allocate(count, sizeof *sizes);
+  bool ok = bodies && sizes;
+  for (size_t i = 0; ok && i < count; i++) {
+    ok = rewrite(self, inner, (int64_t)i, old, &bodies[i]);
+    sizes[i] = (int64_t)bodies[i].size;
   }
-  return true;
-}
-
-static bool build_chunk(const writer *w, const chunk_set *set, int64_t row, source old,
-                        bytes *out) {
-  return load_chunk(w, set, row, old, out) &&
-         OK(zarrplan_copier_scatter(set->copier, row, out->data, out->size, w->request->data,
-                                    w->request->size, w->error)) &&
-         OK(zarrplan_copier_pad(set->copier, row, w->array->meta.fill, out->data, out->size,
-                                w->error));
-}
-
-/* Gives each slot its row (-1 if untouched) and its old chunk (absent if covered). */
-static bool survey_slots(const writer *w, const open_shard *shard, int64_t *rows, source *parts) {
-  for (size_t slot = 0; slot < shard->slot_count; slot++) {
-    rows[slot] = -1;
-    parts[slot] = shard_part(shard, slot);
-  }
-  for (int64_t row = 0; row < shard->inner.rows; row++) {
-    bool covered;
-    if (!is_covered(w, &shard->inner, row, &covered)) return false;
-    rows[shard->slot_of_row[row]] = row;
-    if (covered) parts[shard->slot_of_row[row]].present = false;
-  }
-  return true;
-}
-
-/* Appends a slot's chunk and notes its new range. An untouched one is copied, still encoded. */
-static bool append_slot(const writer *w, open_shard *shard, size_t slot, int64_t row, source old,
-                        bytes *out) {
-  shard->offsets[slot] = shard->sizes[slot] = -1;
-  if (row < 0 && !old.present) return true;
-  bytes body = {0};
-  bool ok = row < 0 ? source_fetch(old, &body, w->error)
-                    : encode_row(w, &shard->inner, row, old, &body);
-  shard->offsets[slot] = (int64_t)out->size;
-  shard->sizes[slot] = (int64_t)body.size;
-  ok = ok && bytes_append(out, body.data, body.size, w->error);
-  bytes_free(&body);
+  *shard = (bytes){0};
+  ok = ok && assemble(inner, count, bodies, sizes, old, (size_t)part.index_size, shard);
+  for (size_t i = 0; bodies && i < count; i++) free(bodies[i].data);
+  free(bodies);
+  free(sizes);
+  free(old.data);
+  zarrplan_write_free(inner);
   return ok;
 }
 
-static bool pack_shard(const writer *w, open_shard *shard, bytes *out) {
-  const size_t slots = shard->slot_count, index_size = shard->index_size;
-  int64_t *rows = allocate(slots, sizeof *rows, w->error);
-  source *parts = allocate(slots, sizeof *parts, w->error);
-  bytes fetched = {0};
-  bool ok = rows && parts && survey_slots(w, shard, rows, parts) &&
-            source_prefetch(slots, parts, &fetched, w->error) &&
-            bytes_extend(out, shard->index_first ? index_size : 0, w->error);
-  for (size_t slot = 0; ok && slot < slots; slot++) {
-    ok = append_slot(w, shard, slot, rows[slot], parts[slot], out);
+/* Gives a part's new encoded bytes. `source` is its stored object, or the shard that it is in. */
+static bool rewrite(const job *self, const zarrplan_write *write, int64_t number, bytes source,
+                    bytes *out) {
+  zarrplan_part part;
+  if (!OK(zarrplan_write_part(write, number, &part, &failure))) return false;
+  const bool is_shard = part.kind == ZARRPLAN_PART_SHARD, has_old = part.needs_old && source.data;
+  if (has_old && part.level > 0) source = bytes_slice(source, part.offset, part.size);
+  bool ok = !has_old || decode(self, part.level, source, is_shard ? -1 : part.chunk_size, out);
+  if (is_shard) {
+    ok = ok && change_shard(self, write, number, part, out);
+  } else {
+    /* A chunk of fill values is stored too, so that a write never deletes. */
+    ok = ok && bytes_resize(out, part.chunk_size) &&
+         OK(zarrplan_write_chunk(write, number, has_old, out->data, out->size, self->request.data,
+                                 self->request.size, NULL, &failure));
   }
-  const size_t index_at = shard->index_first ? 0 : out->size;
-  ok = ok && bytes_extend(out, shard->index_first ? 0 : index_size, w->error) &&
-       OK(zarrplan_shard_encode_index(shard->handle, slots, shard->offsets, shard->sizes,
-                                      out->data + index_at, index_size, w->error));
-  bytes_free(&fetched);
-  free(parts);
-  free(rows);
-  return ok;
+  return ok && encode(self, part.level, out);
 }
 
-static bool build_shard(const writer *w, const chunk_set *set, int64_t row, source old,
-                        bytes *out) {
-  open_shard shard;
-  const bool ok = shard_open(w->array, set, row, old, &shard, w->error) &&
-                  pack_shard(w, &shard, out);
-  shard_close(&shard);
-  return ok;
-}
-
-static bool encode_row(const writer *w, const chunk_set *set, int64_t row, source old, bytes *out) {
-  const metadata *meta = &w->array->meta;
-  return (set->level < meta->shard_levels ? build_shard : build_chunk)(w, set, row, old, out) &&
-         chain_encode(&meta->chains[set->level], out, w->error);
-}
-
-static bool stage_object(const writer *w, const chunk_set *objects, int64_t row, staging *staged) {
-  path file;
-  if (!array_object_path(w->array, objects, row, &file, w->error)) return false;
-  source old = {0};
-  bytes encoded = {0};
-  bool covered;
-  const bool ok = is_covered(w, objects, row, &covered) &&
-                  (covered || source_open(file.text, &old, w->error)) &&
-                  encode_row(w, objects, row, old, &encoded) &&
-                  staging_put(staged, &file, &encoded, w->error);
-  bytes_free(&encoded);
-  source_close(&old);
-  return ok || fail_in(w->error, file.text);
-}
-
-bool write_selection(const zarr_array *array, const chunk_set *objects, const bytes *request,
-                     zarrplan_error *error) {
-  const writer w = {array, request, error};
-  staging staged = staging_begin();
-  bool ok = true;
-  for (int64_t row = 0; ok && row < objects->rows; row++) {
-    ok = stage_object(&w, objects, row, &staged);
+static bool stage_object(const job *self, int64_t number) {
+  zarrplan_part part;
+  char key[PATH_SIZE], path[PATH_SIZE];
+  if (!OK(zarrplan_write_part(self->write, number, &part, &failure)) ||
+      !OK(zarrplan_write_key(self->write, number, key, sizeof key, NULL, &failure)) ||
+      !path_join(self->directory, key, path)) {
+    return false;
   }
-  ok = ok && staging_commit(&staged, error);
-  staging_end(&staged);
-  return ok;
+  object stored = {.file = -1};
+  bytes old = {0}, new = {0};
+  const bool ok = (!part.needs_old || object_open(path, &stored)) &&
+                  object_get(stored, 0, -1, &old) &&
+                  rewrite(self, self->write, number, old, &new) && staging_put(path, new);
+  object_close(stored);
+  free(old.data);
+  free(new.data);
+  return ok || fail_in(path);
+}
+
+bool write_parts(const job *self) {
+  staging_begin();
+  for (int64_t i = 0; i < zarrplan_write_part_count(self->write); i++) {
+    if (!stage_object(self, i)) return staging_end(false);
+  }
+  return staging_end(true);
 }
