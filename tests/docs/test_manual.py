@@ -1,4 +1,4 @@
-"""The manual is true: its C programs print what it says, and its links and C names exist."""
+"""The manual is true: its programs print what it says, and its links and C names exist."""
 
 import os
 import re
@@ -14,6 +14,10 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 # Its programs are built against an installed library, by tests/install.
 INSTALL_PAGE = ROOT / "docs/install.md"
 
+COMPILERS = {
+    "c": [*shlex.split(os.environ.get("CC", "cc")), "-std=c11"],
+    "cpp": [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17"],
+}
 BLOCK = re.compile(r"^```(?P<language>.*)\n(?P<body>(?s:.*?))^```$", re.MULTILINE)
 
 
@@ -26,15 +30,17 @@ def prose(page):
 
 
 def programs():
-    """Each C block, with the text block that directly follows it, or None."""
+    """Each C or C++ block, with the text block that directly follows it, or None."""
     for page in PAGES:
         text = page.read_text()
         for block in BLOCK.finditer(text):
-            if block["language"] == "c" and page != INSTALL_PAGE:
+            if block["language"] in COMPILERS and page != INSTALL_PAGE:
                 after = BLOCK.match(text[block.end() :].lstrip())
                 output = after["body"] if after and after["language"] == "text" else None
                 line = text.count("\n", 0, block.start()) + 1
-                yield pytest.param(block["body"], output, id=f"{name(page)}:{line}")
+                yield pytest.param(
+                    block["language"], block["body"], output, id=f"{name(page)}:{line}"
+                )
 
 
 PROGRAMS = list(programs())
@@ -49,13 +55,13 @@ def run(*command):
     return done.stdout
 
 
-@pytest.mark.parametrize(("source", "output"), PROGRAMS)
-def test_a_c_program_prints_what_follows_it(source, output, tmp_path):
-    assert output is not None, "a C block must be followed directly by a text block, its output"
-    path, program = tmp_path / "snippet.c", tmp_path / "snippet"
+@pytest.mark.parametrize(("language", "source", "output"), PROGRAMS)
+def test_a_program_prints_what_follows_it(language, source, output, tmp_path):
+    assert output is not None, "a program must be followed directly by a text block, its output"
+    path, program = tmp_path / f"snippet.{language}", tmp_path / "snippet"
     path.write_text(source)
-    compiler, directory = shlex.split(os.environ.get("CC", "cc")), LIBRARY.resolve().parent
-    flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Iinclude"]
+    compiler, directory = COMPILERS[language], LIBRARY.resolve().parent
+    flags = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Iinclude"]
     run(*compiler, *flags, "-o", program, path, LIBRARY.resolve(), f"-Wl,-rpath,{directory}")
     assert run(program) == output
 
@@ -79,7 +85,7 @@ def test_relative_links_lead_somewhere(page):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_c_functions_named_in_prose_are_in_the_header(page):
     declared = set(re.findall(r"\w+", (ROOT / "include/zarrplan.h").read_text()))
-    nouns = "grid|layout|transform|plan|partition|projection|copier|shard|ranges"
+    nouns = "grid|layout|transform|plan|partition|projection|copier|shard|ranges|read|write"
     named = re.findall(rf"`((?:zarrplan_)?(?:{nouns})_\w*[a-z])`", prose(page))
     missing = {each for each in named if not {each, f"zarrplan_{each}"} & declared}
     assert not missing
