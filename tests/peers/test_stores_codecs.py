@@ -117,7 +117,7 @@ def test_data_that_does_not_compress(tmp_path, rng, codec, size):
     ],
 )
 def test_blosc_follows_its_configuration(tmp_path, metadata, flags, item_size):
-    """The header has the compressor in the top three bits of its flags, and the shuffle in 0 and 2."""
+    """The flags have the compressor in their top three bits, and the shuffle in bits 0 and 2."""
     write(create(tmp_path, metadata), "", np.ones(999, np.int32))
     header = next(tmp_path.rglob("0")).read_bytes()
     assert (header[2] & 0b11100101, header[3]) == (flags, item_size)

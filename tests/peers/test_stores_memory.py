@@ -1,6 +1,6 @@
 """The examples free what they take, and store no byte that they did not set.
 
-Valgrind is slow to start, so test_stores_refusals.py looks for leaks with the sanitizer's allocator.
+Valgrind is slow to start, so refusals are checked with the sanitizer's allocator instead.
 """
 
 import shutil
