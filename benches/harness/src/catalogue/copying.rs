@@ -32,12 +32,15 @@ pub fn neighbours() -> Vec<Workload> {
     ]
 }
 
-/// Only a transfer swaps bytes, so each is compared with the same transfer when it need not.
+/// Only a transfer swaps bytes, so each is compared with the same transfer when it need not, and
+/// that with the plain copy.
 pub fn swapping() -> Vec<Workload> {
     let swap = |plain: Workload| {
         let case = &plain.claims[0].subject.case;
-        let (swapped, native) = (Run::new(Ours::ReadSwapped, case), runs(&[Ours::Read], case));
-        Workload::new(format!("swap-{}", plain.name)).claim(&swapped, Cost(native), AtMost(1.3))
+        let read = Run::new(Ours::Read, case);
+        Workload::new(format!("swap-{}", plain.name))
+            .claim(&Run::new(Ours::ReadSwapped, case), Cost(vec![read.clone()]), AtMost(1.3))
+            .claim(&read, Cost(runs(&[Ours::Gather], case)), None)
     };
     targets().into_iter().map(swap).collect()
 }

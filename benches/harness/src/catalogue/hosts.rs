@@ -41,11 +41,14 @@ pub fn projections() -> Vec<Workload> {
     (1..).zip(headline()).map(walk).collect()
 }
 
+/// About a thousand chunks each, since zarr takes up to a millisecond to write one.
 pub fn adapter() -> Vec<Workload> {
+    let [all, ..] = headline();
+    let points = Grid::cube(2, 400, 10).select(Pick::Points(1500));
     let mut workloads = Vec::new();
-    for ((number, case), shard) in (1..).zip(headline()).zip([50, 64, 100]) {
-        workloads.push(end_to_end(format!("adapter-P{number}"), &case));
-        workloads.push(end_to_end(format!("adapter-P{number}-sharded"), &case.with_shards(shard)));
+    for (name, case, shard) in [("all", all, 50), ("points", points, 100)] {
+        workloads.push(end_to_end(format!("adapter-{name}"), &case));
+        workloads.push(end_to_end(format!("adapter-{name}-sharded"), &case.with_shards(shard)));
     }
     workloads
 }
