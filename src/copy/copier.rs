@@ -2,8 +2,10 @@
 
 use super::layout::{RequestLayout, scale_extents};
 use super::nest::{Nest, Offsets};
+use super::usual::UsualRow;
 use crate::check;
 use crate::error::{Result, error};
+use crate::grid::AxisChunk;
 use crate::kernel::{Dims, PerAxis, write};
 use crate::partition::{Partition, Row};
 
@@ -69,6 +71,7 @@ pub struct Copier {
     chunk_order: Dims<usize>,
     pub(super) clipped_chunks: bool,
     pub(super) request: RequestLayout,
+    pub(super) usual: Option<Box<UsualRow>>,
 }
 
 impl Copier {
@@ -83,19 +86,25 @@ impl Copier {
         if let Some(order) = layout.chunk_order {
             check::permutation("the chunk order", order, rank)?;
         }
-        Ok(Self {
+        let mut copier = Self {
             request: RequestLayout::new(shape, item_size, layout.request_strides)?,
             chunk_order: layout.chunk_order.map_or_else(|| (0..rank).collect(), Dims::from_slice),
             partition: partition.clone(),
             item_size,
             clipped_chunks: layout.clipped_chunks,
-        })
+            usual: None,
+        };
+        copier.usual = UsualRow::new(&copier);
+        Ok(copier)
     }
 
     /// The same layouts, for a partition of the same request.
     pub(super) fn rebound(&self, partition: &Partition) -> Self {
         let (chunk_order, request) = (self.chunk_order.clone(), self.request.clone());
-        Self { partition: partition.clone(), chunk_order, request, ..*self }
+        let mut copier =
+            Self { partition: partition.clone(), chunk_order, request, usual: None, ..*self };
+        copier.usual = UsualRow::new(&copier);
+        copier
     }
 
     /// The bytes of one cell.
@@ -117,10 +126,14 @@ impl Copier {
     #[inline(always)]
     pub(super) fn chunk_strides(&self, row: Row, strides: &mut PerAxis<i64>) -> Result<usize> {
         write::append(strides, self.chunk_order.iter().map(|_| 0));
-        row.for_each_chunk(|axis, chunk| {
-            strides[axis] = if self.clipped_chunks { chunk.data_size } else { chunk.codec_size };
-        });
+        row.for_each_chunk(|axis, chunk| strides[axis] = self.extent(chunk));
         scale_extents(&self.chunk_order, self.item_size, strides)
+    }
+
+    /// Of a chunk buffer on one axis.
+    #[inline(always)]
+    pub(super) fn extent(&self, chunk: AxisChunk) -> i64 {
+        if self.clipped_chunks { chunk.data_size } else { chunk.codec_size }
     }
 
     /// A nest without loops, whose offsets count from each buffer's lowest address.

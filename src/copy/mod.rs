@@ -19,6 +19,7 @@ mod raw;
 mod reach;
 mod runs;
 mod split;
+mod usual;
 
 pub use array::{ArrayGather, ArrayScatter, RowCells};
 pub(crate) use buffer::Buffer;

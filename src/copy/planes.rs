@@ -9,21 +9,24 @@ use arrayvec::ArrayVec;
 
 use super::Buffer;
 use super::nest::{Loop, Nest, Offsets, Operation};
+use super::reach::Reach;
 use crate::error::Result;
 use crate::kernel::arch::vectorized;
 use crate::kernel::plane::{
-    ByteSpan, Bytes, Cursor, Even, Item, MaskWord, Masked, Planes, Shift, Steps, copy_masked,
-    copy_planes, copy_spans,
+    Ahead, ByteSpan, Bytes, Cursor, Even, Item, MaskWord, Masked, Planes, Shift, Steps,
+    copy_masked, copy_planes, copy_spans,
 };
 use crate::kernel::{BLOCK, write};
 use crate::partition::{Part, Spacing};
 
 /// Planes of up to this many lines are joined.
 const FEW_LINES: usize = BLOCK / 4;
+/// A request of up to this many bytes, and its cells in the chunks, are taken to be in a cache.
+const CACHED: usize = 512 << 10;
 /// The spans or words that are decoded at once.
 const BATCH: usize = BLOCK / 2;
 
-impl Nest<'_> {
+impl<'a> Nest<'a> {
     /// Checks that the cells lie in both buffers, and then moves them. The nest is used up.
     ///
     /// # Safety
@@ -58,38 +61,78 @@ impl Nest<'_> {
         target: Buffer,
     ) -> Result<()> {
         let op = if TO_CHUNK { Operation::Scatter } else { Operation::Gather };
-        if TO_CHUNK {
+        let reach = self.loose_reach();
+        self.check_reach(reach, op, source, target)?;
+        let request_size = if TO_CHUNK { source.size } else { target.size };
+        let inner = self.take_inner(op, bytes, reach, request_size);
+        let at = Cursor { source: source.start, target: target.start } + op.orient(self.start);
+        // SAFETY: these are the nest's cells, which lie in the buffers.
+        unsafe {
+            match self.as_plane(&inner, op) {
+                Some(plane) => copy_planes(at, &plane),
+                None => Walk { nest: self, op, at, inner: &inner }.copy(),
+            }
+        }
+        Ok(())
+    }
+
+    /// What [`Self::copy`] would hand the kernel, if that is one plane of even steps, and its start.
+    #[inline(never)]
+    pub(super) fn only_plane(
+        &mut self,
+        op: Operation,
+        bytes: Bytes,
+        request_size: usize,
+    ) -> Option<(Shift, Planes<'static>)> {
+        let inner = self.take_inner(op, bytes, self.loose_reach(), request_size);
+        Some((op.orient(self.start), self.as_plane(&inner, op)?))
+    }
+
+    #[inline(always)]
+    fn as_plane(&self, inner: &Inner, op: Operation) -> Option<Planes<'static>> {
+        let Inner { item, items, lines, .. } = inner;
+        let steps = |of| Steps::Even(even(of, op));
+        (self.loops.is_empty() && items.list.is_none() && lines.list.is_none()).then(|| Planes {
+            planes: Even::ONCE,
+            lines: steps(lines),
+            items: steps(items),
+            item: *item,
+        })
+    }
+
+    /// Arranges the loops, and removes those that a kernel takes.
+    #[inline(always)]
+    fn take_inner(
+        &mut self,
+        op: Operation,
+        bytes: Bytes,
+        reach: Reach,
+        request_size: usize,
+    ) -> Inner<'a> {
+        if op.writes_chunk() {
             self.skip_overwritten();
         }
-        let reach = self.check_reach(op, source, target)?;
         self.arrange(op);
-
         let size = self.item_size;
         let is_one_value = op.orient(reach.low).source == op.orient(reach.high).source
             && !matches!(bytes, Bytes::Swapped(_));
-        let dense = match (is_one_value, TO_CHUNK) {
+        let dense = match (is_one_value, op.writes_chunk()) {
             (false, _) => Offsets { chunk: size, request: size },
             (true, false) => Offsets { chunk: 0, request: size },
             (true, true) => Offsets { chunk: size, request: 0 },
         };
         let width = (size * self.fold(dense)) as usize;
-        let item = Item { width, period: if is_one_value { size as usize } else { width }, bytes };
-
+        let ahead = match (request_size > CACHED, op.writes_chunk()) {
+            (false, _) => Ahead::Nothing,
+            (true, false) => Ahead::Target,
+            (true, true) => Ahead::Source,
+        };
+        let period = if is_one_value { size as usize } else { width };
         let once = Loop::even(1, Offsets::default());
         let items = self.loops.pop().unwrap_or(once);
         let is_transposed = self.face_source(&items, op);
         let lines = self.loops.pop().unwrap_or(once);
-        let at = Cursor { source: source.start, target: target.start } + op.orient(self.start);
-        // SAFETY: these are the nest's cells, which lie in the buffers.
-        unsafe {
-            if self.loops.is_empty() && items.list.is_none() && lines.list.is_none() {
-                let [lines, items] = [lines, items].map(|each| Steps::Even(even(&each, op)));
-                copy_planes(at, &Planes { planes: Even::ONCE, lines, items, item });
-            } else {
-                Walk { nest: self, op, at, item, lines, is_transposed }.copy(&items);
-            }
-        }
-        Ok(())
+        Inner { item: Item { width, period, bytes, ahead }, items, lines, is_transposed }
     }
 
     /// If some loop is denser in the source than `items` is, makes the densest the innermost of the
@@ -112,22 +155,28 @@ fn even(of: &Loop, op: Operation) -> Even {
     Even { count: of.count as usize, step: op.orient(of.step) }
 }
 
-/// An arranged nest, less its two innermost loops.
-struct Walk<'a> {
-    nest: &'a Nest<'a>,
-    op: Operation,
-    at: Cursor,
+/// The innermost loops of an arranged nest.
+struct Inner<'a> {
     item: Item,
+    items: Loop<'a>,
     lines: Loop<'a>,
     is_transposed: bool,
 }
 
+/// Those loops, within the rest of their nest.
+struct Walk<'a> {
+    nest: &'a Nest<'a>,
+    inner: &'a Inner<'a>,
+    op: Operation,
+    at: Cursor,
+}
+
 impl Walk<'_> {
     /// # Safety
-    /// With these items, the loops name cells as [`copy_planes`] needs them.
+    /// The loops name cells as [`copy_planes`] needs them.
     #[inline(never)]
-    unsafe fn copy(&self, items: &Loop) {
-        let item = self.item;
+    unsafe fn copy(&self) {
+        let (item, items) = (self.inner.item, &self.inner.items);
         let list = items.list.filter(|_| item.period == item.width);
         let dense = Offsets { chunk: item.width as i64, request: item.width as i64 };
         let step = |chunk| Offsets { chunk, ..items.step };
@@ -154,7 +203,7 @@ impl Walk<'_> {
         let (op, source_is_spread) = (self.op, !self.op.writes_chunk());
         let flush = |words: &[MaskWord]| {
             self.for_each_plane(&mut |at, lines| {
-                let (step, item) = (op.orient(step), self.item);
+                let (step, item) = (op.orient(step), self.inner.item);
                 // SAFETY: by the caller.
                 unsafe { copy_masked(at, &Masked { lines, words, step, source_is_spread, item }) };
             });
@@ -191,7 +240,7 @@ impl Walk<'_> {
     /// As for [`Self::copy`], for spans of items that are adjacent on both sides.
     #[inline(never)]
     unsafe fn copy_spans(&self, part: Part) {
-        let Item { width, bytes, .. } = self.item;
+        let Item { width, bytes, .. } = self.inner.item;
         let flush = |spans: &[ByteSpan]| {
             // SAFETY: by the caller.
             self.for_each_plane(&mut |at, lines| unsafe { copy_spans(at, lines, spans, bytes) });
@@ -254,10 +303,14 @@ impl Walk<'_> {
 
     /// Hands `visit` all the loops around lines of so many items, as planes of lines.
     fn for_each_lines(&self, items: usize, visit: &mut dyn FnMut(Cursor, Even, Steps)) {
-        self.for_each_steps(&self.lines, &mut |start, lines| {
+        self.for_each_steps(&self.inner.lines, &mut |start, lines| {
             let is_narrow = matches!(lines, Steps::Even(lines) if Planes::is_narrow(lines, items));
             let (at, outer) = (self.at + start, self.nest.loops.as_slice());
-            if !(outer.is_empty() || self.is_transposed || is_narrow || lines.count() > FEW_LINES) {
+            if !(outer.is_empty()
+                || self.inner.is_transposed
+                || is_narrow
+                || lines.count() > FEW_LINES)
+            {
                 return self.join_planes(lines, &mut |lines| visit(at, Even::ONCE, lines));
             }
             let (planes, outer) = match outer.split_last() {

@@ -62,6 +62,28 @@ impl Copier {
             let chunk = if op == Gather { source } else { target };
             prefetch_bytes(chunk.start, if chunk.size <= HEAD { chunk.size } else { 0 });
         }
+        let usual = self.usual.as_deref();
+        let Some((usual, shift)) =
+            usual.and_then(|usual| Some((usual, usual.find(self, op, row)?)))
+        else {
+            // SAFETY: by the caller.
+            return unsafe { self.work_out_and_copy(op, row, source, target) };
+        };
+        let (source, target) = self.trim(op, usual.chunk_size, source, target)?;
+        // SAFETY: as below.
+        unsafe { usual.copy(op, shift, self.item_size, source, target) }
+    }
+
+    /// # Safety
+    /// As for [`Self::copy`].
+    #[inline(never)]
+    unsafe fn work_out_and_copy(
+        &self,
+        op: Operation,
+        row: i64,
+        source: Buffer,
+        target: Buffer,
+    ) -> Result<()> {
         let (row, mut strides) = (self.partition.row(row)?, PerAxis::new());
         let chunk_size = if op == Fill { 0 } else { self.chunk_strides(row, &mut strides)? };
         let (source, target) = self.trim(op, chunk_size, source, target)?;

@@ -39,6 +39,32 @@ impl Reach {
         Self { low: self.low + part(i64::min), high: self.high + part(i64::max) }
     }
 
+    #[inline(always)]
+    fn fits(self, op: Operation, item_size: i64, source: Buffer, target: Buffer) -> bool {
+        let (low, high) = (op.orient(self.low), op.orient(self.high));
+        low.source >= 0
+            && low.target >= 0
+            && high.source <= source.size as i64 - item_size
+            && high.target <= target.size as i64 - item_size
+    }
+
+    /// Checks that every cell lies in both buffers, so that a planner's mistake cannot become a wild
+    /// write.
+    #[inline(always)]
+    pub fn check(
+        self,
+        op: Operation,
+        item_size: i64,
+        source: Buffer,
+        target: Buffer,
+    ) -> Result<()> {
+        if self.fits(op, item_size, source, target) {
+            Ok(())
+        } else {
+            Err(outside(op, self, source, target))
+        }
+    }
+
     fn union(self, other: Self) -> Self {
         let each = |a: Offsets, b: Offsets, pick: fn(i64, i64) -> i64| Offsets {
             chunk: pick(a.chunk, b.chunk),
@@ -58,13 +84,13 @@ impl Nest<'_> {
         loops.fold(Reach::at(self.start), |reach, each| match each.list {
             None => reach.stretched(each.step * (each.count - 1)),
             Some(_) => {
-                let own = if exact { self.exact_reach(each) } else { self.loose_reach(each) };
+                let own = if exact { self.reach_of_cells(each) } else { self.reach_of_axes(each) };
                 Reach { low: reach.low + own.low, high: reach.high + own.high }
             }
         })
     }
 
-    fn loose_reach(&self, list: &Loop) -> Reach {
+    fn reach_of_axes(&self, list: &Loop) -> Reach {
         let mut reach = Reach::default();
         if let Some(part) = list.list {
             part.for_each_chunk(|axis, chunk| {
@@ -79,7 +105,7 @@ impl Nest<'_> {
         reach
     }
 
-    fn exact_reach(&self, list: &Loop) -> Reach {
+    fn reach_of_cells(&self, list: &Loop) -> Reach {
         let mut all = None;
         let _ = self.for_each_passes(list, 0, &mut |passes| {
             let own = Reach::at(passes.start).stretched(passes.step * (passes.count - 1));
@@ -89,29 +115,25 @@ impl Nest<'_> {
         all.unwrap_or_default()
     }
 
-    /// Checks that every cell lies in both buffers, so that a planner's mistake cannot become a wild
-    /// write. Only a debug build looks at a list's own cells, unless the loose check fails. Returns the
-    /// loose reach.
+    #[inline(always)]
+    pub(super) fn loose_reach(&self) -> Reach {
+        self.reach(self.loops.iter(), false)
+    }
+
+    /// [`Reach::check`], given the loose reach. Only a debug build looks at a list's own cells,
+    /// unless that is too wide.
     #[inline(always)]
     pub(super) fn check_reach(
         &self,
+        loose: Reach,
         op: Operation,
         source: Buffer,
         target: Buffer,
-    ) -> Result<Reach> {
-        let fits = |reach: &Reach| {
-            let (low, high) = (op.orient(reach.low), op.orient(reach.high));
-            low.source >= 0
-                && low.target >= 0
-                && high.source <= source.size as i64 - self.item_size
-                && high.target <= target.size as i64 - self.item_size
-        };
-        let loose = self.reach(self.loops.iter(), false);
-        if fits(&loose) && !cfg!(debug_assertions) {
-            return Ok(loose);
+    ) -> Result<()> {
+        if loose.fits(op, self.item_size, source, target) && !cfg!(debug_assertions) {
+            return Ok(());
         }
-        let exact = self.exact_total();
-        if fits(&exact) { Ok(loose) } else { Err(outside(op, exact, source, target)) }
+        self.exact_total().check(op, self.item_size, source, target)
     }
 
     #[inline(never)]

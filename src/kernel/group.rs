@@ -5,6 +5,7 @@
 //! counted and scattered, and the rest go through the radix sort.
 
 use super::arch::{pack, prefetch, vectorized};
+use super::arena::Arena;
 use super::long_vec::LongVec;
 use super::radix::{Keyed, Sorter};
 use super::write::{self, Room};
@@ -30,6 +31,23 @@ pub struct Groups {
     pub words: LongVec<u64>,
     /// Entries that came in order need no positions, so each word is its payload's high half alone.
     pub bare: bool,
+    /// It has the room that [`Extra`] asked for.
+    pub arena: Arena,
+}
+
+/// The words that the caller will add for each entry and each group.
+#[derive(Clone, Copy, Default)]
+pub struct Extra {
+    pub per_entry: usize,
+    pub per_group: usize,
+}
+
+impl Extra {
+    /// With room for `own` words of each entry and each group too.
+    fn arena(self, entries: usize, groups: usize, own: usize) -> Result<Arena> {
+        let words = |count: usize, each: usize| count.saturating_mul(each + own);
+        Arena::new(words(entries, self.per_entry).saturating_add(words(groups + 1, self.per_group)))
+    }
 }
 
 impl Groups {
@@ -121,17 +139,18 @@ impl Grouper {
         Ok(State::Counting { words, counts })
     }
 
-    pub fn finish(self) -> Result<Groups> {
+    pub fn finish(self, extra: Extra) -> Result<Groups> {
         match self.state {
             State::InOrder(mut groups) => {
                 groups.pointer.push(self.length as i64)?;
+                groups.arena = extra.arena(self.length, groups.keys.len(), 0)?;
                 Ok(groups)
             }
             State::Counting { words, counts } => vectorized(
                 #[inline(always)]
-                || scatter(words, counts),
+                || scatter(words, counts, extra),
             ),
-            State::Sparse(items) => sort(items),
+            State::Sparse(items) => sort(items, extra),
         }
     }
 }
@@ -170,10 +189,11 @@ fn push_in_order(groups: &mut Groups, keys: &[i64], payloads: &[u64]) -> Result<
 }
 
 #[inline(always)]
-fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>) -> Result<Groups> {
+fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -> Result<Groups> {
     let group_count = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
+    let arena = extra.arena(unsorted.len(), group_count, 1)?;
     let (mut keys, mut pointer) =
-        (LongVec::with_capacity(group_count)?, LongVec::with_capacity(group_count + 1)?);
+        (LongVec::with_capacity(group_count)?, arena.take(group_count + 1)?);
     let mut total = 0;
     for (counts, first_key) in counts.as_chunks_mut::<64>().0.iter_mut().zip((0..).step_by(64)) {
         let mut flags = [0; 64];
@@ -190,7 +210,7 @@ fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>) -> Result<Groups> {
     }
     pointer.push(total.into())?;
 
-    let mut words = LongVec::<u64>::with_capacity(unsorted.len())?;
+    let mut words = arena.take::<u64>(unsorted.len())?;
     let (next, out) = (counts.as_mut_ptr(), words.room().as_mut_ptr().cast::<u64>());
     // Prefetching pays only once the output is too large for the nearer caches.
     const AHEAD: usize = 32;
@@ -214,7 +234,7 @@ fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>) -> Result<Groups> {
         (BATCH * batches.len()..unsorted.len()).for_each(|i| place([unsorted[i]], i, next, out));
         words.keep(unsorted.len());
     }
-    Ok(Groups { keys, pointer, words, bare: false })
+    Ok(Groups { keys, pointer, words, bare: false, arena })
 }
 
 const BATCH: usize = 4;
@@ -239,12 +259,14 @@ unsafe fn place<const N: usize>(words: [u64; N], first: usize, next: *mut u32, o
     }
 }
 
-fn sort(mut items: LongVec<Keyed>) -> Result<Groups> {
+fn sort(mut items: LongVec<Keyed>, extra: Extra) -> Result<Groups> {
     Sorter::default().sort(&mut items)?;
     let group_count = 1 + items.windows(2).filter(|pair| pair[0].0 != pair[1].0).count();
-    let words = LongVec::collect(items.iter().map(|item| item.1))?;
+    let arena = extra.arena(items.len(), group_count, 1)?;
+    let mut words = arena.take(items.len())?;
+    write::append(&mut words, items.iter().map(|item| item.1));
     let (mut keys, mut pointer) =
-        (LongVec::with_capacity(group_count)?, LongVec::with_capacity(group_count + 1)?);
+        (LongVec::with_capacity(group_count)?, arena.take(group_count + 1)?);
     let mut end = 0;
     let groups = (0..group_count).map(|_| {
         let (start, key) = (end, items[end].0);
@@ -253,7 +275,7 @@ fn sort(mut items: LongVec<Keyed>) -> Result<Groups> {
     });
     write::append_pairs(&mut keys, &mut pointer, groups);
     pointer.push(items.len() as i64)?;
-    Ok(Groups { keys, pointer, words, bare: false })
+    Ok(Groups { keys, pointer, words, bare: false, arena })
 }
 
 #[cfg(test)]
@@ -291,7 +313,7 @@ mod tests {
                         for (keys, payloads) in keys.chunks(100).zip(payloads.chunks(100)) {
                             grouper.push(keys, payloads).unwrap();
                         }
-                        let mut groups = grouper.finish().unwrap();
+                        let mut groups = grouper.finish(Extra::default()).unwrap();
                         groups.add_positions();
                         let Groups { keys, pointer, words, .. } = groups;
                         assert!((keys.to_vec(), pointer.to_vec(), words.to_vec()) == expected);

@@ -6,10 +6,11 @@
 
 use std::alloc::{self, Layout};
 use std::fmt;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::{MaybeUninit, take};
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
+use super::arena::Arena;
 use super::memory::exhausted;
 use super::write::{Room, append};
 use crate::error::Result;
@@ -19,6 +20,8 @@ pub struct LongVec<T: Copy> {
     start: NonNull<T>,
     length: usize,
     capacity: usize,
+    /// The owner of the memory, unless that is the vector itself.
+    arena: Arena,
 }
 
 // SAFETY: it owns its values, as a `Vec` does.
@@ -34,7 +37,13 @@ impl<T: Copy> LongVec<T> {
         }
         let start = Layout::array::<T>(capacity).ok().and_then(allocate);
         let start = start.ok_or_else(|| exhausted::<T>(capacity))?.cast();
-        Ok(Self { start, length: 0, capacity })
+        Ok(Self { start, length: 0, capacity, arena: Arena::default() })
+    }
+
+    /// # Safety
+    /// The arena holds `capacity` values from `start` on, which nothing else uses.
+    pub(super) unsafe fn in_arena(start: NonNull<T>, capacity: usize, arena: Arena) -> Self {
+        Self { start, length: 0, capacity, arena }
     }
 
     pub fn filled(length: usize, value: T) -> Result<Self> {
@@ -83,9 +92,9 @@ impl<T: Copy> LongVec<T> {
 
 impl LongVec<u64> {
     /// The same bits.
-    pub fn into_signed(self) -> LongVec<i64> {
-        let Self { start, length, capacity } = *ManuallyDrop::new(self);
-        LongVec { start: start.cast(), length, capacity }
+    pub fn into_signed(mut self) -> LongVec<i64> {
+        let (capacity, arena) = (take(&mut self.capacity), take(&mut self.arena));
+        LongVec { start: self.start.cast(), length: self.length, capacity, arena }
     }
 }
 
@@ -107,7 +116,7 @@ impl<T: Copy> Room<T> for LongVec<T> {
 
 impl<T: Copy> Default for LongVec<T> {
     fn default() -> Self {
-        Self { start: NonNull::dangling(), length: 0, capacity: 0 }
+        Self { start: NonNull::dangling(), length: 0, capacity: 0, arena: Arena::default() }
     }
 }
 
@@ -138,7 +147,7 @@ impl<T: Copy + fmt::Debug> fmt::Debug for LongVec<T> {
 impl<T: Copy> Drop for LongVec<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.capacity > 0 {
+        if self.capacity > 0 && self.arena.is_empty() {
             // SAFETY: `allocate` gave this memory, for this layout.
             unsafe {
                 let size = self.capacity * size_of::<T>();

@@ -1,6 +1,7 @@
 //! Hot loops, and the unsafe code that they need. Nothing here knows of grids or selections.
 
 pub mod arch;
+pub mod arena;
 pub mod bitmap;
 pub mod divide;
 pub mod group;

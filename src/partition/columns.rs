@@ -7,6 +7,7 @@ use ndarray::ArrayView2;
 use super::batch::{length, room_for};
 use super::entries::Entries;
 use super::index::Form;
+use super::listed::Listed;
 use super::row::{Part, unit};
 use super::table::Body;
 use super::{Coverage, Table};
@@ -109,7 +110,8 @@ impl Table {
 
     /// Writes the part of a column that belongs to some of the table's rows into the start of `out`,
     /// without allocating. Returns the number of values; for `Pointer`, one more than of rows. A slice
-    /// that is too short for them is `InvalidArgument`.
+    /// that is too short for them is `InvalidArgument`. Only the entries of broadcast index arrays
+    /// have to be listed first.
     ///
     /// ```
     /// use zarrplan::{Column, Grid, Mode, Partition, Transform};
@@ -125,9 +127,10 @@ impl Table {
         let (width, count) = (self.width(column)?, length(&rows));
         check::batch("row", rows.start, count, 0..self.row_count())?;
         let rows = rows.start..rows.start + count as i64;
-        let out = room_for(self.length(column, rows.clone()).saturating_mul(width), out)?;
+        let table = if column.is_of_chunk() { self } else { self.unfactored()? };
+        let out = room_for(table.length(column, rows.clone()).saturating_mul(width), out)?;
         if !out.is_empty() {
-            self.write(column, rows, out);
+            table.write(column, rows, out);
         }
         Ok(out.len())
     }
@@ -137,7 +140,7 @@ impl Table {
         let rows = check::entries(&[self.row_count()])?;
         let build = || {
             let mut full = memory::reserve(rows)?;
-            for part in self.parts(0..self.row_count()) {
+            for part in self.unfactored()?.parts(0..self.row_count()) {
                 full.push(part.coverage()? == Coverage::Full);
             }
             Ok(full)
@@ -148,6 +151,9 @@ impl Table {
     pub(crate) fn matrix(&self, column: Column) -> Result<Matrix<'_>> {
         let width = self.width(column)?;
         check::entries(&[self.row_count()])?;
+        if !column.is_of_chunk() && matches!(self.body, Body::Product(_)) {
+            return self.unfactored()?.matrix(column);
+        }
         let is_positions = column == Column::BlockCoordinates && width == 1;
         let column = if is_positions { Column::Positions } else { column };
         let values = match (&self.body, column) {
@@ -157,7 +163,7 @@ impl Table {
                 &table.listed()?.pointer
             }
             (Body::Index(table), Column::Positions | Column::Local) => {
-                self.of_entries(column, &table.listed()?.entries)?
+                self.of_entries(column, table.listed()?)?
             }
             _ => self.written(column, width)?,
         };
@@ -215,13 +221,13 @@ impl Table {
     }
 
     /// The two columns that hosts borrow most need no walk over the rows.
-    fn of_entries<'a>(&'a self, column: Column, entries: &'a Entries) -> Result<&'a LongVec<i64>> {
-        let length = entries.length();
+    fn of_entries<'a>(&'a self, column: Column, listed: &'a Listed) -> Result<&'a LongVec<i64>> {
+        let (Listed { entries, arena, .. }, length) = (listed, listed.entries.length());
         match (column, entries) {
             (Column::Local, Entries::Plain { locals, .. }) => Ok(locals),
             (Column::Local, Entries::Packed { words, fields }) => {
                 self.cached(column, length, || {
-                    let mut locals = LongVec::with_capacity(length.saturating_mul(fields.len()))?;
+                    let mut locals = arena.take(length.saturating_mul(fields.len()))?;
                     vectorized(
                         #[inline(always)]
                         || {
@@ -235,7 +241,7 @@ impl Table {
             }
             (_, Entries::Plain { positions, .. }) if !positions.is_empty() => Ok(positions),
             _ => self.cached(column, length, || {
-                let mut positions = LongVec::with_capacity(length)?;
+                let mut positions = arena.take(length)?;
                 vectorized(
                     #[inline(always)]
                     || entries.append_positions(0..length, &mut positions),

@@ -3,9 +3,8 @@
 use std::ops::ControlFlow;
 
 use super::index::{Form, IndexTable};
-use super::row::{Part, Row};
+use super::row::{Factor, Part, Row};
 use super::strided::Progression;
-use super::table::Body;
 use super::{Partition, Table};
 use crate::check::{self, MAX_RANK};
 use crate::error::Result;
@@ -111,12 +110,12 @@ impl Part<'_> {
     /// On its own axes.
     #[inline]
     pub(super) fn coverage(self) -> Result<Coverage> {
-        Ok(match &self.table.body {
-            Body::Strided(table) => {
+        Ok(match self.factor() {
+            Factor::Strided(table) => {
                 let chunk = table.chunk(self.row);
                 Coverage::of_strided(table.cells_in(chunk), chunk)
             }
-            Body::Index(table) => {
+            Factor::Index(table) => {
                 let build = || judge_rows(self.table, table);
                 table.coverage.get_or_build(table.row_count(), build)?[self.row as usize]
             }

@@ -11,8 +11,9 @@ use super::listed::Listed;
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::kernel::arch::{prefetch_later, vectorized};
+use crate::kernel::arena::Arena;
 use crate::kernel::divide::{Divisor, SMALL};
-use crate::kernel::group::{Grouper, Groups, position};
+use crate::kernel::group::{Extra, Grouper, Groups, position};
 use crate::kernel::long_vec::LongVec;
 use crate::kernel::radix::Sorter;
 use crate::kernel::{BLOCK, Dims, blocks, memory, write};
@@ -49,14 +50,15 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed
     if groups.bare && lanes.len() == 1 && fields.is_some() {
         let (positions, locals) = (LongVec::default(), groups.words.into_signed());
         let entries = Entries::Plain { positions, locals, lanes: 1 };
-        let (chunks, pointer) = (decode_keys(groups.keys, &lanes, key_count)?, groups.pointer);
-        return Ok(Grouped { chunks, cells: Listed { pointer, entries } });
+        let Groups { keys, pointer, arena, .. } = groups;
+        let chunks = decode_keys(keys, &lanes, key_count, &arena)?;
+        return Ok(Grouped { chunks, cells: Listed { pointer, entries, arena } });
     }
     groups.add_positions();
-    let Groups { keys, mut pointer, mut words, .. } = groups;
+    let Groups { keys, mut pointer, mut words, arena, .. } = groups;
 
     let chunks = if keyed == lanes.len() {
-        decode_keys(keys, &lanes, key_count)?
+        decode_keys(keys, &lanes, key_count, &arena)?
     } else {
         drop(keys);
         let mut rest = &lanes[keyed..];
@@ -84,7 +86,7 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed
             Entries::Plain { positions: words.into_signed(), locals, lanes: lanes.len() }
         }
     };
-    Ok(Grouped { chunks, cells: Listed { pointer, entries } })
+    Ok(Grouped { chunks, cells: Listed { pointer, entries, arena } })
 }
 
 struct Lane<'a> {
@@ -158,11 +160,18 @@ fn group_by_key(
         }
         grouper.push(keys, payloads)?;
     }
-    grouper.finish()
+    // For the columns of positions, of local coordinates and of chunks. One lane's keys become the last.
+    let per_group = if lanes.len() > 1 { lanes.len() } else { 0 };
+    grouper.finish(Extra { per_entry: 1 + lanes.len(), per_group })
 }
 
 /// The chunk numbers that each key stands for.
-fn decode_keys(mut keys: LongVec<i64>, lanes: &[Lane], key_count: i64) -> Result<LongVec<i64>> {
+fn decode_keys(
+    mut keys: LongVec<i64>,
+    lanes: &[Lane],
+    key_count: i64,
+    arena: &Arena,
+) -> Result<LongVec<i64>> {
     let first = |lane: &Lane| lane.axis.first_chunk() + lane.chunks.start;
     if let [lane] = lanes {
         let first = first(lane);
@@ -173,11 +182,11 @@ fn decode_keys(mut keys: LongVec<i64>, lanes: &[Lane], key_count: i64) -> Result
         lanes.iter().map(|lane| (first(lane), Divisor::new(lane.span()))).collect();
     #[inline(always)]
     fn decode(
+        mut chunks: LongVec<i64>,
         keys: &[i64],
         digits: &[(i64, Divisor)],
         divide: impl Fn(Divisor, i64) -> (i64, i64),
     ) -> Result<LongVec<i64>> {
-        let mut chunks = LongVec::with_capacity(keys.len().saturating_mul(digits.len()))?;
         write::interleave(
             &mut chunks,
             keys,
@@ -191,12 +200,13 @@ fn decode_keys(mut keys: LongVec<i64>, lanes: &[Lane], key_count: i64) -> Result
         );
         Ok(chunks)
     }
+    let chunks = arena.take(keys.len().saturating_mul(digits.len()))?;
     if key_count >= SMALL {
-        return decode(&keys, &digits, Divisor::divide);
+        return decode(chunks, &keys, &digits, Divisor::divide);
     }
     vectorized(
         #[inline(always)]
-        || decode(&keys, &digits, Divisor::divide_small),
+        || decode(chunks, &keys, &digits, Divisor::divide_small),
     )
 }
 

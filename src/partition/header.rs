@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::strided::Progression;
-use crate::transform::{AxisSet, Group, Map};
+use crate::transform::{AxisSet, Group, Transform};
 
 #[derive(Clone, Debug)]
 pub(super) struct Header {
@@ -34,13 +34,14 @@ impl Header {
         Self { group, values, wrapped: 0 }
     }
 
-    pub fn index(group: Group, maps: &[&Map], request_shape: &[i64]) -> Self {
-        let mut values = SmallVec::with_capacity(3 * maps.len() + 2 * group.request.count());
+    pub fn index(group: Group, transform: &Transform) -> Self {
+        let maps = || group.storage.iter().map(|axis| transform.maps()[axis].offset_and_stride());
+        let mut values = SmallVec::with_capacity(3 * maps().len() + 2 * group.request.count());
         values.extend(group.storage.iter().map(|axis| axis as i64));
-        values.extend(maps.iter().map(|map| map.offset_and_stride().0));
-        values.extend(maps.iter().map(|map| map.offset_and_stride().1));
+        values.extend(maps().map(|(offset, _)| offset));
+        values.extend(maps().map(|(_, stride)| stride));
         values.extend(group.request.iter().map(|axis| axis as i64));
-        values.extend(group.request.iter().map(|axis| request_shape[axis]));
+        values.extend(group.request.iter().map(|axis| transform.domain().shape()[axis]));
         Self { group, values, wrapped: 0 }
     }
 

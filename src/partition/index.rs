@@ -15,6 +15,7 @@ use super::subdivide::Subdivision;
 use crate::check;
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk};
+use crate::kernel::arena::Arena;
 use crate::kernel::long_vec::LongVec;
 use crate::kernel::once::Once;
 
@@ -180,9 +181,10 @@ impl IndexTable {
     /// Lists the `count` cells of some rows that are kept in another form.
     fn expand(&self, rows: Range<usize>, count: i64) -> Result<Listed> {
         let (count, lanes) = (check::entries(&[count])?, self.lanes());
-        let mut pointer = LongVec::with_capacity(rows.len() + 1)?;
-        let mut positions = LongVec::with_capacity(count)?;
-        let mut locals = LongVec::with_capacity(count.saturating_mul(lanes))?;
+        let arena = Arena::new(count.saturating_mul(lanes + 1).saturating_add(rows.len() + 1))?;
+        let mut pointer = arena.take(rows.len() + 1)?;
+        let mut positions = arena.take(count)?;
+        let mut locals = arena.take(count.saturating_mul(lanes))?;
         pointer.push(0)?;
         for row in rows {
             match &self.form {
@@ -195,6 +197,6 @@ impl IndexTable {
             pointer.push(positions.len() as i64)?;
         }
         debug_assert_eq!(positions.len(), count);
-        Ok(Listed { pointer, entries: Entries::Plain { positions, locals, lanes } })
+        Ok(Listed { pointer, entries: Entries::Plain { positions, locals, lanes }, arena })
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::entries::Entries;
 use super::row::{Block, Span, VisitBlock, Weights};
 use crate::kernel::arch::vectorized;
+use crate::kernel::arena::Arena;
 use crate::kernel::long_vec::LongVec;
 use crate::kernel::{blocks, write};
 
@@ -13,6 +14,8 @@ pub(super) struct Listed {
     /// Row `r` owns the entries `pointer[r] .. pointer[r + 1]`, whose positions ascend.
     pub pointer: LongVec<i64>,
     pub entries: Entries,
+    /// It has room for the columns that hosts borrow most.
+    pub arena: Arena,
 }
 
 /// The first of `range` of which `is_before` is false. It is true of all before that one.

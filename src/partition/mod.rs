@@ -24,6 +24,7 @@ mod listed;
 mod mask;
 mod mask_box;
 mod plan;
+mod product;
 mod projection;
 mod resolve;
 mod row;
@@ -80,7 +81,7 @@ pub struct Partition {
 impl Partition {
     #[inline(always)]
     fn from_tables(tables: Arc<[Table]>, domain: Domain, storage_rank: usize) -> Self {
-        let groups = || tables.iter().map(|table| table.header.group);
+        let groups = || row::factors(&tables).map(|table| table.header.group);
         let read = groups().map(|group| group.request).fold(AxisSet::default(), AxisSet::union);
         debug_assert_eq!(groups().map(|group| group.request.count()).sum::<usize>(), read.count());
         debug_assert!(

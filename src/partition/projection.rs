@@ -3,8 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::index::{Form, IndexTable};
-use super::row::{Part, Span, unit};
-use super::table::Body;
+use super::row::{Factor, Part, Span, table_rows, unit};
 use super::{Coverage, Partition};
 use crate::check::MAX_RANK;
 use crate::error::Result;
@@ -48,21 +47,41 @@ impl Partition {
         let groups = self.tables.iter().map(|table| table.header.group.request);
         let mut cells = Restriction::new(self.domain.shape(), groups);
         let mut chunk = ChunkSpec::new(self.storage_rank);
-        let mut maps: Vec<_> = (0..self.storage_rank).map(|_| Map::Constant(0)).collect();
-        for part in row.parts() {
-            part.for_each_chunk(|axis, place| chunk.set(axis, place));
-            match &part.table.body {
-                Body::Strided(_) => project_span(part, &mut cells, &mut maps),
-                Body::Index(table) => match &table.form {
-                    Form::Spans(spans) => {
-                        let count = spans.span_count(part.row as usize);
-                        project_spans(part, count, &mut cells, &mut maps)?;
+        let mut maps: Dims<_> = (0..self.storage_rank).map(|_| Map::Constant(0)).collect();
+        let mut coverage = Coverage::Full;
+        for (table, row) in table_rows(self.tables.iter().rev(), row.number) {
+            let (part, group) = (Part { table: table.unfactored()?, row }, table.header.group);
+            match part.factor() {
+                Factor::Strided(table) => {
+                    let (storage, place) = (group.storage.first(), table.chunk(row));
+                    let own = table.cells_in(place);
+                    chunk.set(storage, place);
+                    coverage = coverage.and(Coverage::of_strided(own, place));
+                    let (offset, stride) = (own.first_cell, own.stride);
+                    maps[storage] =
+                        group.request.iter().next().map_or(Map::Constant(offset), |axis| {
+                            cells.keep_range(axis, own.first_position, own.count);
+                            Map::Affine { axis: cells.cell_axis(axis), offset, stride }
+                        });
+                }
+                Factor::Index(table) => {
+                    part.for_each_chunk(|axis, place| chunk.set(axis, place));
+                    coverage = coverage.and(part.coverage()?);
+                    match &table.form {
+                        Form::Spans(spans) => project_spans(
+                            part,
+                            spans.span_count(row as usize),
+                            &mut cells,
+                            &mut maps,
+                        )?,
+                        _ => project_entries(part, table, &mut cells, &mut maps)?,
                     }
-                    _ => project_entries(part, table, &mut cells, &mut maps)?,
-                },
+                }
             }
         }
-        let coverage = row.coverage()?;
+        if row.repeats().next().is_some() {
+            coverage = coverage.and(Coverage::Repeated);
+        }
         let request = cells.finish(self.domain.origin());
         let local =
             Transform::from_normal_maps(Domain::from_checked_shape(request.domain().shape()), maps);
@@ -73,16 +92,6 @@ impl Partition {
     pub fn projections(&self) -> impl Iterator<Item = Result<Projection>> {
         (0..self.addressable_rows()).map(|row| self.projection(row))
     }
-}
-
-#[inline(always)]
-fn project_span(part: Part, cells: &mut Restriction, maps: &mut [Map]) {
-    let Some(span) = part.only_span(&[1; MAX_RANK]) else { return };
-    let (offset, stride, axes) = (span.sum, span.step, part.axes());
-    maps[axes.storage.first()] = axes.request.iter().next().map_or(Map::Constant(offset), |axis| {
-        cells.keep_range(axis, span.position, span.count);
-        Map::Affine { axis: cells.cell_axis(axis), offset, stride }
-    });
 }
 
 fn project_spans(

@@ -9,6 +9,7 @@ use super::grouping::{self, Points};
 use super::header::Header;
 use super::index::{Axes, FlatLane, Form, Grouped, IndexTable};
 use super::mask::MaskRows;
+use super::product::Product;
 use super::spans::{Piece, Spans};
 use super::strided::{Progression, StridedTable};
 use super::table::{Body, Table};
@@ -30,30 +31,10 @@ impl Partition {
         if domain.is_empty() {
             return Ok(Self::from_tables(Arc::default(), domain.clone(), grid.rank()));
         }
-        let mut bounds = Dims::new();
-        for (a, (map, axis)) in transform.maps().iter().zip(grid.axes()).enumerate() {
-            bounds.push(map.bounds_within(domain, axis.coordinates()).map_err(|e| e.on_axis(a))?);
+        for axis in 0..grid.rank() {
+            bounds(transform, grid, axis)?;
         }
-        let groups = transform.groups();
-        let mut listed = Dims::new();
-        for &group in groups.iter().rev().filter(|&&group| !is_strided(transform, group)) {
-            listed.push(index_table(transform, grid, group, &bounds)?);
-        }
-        let table = |&group: &Group| {
-            let storage = group.storage.first();
-            let map = &transform.maps()[storage];
-            if !is_strided(transform, group) {
-                let (header, body) = listed.pop().expect("one was made for each such group");
-                return Table::new(header, Body::Index(body));
-            }
-            let axis = group.request.iter().next();
-            let (offset, stride) = map.offset_and_stride();
-            let (origin, count) = axis.map_or((0, 1), |a| (domain.origin()[a], domain.shape()[a]));
-            let first_cell = offset.wrapping_add(stride.wrapping_mul(origin));
-            let cells = Progression { first_cell, stride, first_position: 0, count };
-            strided_table(grid, storage, axis, cells)
-        };
-        let tables = finish(groups.iter().map(table).collect(), grid)?;
+        let tables = tables(transform, grid, &transform.groups())?;
         Ok(Self::from_tables(tables, domain.clone(), grid.rank()))
     }
 
@@ -83,6 +64,42 @@ impl Partition {
     }
 }
 
+/// The least and the greatest coordinate on a storage axis, if they lie on the grid.
+fn bounds(transform: &Transform, grid: &Grid, axis: usize) -> Result<(i64, i64)> {
+    let valid = grid.axes()[axis].coordinates();
+    transform.maps()[axis].bounds_within(transform.domain(), valid).map_err(|e| e.on_axis(axis))
+}
+
+/// The table of each group of a request that has cells, all on the grid.
+pub(super) fn tables(transform: &Transform, grid: &Grid, groups: &[Group]) -> Result<Arc<[Table]>> {
+    // What can fail comes first, so that the tables can be built straight into their one allocation.
+    let mut bodies = SmallVec::<[Body; 2]>::new();
+    for &group in groups.iter().rev().filter(|&&group| !is_strided(transform, group)) {
+        bodies.push(match Product::new(transform, grid, group)? {
+            Some(product) => Body::Product(Arc::new(product)),
+            None => Body::Index(index_table(transform, grid, group)?),
+        });
+    }
+    let domain = transform.domain();
+    let table = |&group: &Group| {
+        if !is_strided(transform, group) {
+            let body = bodies.pop().expect("one was made for each such group");
+            return Table::new(Header::index(group, transform), body);
+        }
+        let (storage, axis) = (group.storage.first(), group.request.iter().next());
+        let (offset, stride) = transform.maps()[storage].offset_and_stride();
+        let (origin, count) = axis.map_or((0, 1), |a| (domain.origin()[a], domain.shape()[a]));
+        let first_cell = offset.wrapping_add(stride.wrapping_mul(origin));
+        strided_table(
+            grid,
+            storage,
+            axis,
+            Progression { first_cell, stride, first_position: 0, count },
+        )
+    };
+    finish(groups.iter().map(table).collect(), grid)
+}
+
 fn is_strided(transform: &Transform, group: Group) -> bool {
     !group.is_joint() && !matches!(transform.maps()[group.storage.first()], Map::Array { .. })
 }
@@ -107,12 +124,11 @@ fn finish(mut tables: Arc<[Table]>, grid: &Grid) -> Result<Arc<[Table]>> {
     Ok(tables)
 }
 
-fn index_table(
+pub(super) fn index_table(
     transform: &Transform,
     grid: &Grid,
     group: Group,
-    bounds: &[(i64, i64)],
-) -> Result<(Header, Arc<IndexTable>)> {
+) -> Result<Arc<IndexTable>> {
     let domain = transform.domain();
     let maps: Dims<&Map> = group.storage.iter().map(|a| &transform.maps()[a]).collect();
     let axes: Axes = group.storage.iter().map(|a| grid.axes()[a].clone()).collect();
@@ -124,13 +140,13 @@ fn index_table(
         let shape = group.request.keep(domain.shape());
         let mut points = MapPoints { length: check::entries(&shape)?, lanes: SmallVec::new() };
         for ((map, axis), a) in maps.iter().zip(&axes).zip(group.storage.iter()) {
-            let distances = (bounds[a].0 - axis.origin(), bounds[a].1 - axis.origin());
+            let (lowest, highest) = bounds(transform, grid, a)?;
+            let distances = (lowest - axis.origin(), highest - axis.origin());
             points.lanes.push((map.reader(domain, &shape, axis.origin()), distances));
         }
         grouping::group(&points, &axes)?.into_form(Form::Listed)
     };
-    let table = IndexTable::new(axes, grouped, flat_lanes(&maps, group.request, domain));
-    Ok((Header::index(group, &maps, domain.shape()), Arc::new(table)))
+    Ok(Arc::new(IndexTable::new(axes, grouped, flat_lanes(&maps, group.request, domain))))
 }
 
 /// `None` unless the maps move along one request axis, and are all affine but for one of ranges.

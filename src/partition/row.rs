@@ -8,8 +8,8 @@ use std::ops::ControlFlow;
 
 use arrayvec::ArrayVec;
 
-use super::index::Form;
-use super::strided::Progression;
+use super::index::{Form, IndexTable};
+use super::strided::{Progression, StridedTable};
 use super::table::Body;
 use super::{Partition, Table};
 use crate::check::{self, MAX_RANK};
@@ -25,7 +25,7 @@ pub(crate) struct Row<'a> {
     pub(super) number: i64,
 }
 
-/// A table's share of a row.
+/// The share that a table, which is not a product, has in a row.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Part<'a> {
     pub(super) table: &'a Table,
@@ -129,15 +129,43 @@ impl Partition {
     }
 }
 
-/// The parts of row `number` of the product of `tables`, from the last to the first.
+/// The tables from the last to the first, with each product replaced by its factors.
 #[inline(always)]
-pub(super) fn parts_of(tables: &[Table], number: i64) -> impl Iterator<Item = Part<'_>> + Clone {
+pub(super) fn factors(mut tables: &[Table]) -> impl Iterator<Item = &Table> + Clone {
+    let mut pending: &[Table] = &[];
+    std::iter::from_fn(move || {
+        if pending.is_empty() {
+            let table = tables.split_off_last()?;
+            let Body::Product(product) = &table.body else { return Some(table) };
+            pending = &product.factors;
+        }
+        pending.split_off_last()
+    })
+}
+
+/// The row of each table that makes up row `number` of their product. They come fastest first.
+#[inline(always)]
+pub(super) fn table_rows<'a>(
+    tables: impl Iterator<Item = &'a Table> + Clone,
+    number: i64,
+) -> impl Iterator<Item = (&'a Table, i64)> + Clone {
     let mut rest = number as u64;
-    tables.iter().rev().map(move |table| {
+    tables.map(move |table| {
         let (count, row) = (table.row_count() as u64, rest);
         rest = if row < count { 0 } else { row / count };
-        Part { table, row: (row - rest * count) as i64 }
+        (table, (row - rest * count) as i64)
     })
+}
+
+#[inline(always)]
+pub(super) fn parts_of(tables: &[Table], number: i64) -> impl Iterator<Item = Part<'_>> + Clone {
+    table_rows(factors(tables), number).map(|(table, row)| Part { table, row })
+}
+
+/// The body of a table that is not a product.
+pub(super) enum Factor<'a> {
+    Strided(&'a StridedTable),
+    Index(&'a IndexTable),
 }
 
 impl<'a> Row<'a> {
@@ -161,7 +189,16 @@ impl<'a> Row<'a> {
     }
 }
 
-impl Part<'_> {
+impl<'a> Part<'a> {
+    #[inline(always)]
+    pub(super) fn factor(self) -> Factor<'a> {
+        match &self.table.body {
+            Body::Strided(table) => Factor::Strided(table),
+            Body::Index(table) => Factor::Index(table),
+            Body::Product(_) => unreachable!("a product's parts are those of its factors"),
+        }
+    }
+
     /// Its storage axes and its request axes.
     #[inline(always)]
     pub fn axes(self) -> Group {
@@ -179,9 +216,9 @@ impl Part<'_> {
     #[inline(always)]
     pub fn for_each_chunk(self, mut visit: impl FnMut(usize, AxisChunk)) {
         let axes = self.axes().storage;
-        match &self.table.body {
-            Body::Strided(table) => visit(axes.first(), table.chunk(self.row)),
-            Body::Index(table) => {
+        match self.factor() {
+            Factor::Strided(table) => visit(axes.first(), table.chunk(self.row)),
+            Factor::Index(table) => {
                 let lanes = axes.iter().enumerate();
                 lanes.for_each(|(lane, axis)| visit(axis, table.chunk(self.row as usize, lane)));
             }
@@ -195,31 +232,31 @@ impl Part<'_> {
 
     /// The number of cells. It may take a walk over spans or bits.
     pub(super) fn count(self) -> i64 {
-        match &self.table.body {
-            Body::Strided(table) => table.cells_in(table.chunk(self.row)).count,
-            Body::Index(table) => table.count(self.row as usize),
+        match self.factor() {
+            Factor::Strided(table) => table.cells_in(table.chunk(self.row)).count,
+            Factor::Index(table) => table.count(self.row as usize),
         }
     }
 
     /// Its cells, if they are known to be one span. Here and below, weights are by storage axis.
     #[inline(always)]
     pub fn only_span(self, weights: &[i64]) -> Option<Span> {
-        match &self.table.body {
-            Body::Strided(table) => {
+        match self.factor() {
+            Factor::Strided(table) => {
                 let cells = table.cells_in(table.chunk(self.row));
                 Some(Span::of(cells, weights[self.axes().storage.first()]))
             }
-            Body::Index(table) => table.only_span(self.row as usize, self.weights(weights)),
+            Factor::Index(table) => table.only_span(self.row as usize, self.weights(weights)),
         }
     }
 
     pub fn spacing(self, weights: &[i64]) -> Spacing {
         let (row, lanes) = (self.row as usize, self.weights(weights));
-        match &self.table.body {
-            Body::Strided(_) => {
+        match self.factor() {
+            Factor::Strided(_) => {
                 Spacing::Spans { step: lanes.sum(|_| self.table.strides()[0]), are_long: true }
             }
-            Body::Index(table) => match &table.form {
+            Factor::Index(table) => match &table.form {
                 Form::Listed(_) => Spacing::Listed,
                 Form::Spans(spans) => spans.spacing(lanes),
                 Form::Mask(mask) => mask.row(table.chunks_of(row)).spacing(lanes),
@@ -236,13 +273,13 @@ impl Part<'_> {
         mut visit: impl FnMut(Span) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let (row, lanes) = (self.row as usize, self.weights(weights));
-        match &self.table.body {
-            Body::Strided(_) => self
+        match self.factor() {
+            Factor::Strided(_) => self
                 .only_span(weights)
                 .and_then(|all| all.from(position))
                 .into_iter()
                 .try_for_each(visit),
-            Body::Index(table) => match &table.form {
+            Factor::Index(table) => match &table.form {
                 Form::Listed(listed) => listed.spans(row, lanes, position).try_for_each(visit),
                 Form::Spans(spans) => spans.spans(row, lanes, position).try_for_each(visit),
                 Form::Mask(mask) => {
@@ -255,7 +292,7 @@ impl Part<'_> {
     /// Hands `visit` the cells of a part whose spacing is [`Spacing::Words`]. A word may be empty.
     #[inline(always)]
     pub fn for_each_word(self, weights: &[i64], visit: impl FnMut(Word)) {
-        if let Body::Index(table) = &self.table.body
+        if let Factor::Index(table) = self.factor()
             && let Form::Mask(mask) = &table.form
         {
             let row = mask.row(table.chunks_of(self.row as usize));
@@ -266,7 +303,7 @@ impl Part<'_> {
     /// Hands `visit` the cells, at most [`BLOCK`] at a time.
     pub fn for_each_block(self, weights: &[i64], visit: &mut VisitBlock) {
         let (mut sums, mut positions) = (Block::new(), Block::new());
-        if let Body::Index(table) = &self.table.body
+        if let Factor::Index(table) = self.factor()
             && let Form::Listed(listed) = &table.form
         {
             let buffers = [&mut sums, &mut positions];

@@ -7,7 +7,8 @@ use super::entries::Entries;
 use super::grouping::{self, Points};
 use super::index::{Axes, Form, Grouped, IndexTable};
 use super::mask::MaskRows;
-use super::row::{Part, Row};
+use super::product::Product;
+use super::row::table_rows;
 use super::strided::StridedTable;
 use super::table::Body;
 use super::{Partition, Table};
@@ -52,12 +53,7 @@ impl Partition {
             debug_assert_eq!(axes[axis].coordinates(), 0..chunk.data_size);
             start[axis] = chunk.start;
         });
-        let mut tables = Vec::with_capacity(self.tables.len());
-        for part in row.parts() {
-            let header = part.table.header.counted_from(&start);
-            tables.push(Table::new(header, row.subdivide(part, axes)?));
-        }
-        let tables = tables.into_iter().rev().collect();
+        let tables = Cut { partition: self, start: &start, axes }.tables(&self.tables, number)?;
         let mut inner = Self::from_tables(tables, self.domain.clone(), self.storage_rank);
         inner.parent = Some((Arc::downgrade(&self.tables), number));
         Ok(inner)
@@ -73,23 +69,44 @@ impl Partition {
     }
 }
 
-impl Row<'_> {
-    fn subdivide(self, part: Part, axes: &[Axis]) -> Result<Body> {
-        let storage = part.axes().storage;
-        match &part.table.body {
-            Body::Strided(table) => {
-                let cells = table.cells_in(table.chunk(part.row));
-                let mut inner = StridedTable::new(&axes[storage.first()], cells);
-                inner.find_stretches()?;
-                Ok(Body::Strided(inner))
-            }
-            Body::Index(table) => {
-                let axes: Axes = storage.iter().map(|axis| axes[axis].clone()).collect();
-                let is_shared = self.partition.addressable_rows() > part.table.row_count();
-                let subdivide = if is_shared { regroup_once } else { regroup };
-                subdivide(table, part.row as usize, axes).map(Body::Index)
-            }
+/// The axes by which a row of a partition is subdivided, and where its chunk starts.
+struct Cut<'a> {
+    partition: &'a Partition,
+    start: &'a [i64],
+    axes: &'a [Axis],
+}
+
+impl Cut<'_> {
+    fn tables(&self, tables: &[Table], number: i64) -> Result<Arc<[Table]>> {
+        let mut inner = Vec::with_capacity(tables.len());
+        for (table, row) in table_rows(tables.iter().rev(), number) {
+            inner.push(Table::new(table.header.counted_from(self.start), self.body(table, row)?));
         }
+        Ok(inner.into_iter().rev().collect())
+    }
+
+    fn body(&self, table: &Table, row: i64) -> Result<Body> {
+        let storage = table.header.group.storage;
+        Ok(match &table.body {
+            Body::Strided(strided) => {
+                let cells = strided.cells_in(strided.chunk(row));
+                let mut inner = StridedTable::new(&self.axes[storage.first()], cells);
+                inner.find_stretches()?;
+                Body::Strided(inner)
+            }
+            Body::Index(index) => {
+                let axes: Axes = storage.iter().map(|axis| self.axes[axis].clone()).collect();
+                let is_shared = self.partition.addressable_rows() > table.row_count();
+                let subdivide = if is_shared { regroup_once } else { regroup };
+                Body::Index(subdivide(index, row as usize, axes)?)
+            }
+            Body::Product(product) => {
+                let factors = self.tables(&product.factors, row)?;
+                Body::Product(Arc::new(Product::subdivided(
+                    product, table, row, self.axes, factors,
+                )))
+            }
+        })
     }
 }
 
@@ -104,7 +121,7 @@ fn regroup_once(table: &IndexTable, row: usize, axes: Axes) -> Result<Arc<IndexT
     if first.axes == axes { Ok(first.table.clone()) } else { regroup(table, row, axes) }
 }
 
-fn regroup(table: &IndexTable, row: usize, axes: Axes) -> Result<Arc<IndexTable>> {
+pub(super) fn regroup(table: &IndexTable, row: usize, axes: Axes) -> Result<Arc<IndexTable>> {
     let in_same_form = match &table.form {
         Form::Listed(_) => None,
         Form::Spans(spans) => Some(spans.regroup(row, &axes)?.into_form(Form::Spans)),

@@ -7,7 +7,8 @@ use once_cell::race::OnceBox;
 use super::columns::ColumnCache;
 use super::header::{Header, Lists};
 use super::index::IndexTable;
-use super::strided::StridedTable;
+use super::product::Product;
+use super::strided::{Progression, StridedTable};
 use crate::grid::AxisChunk;
 
 /// What a [`Table`] was made from, which decides the [`Column`](super::Column)s that it has.
@@ -58,6 +59,7 @@ pub struct Table {
 pub(super) enum Body {
     Strided(StridedTable),
     Index(Arc<IndexTable>),
+    Product(Arc<Product>),
 }
 
 impl Table {
@@ -70,8 +72,8 @@ impl Table {
     pub fn kind(&self) -> TableKind {
         match self.body {
             Body::Strided(_) => TableKind::Strided,
-            Body::Index(_) if self.header.group.is_joint() => TableKind::Joint,
-            Body::Index(_) => TableKind::Indexed,
+            _ if self.header.group.is_joint() => TableKind::Joint,
+            _ => TableKind::Indexed,
         }
     }
 
@@ -81,6 +83,7 @@ impl Table {
         match &self.body {
             Body::Strided(table) => table.row_count(),
             Body::Index(table) => table.row_count() as i64,
+            Body::Product(table) => table.row_count(),
         }
     }
 
@@ -123,6 +126,15 @@ impl Table {
         match &self.body {
             Body::Strided(table) => table.chunk(row),
             Body::Index(table) => table.chunk(row as usize, lane),
+            Body::Product(table) => table.chunk(row, self.lists().storage_axes[lane] as usize),
         }
+    }
+
+    /// A row's chunk and its cells there, if the table is strided.
+    #[inline(always)]
+    pub(crate) fn even_row(&self, row: i64) -> Option<(AxisChunk, Progression)> {
+        let Body::Strided(table) = &self.body else { return None };
+        let chunk = table.chunk(row);
+        Some((chunk, table.cells_in(chunk)))
     }
 }

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::lookahead::{ITEMS_AHEAD, Lookahead, for_each_line};
 use super::movers::{Any, Ends, Exact, Mover, Repeating, with_any_mover};
-use super::shape::{Bytes, Cursor, Even, Planes, Shift, Steps};
+use super::shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 use crate::kernel::arch::{prefetch, prefetch_bytes, vectorized};
 
 /// # Safety
@@ -60,17 +60,20 @@ unsafe fn plane<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
 /// As for [`plane`].
 #[inline(always)]
 unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
-    let (lines, width) = (planes.lines, planes.item.width);
+    let (lines, Item { width, ahead, .. }) = (planes.lines, planes.item);
     // SAFETY: every place that `copy` gets below is an item of the plane.
     unsafe {
         match planes.items {
             Steps::Listed { source, target } if M::IS_WIDE || lines.count() == 1 => {
                 for line in 0..lines.count() {
                     let at = at + lines.get(line);
-                    let items = source.iter().zip(target);
-                    let items = items.map(|(&source, &target)| at + Shift { source, target });
+                    let place = |(&source, &target)| at + Shift { source, target };
+                    let items = source.iter().zip(target).map(place);
                     let mut later = items.clone();
-                    later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
+                    match ahead {
+                        Ahead::Nothing => later = source[..0].iter().zip(target).map(place),
+                        _ => later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch),
+                    }
                     for item in items {
                         later.next().into_iter().for_each(Cursor::prefetch);
                         mover.copy(item, width);
@@ -88,9 +91,11 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                     source.iter().zip(target).for_each(|(&from, &to)| copy(from, to));
                 });
             }
-            Steps::Even(Even { count, step }) if M::IS_WIDE => {
+            Steps::Even(Even { count, step }) if M::IS_WIDE && ahead != Ahead::Nothing => {
                 let source_is_spread = step.source.abs() > step.target.abs();
                 let spread = |at: Cursor| if source_is_spread { at.source } else { at.target };
+                let shared =
+                    |at: Cursor| if ahead == Ahead::Source { at.source } else { at.target };
                 for line in 0..lines.count() {
                     let mut at = at + lines.get(line);
                     for _ in 0..count {
@@ -98,8 +103,7 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                             // There is time to fetch the start of a later item meanwhile.
                             prefetch_bytes(spread(at + step * 2), width.min(2048) + 63);
                         } else {
-                            // Where the items lie far apart, the next chunk's follow each one.
-                            prefetch(spread(at).wrapping_add(width + 63));
+                            prefetch(shared(at).wrapping_add(width + 63));
                         }
                         mover.copy(at, width);
                         at = at + step;
@@ -107,7 +111,7 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                 }
             }
             Steps::Even(Even { count, step: Shift { source: 0, target } })
-                if M::WIDTH > 0 && target == M::WIDTH as i64 =>
+                if (1..=16).contains(&M::WIDTH) && target == M::WIDTH as i64 =>
             {
                 // From a local, with a step that it knows, the compiler stores whole vectors.
                 for_each_line(at, lines, None, |at| {

@@ -1,7 +1,7 @@
 //! Prefetching for planes of small items. Their lines are too short and too scattered for the
 //! processor to foresee, so without it a copy waits for memory once a line.
 
-use super::shape::{Cursor, Even, Planes, Steps};
+use super::shape::{Ahead, Cursor, Even, Item, Planes, Steps};
 use crate::kernel::arch::prefetch;
 
 const LINES_AHEAD: usize = 20;
@@ -27,7 +27,9 @@ impl Lookahead {
     /// `None` where prefetching would only cost time.
     #[inline(always)]
     pub fn new(planes: &Planes) -> Option<Self> {
-        (planes.item.width < 32 && planes.lines.count() > 2).then(|| Self::of(planes))
+        let Item { width, ahead, .. } = planes.item;
+        (width < 32 && ahead != Ahead::Nothing && planes.lines.count() > 2)
+            .then(|| Self::of(planes))
     }
 
     fn of(planes: &Planes) -> Self {

@@ -16,7 +16,7 @@ mod tests;
 mod transpose;
 
 pub use masked::{MaskWord, Masked, copy_masked};
-pub use shape::{Bytes, Cursor, Even, Item, Planes, Shift, Steps};
+pub use shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 pub use spans::{ByteSpan, copy_spans};
 
 use shuffle::Groups;

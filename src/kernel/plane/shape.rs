@@ -111,6 +111,16 @@ pub struct Item {
     /// is 0.
     pub period: usize,
     pub bytes: Bytes,
+    pub ahead: Ahead,
+}
+
+/// What is worth prefetching.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ahead {
+    Nothing,
+    /// Later items; and on this side, the bytes after each, which the next copy is likely to take.
+    Source,
+    Target,
 }
 
 /// What an item's bytes are, which decides how they may be moved.

@@ -52,7 +52,8 @@ fn random_item(rng: &mut Rng) -> Item {
         1 | 2 => swap.map_or(Bytes::Plain, Bytes::Swapped),
         _ => Bytes::Plain,
     };
-    Item { width, period: width, bytes }
+    let ahead = rng.choice([Ahead::Nothing, Ahead::Source, Ahead::Target]).unwrap();
+    Item { width, period: width, bytes, ahead }
 }
 
 /// Steps for loops of these counts that nest in some order, with gaps and reversals now and then.
@@ -118,7 +119,7 @@ fn narrow_lines_in_several_blocks() {
             planes,
             lines,
             items,
-            item: Item { width: 1, period: 1, bytes: Bytes::Plain },
+            item: Item { width: 1, period: 1, bytes: Bytes::Plain, ahead: Ahead::Target },
         });
     }
 }
@@ -126,7 +127,8 @@ fn narrow_lines_in_several_blocks() {
 #[test]
 fn one_value_into_long_items() {
     for (period, times) in [(1, 5), (1, 3000), (3, 700), (8, 2), (500, 3), (600, 4)] {
-        let item = Item { width: period * times, period, bytes: Bytes::Plain };
+        let item =
+            Item { width: period * times, period, bytes: Bytes::Plain, ahead: Ahead::Target };
         let items = Even { count: 3, step: Shift { source: 0, target: item.width as i64 + 9 } };
         check_planes(Planes {
             planes: Even::ONCE,
