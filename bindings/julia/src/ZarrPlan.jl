@@ -1,20 +1,23 @@
 """
-Tells which chunks of a chunked array a selection touches, which cells of each, and where they land
-in the result; and moves those cells. It binds the zarrplan C library.
+Reads and writes Zarr arrays through the zarrplan C library.
 
-Index a [`Grid`](@ref) as you would an `Array` to get a [`Partition`](@ref), a vector of the touched
-chunks. With a [`Copier`](@ref), [`gather!`](@ref) and [`scatter!`](@ref) move cells between decoded
-chunks and the *request*, which is the result of the selection.
+A [`ZarrArray`](@ref) is an `AbstractArray` over a store. Below it, index a [`Grid`](@ref) as you
+would an `Array` to get a [`Partition`](@ref), a vector of the touched chunks. With a
+[`Copier`](@ref), [`gather!`](@ref) and [`scatter!`](@ref) move cells between decoded chunks and the
+*request*, which is the result of the selection.
 
 Indices count from 1. Dimensions are in the reverse of the order in Zarr metadata, so that a decoded
 chunk is an ordinary column-major `Array`.
 
-Objects are immutable, and tasks may share them. The garbage collector frees them, or `close` does
-so at once, in any order; using a closed object throws an `ArgumentError`.
+Tasks may share any object. The garbage collector frees them, or `close` frees those of the planner
+at once, in any order; using a closed object throws an `ArgumentError`.
 """
 module ZarrPlan
 
+using CRC32c: crc32c
 using Libdl
+using Serialization: Serialization, AbstractSerializer, deserialize, serialize
+using Zlib_jll: libz
 
 export Grid, chunkindices, chunksize, chunkedges, chunkranges, findchunk, resize
 export Layout, chunkkey, chunkorder, shardlevels, innerchunksize
@@ -23,14 +26,26 @@ export Table, tables, column
 export Copier, gather!, scatter!, pad!, runs, directindex
 export Shard, slot, indexinfo, decodeindex, encodeindex, mergeranges
 export ZarrPlanError
+export ZarrArray, DirectoryStore, MemoryStore, Codec, fillvalue, readbatch, writebatch!
+export Blocks, IndexMap, indexmaps, boundingbox, sourcecells, projection, decodeslot
 
 include("library.jl")
 include("errors.jl")
 include("handle.jl")
 include("convert.jl")
+include("buffer.jl")
+include("bytes.jl")
+
 include("grid.jl")
+include("indices.jl")
 include("selectors.jl")
+include("transform.jl")
+include("linear.jl")
 include("selection.jl")
+include("maps.jl")
+include("algebra.jl")
+include("serialization.jl")
+include("row.jl")
 include("partition.jl")
 include("layout.jl")
 include("table.jl")
@@ -38,5 +53,18 @@ include("copier.jl")
 include("move.jl")
 include("ranges.jl")
 include("shard.jl")
+
+include("array/stores.jl")
+include("array/codecs.jl")
+include("array/zlib.jl")
+include("array/tasks.jl")
+include("array/source.jl")
+include("array/read.jl")
+include("array/write.jl")
+include("array/cell.jl")
+include("array/targets.jl")
+include("array/array.jl")
+include("array/indexing.jl")
+include("array/whole.jl")
 
 end

@@ -8,10 +8,13 @@ Prepares to move cells between decoded chunks and arrays with the element type, 
 `order` lists a chunk's dimensions from fastest to slowest: see [`chunkorder`](@ref). With
 `clipped`, chunks at the array's edge are clipped to it, as in N5.
 
-Tasks may handle different rows of one request at the same time.
+Tasks may handle different rows of one request at the same time. A row of another partition is
+refused.
 """
 struct Copier{T,N,R}
     handle::Handle{:copier}
+    linear::Handle{:copier} # as if the request were an Array
+    partition::Partition{N,R}
     requestsize::Dims{R}
     strides::Dims{R}
     order::Dims{N}
@@ -20,29 +23,22 @@ end
 
 const CLIPPED_CHUNKS = UInt32(1)
 
-itemsize(::Type{T}) where {T} = Base.elsize(Array{T})
-
-"The strides of `request` broadcast to `dims`, in items."
-function requeststrides(request::StridedArray, dims::Dims{R})::Dims{R} where {R}
-    fits(d::Int) = size(request, d) in (1, get(dims, d, 1))
-    all(fits, 1:ndims(request)) || throw(mismatch("the request", size(request), dims))
-    return ntuple(d -> size(request, d) == 1 ? 0 : stride(request, d), Val(R))
-end
-
-mismatch(what::String, actual::Dims, needed::Dims) =
-    DimensionMismatch("$what has size $actual, but should have size $needed")
-
 function Copier(
-    partition::Partition{N}, request::StridedArray{T};
-    order::Integers = ntuple(identity, N), clipped::Bool = false,
-) where {T,N}
+    partition::Partition{N,R}, request::StridedArray{T};
+    order::Integers = ntuple(identity, Val(N)), clipped::Bool = false,
+)::Copier{T,N,R} where {T,N,R}
     checkrank("order", order, N)
     isperm(order) || throw(ArgumentError("order $order is not a permutation"))
     dims = requestsize(partition)
     strides = requeststrides(request, dims)
-    chunkaxes, bytestrides = toaxes(N .- order), toaxes(strides .* itemsize(T))
-    handle = makecopier(partition.handle, itemsize(T), chunkaxes, bytestrides, clipped)
-    return Copier{T,N,length(dims)}(handle, dims, strides, order, clipped)
+    dense = requeststrides(size(request), densestrides(size(request)), dims)
+    make(strides::Dims) = makecopier(
+        partition.handle, itemsize(T), toaxes(N .- order),
+        bytestrides(partition.shape, Int[strides...], itemsize(T)), clipped,
+    )
+    handle = make(strides)
+    linear = dense == strides ? handle : make(dense)
+    return Copier{T,N,R}(handle, linear, partition, dims, strides, order, clipped)
 end
 
 function makecopier(
@@ -58,19 +54,25 @@ function makecopier(
 end
 
 """
-    runs(copier, row)
+    runs(copier, row; linear = false)
 
 The row's cells as a vector of `(; chunk, request)` ranges, for copying by hand: to convert types,
-or to move strings. They count items from the start of memory, so for an `Array` they are linear
-indices. Copying the runs in order has the effect of [`gather!`](@ref), or of [`scatter!`](@ref).
+or to move strings. Copying the runs in order has the effect of [`gather!`](@ref), or of
+[`scatter!`](@ref).
+
+With `linear`, the ranges are linear indices. Otherwise they count items from the lowest address of
+the request's memory, which is the same for an `Array` but not for a view.
 
 ```julia
-for run in runs(copier, row)
+for run in runs(copier, row; linear = true)
     request[run.request] = chunk[run.chunk]
 end
 ```
 """
-runs(copier::Copier{T}, row::Row) where {T} = runs(copier.handle, row.index, itemsize(T))
+function runs(copier::Copier{T}, row::Row; linear::Bool = false) where {T}
+    checkrow(copier.partition, row)
+    return runs(linear ? copier.linear : copier.handle, row.index, itemsize(T))
+end
 
 const Run = NamedTuple{(:chunk, :request),NTuple{2,StepRangeLen{Int,Int,Int,Int}}}
 
@@ -102,10 +104,11 @@ end
 """
     directindex(copier, row)
 
-The index into the request, counted as for [`runs`](@ref), at which the row's whole chunk can be
-decoded in place; or `nothing` if it has to be gathered.
+The item of the request's memory, counted from its lowest address, at which the row's whole chunk
+can be decoded in place; or `nothing` if it has to be gathered.
 """
 function directindex(copier::Copier{T}, row::Row)::Union{Int,Nothing} where {T}
+    checkrow(copier.partition, row)
     offset = Ref{Int64}()
     @library zarrplan_copier_direct_offset(
         copier.handle::Handle, (row.index - 1)::Int64, offset::Ref{Int64},
@@ -113,7 +116,7 @@ function directindex(copier::Copier{T}, row::Row)::Union{Int,Nothing} where {T}
     return offset[] < 0 ? nothing : offset[] ÷ itemsize(T) + 1
 end
 
-Base.close(copier::Copier) = close(copier.handle)
+Base.close(copier::Copier) = (close(copier.linear); close(copier.handle))
 Base.broadcastable(copier::Copier) = Ref(copier)
 
 Base.show(io::IO, copier::Copier{T}) where {T} =

@@ -7,7 +7,7 @@ Divides an array of size `dims` into chunks. With `edges`, chunks vary in size: 
 vector of sizes and `size => count` pairs, which add up to at least its length.
 
 `grid[indices...]` is the [`Partition`](@ref) of those indices. They mean what they do for an
-`Array`, and a bad one throws a `BoundsError`.
+`Array`, and a bad one throws a `BoundsError`. Grids compare, hash and serialize by value.
 
 ```julia
 Grid((100, 60), (10, 25))[end:-3:1, [7, 2]]
@@ -20,19 +20,21 @@ struct Grid{N}
     chunkcounts::Dims{N}
 end
 
-function makegrid(create::Function)::Grid
-    handle = makehandle(create, Handle{:grid})
-    rank = @library zarrplan_grid_rank(handle::Handle)::Csize_t
-    shape, counts = zeros(Int64, rank), zeros(Int64, rank)
-    @library zarrplan_grid_shape(
-        handle::Handle, rank::Csize_t, shape::Ptr{Int64}, counts::Ptr{Int64},
-    )
-    return Grid(handle, todims(shape), todims(counts))
+makegrid(create::Function)::Grid = Grid(makehandle(create, Handle{:grid}))
+makegrid(create::Function, rank::Val)::Grid = Grid(makehandle(create, Handle{:grid}), rank)
+
+Grid(handle::Handle{:grid}) =
+    Grid(handle, Val(Int(@library zarrplan_grid_rank(handle::Handle)::Csize_t)))
+
+function Grid(handle::Handle{:grid}, ::Val{N})::Grid{N} where {N}
+    shape, counts = zeros(Int64, N), zeros(Int64, N)
+    @library zarrplan_grid_shape(handle::Handle, N::Csize_t, shape::Ptr{Int64}, counts::Ptr{Int64})
+    return Grid{N}(handle, todims(shape, Val(N)), todims(counts, Val(N)))
 end
 
 function Grid(dims::NTuple{N,Integer}, chunkdims::Integers)::Grid{N} where {N}
     checkrank("chunkdims", chunkdims, N)
-    return makegrid() do out
+    return makegrid(Val(N)) do out
         @library zarrplan_grid_create(
             N::Csize_t, toaxes(dims)::Ptr{Int64}, toaxes(chunkdims)::Ptr{Int64}, out::Out,
         )
@@ -48,7 +50,7 @@ function Grid(
     checkrank("edges", edges, N)
     axisruns = [Pair{Int64,Int64}[edgerun(edge) for edge in axis] for axis in reverse(edges)]
     counts, allruns = Csize_t.(length.(axisruns)), reduce(vcat, axisruns)
-    return makegrid() do out
+    return makegrid(Val(N)) do out
         @library zarrplan_grid_create_rectilinear(
             N::Csize_t, toaxes(dims)::Ptr{Int64}, counts::Ptr{Csize_t},
             first.(allruns)::Ptr{Int64}, last.(allruns)::Ptr{Int64}, out::Out,
@@ -62,7 +64,7 @@ end
 The grid of the same array with another size.
 """
 function resize(grid::Grid{N}, dims::Integers)::Grid{N} where {N}
-    return makegrid() do out
+    return makegrid(Val(N)) do out
         @library zarrplan_grid_resize(
             grid.handle::Handle, length(dims)::Csize_t, toaxes(dims)::Ptr{Int64}, out::Out,
         )
@@ -82,9 +84,15 @@ chunkindices(grid::Grid)::CartesianIndices = CartesianIndices(grid.chunkcounts)
 The size of a regular grid's chunks, or `nothing` if they vary: see [`chunkedges`](@ref).
 """
 function chunksize(grid::Grid{N})::Union{Dims{N},Nothing} where {N}
+    sizes = fixedsizes(grid)
+    return any(<(0), sizes) ? nothing : sizes
+end
+
+"The chunk size of each dimension, or -1 where it varies."
+function fixedsizes(grid::Grid{N})::Dims{N} where {N}
     shape = zeros(Int64, N)
     @library zarrplan_grid_chunk_shape(grid.handle::Handle, N::Csize_t, shape::Ptr{Int64})
-    return any(<(0), shape) ? nothing : todims(shape, Val(N))
+    return todims(shape, Val(N))
 end
 
 """
@@ -124,15 +132,36 @@ end
 The range of the array that a chunk holds, in each dimension.
 """
 function chunkranges(grid::Grid, chunk::CartesianIndex{N})::NTuple{N,UnitRange{Int}} where {N}
-    start, extent = zeros(Int64, N), zeros(Int64, N)
+    (; start, extent) = chunkspec(grid, chunk)
+    return map(torange, start, extent)
+end
+
+function chunkspec(grid::Grid, chunk::CartesianIndex{N}) where {N}
+    start, extent, stored = zeros(Int64, N), zeros(Int64, N), zeros(Int64, N)
     @library zarrplan_grid_chunk_spec(
         grid.handle::Handle, N::Csize_t, toaxes(chunk)::Ptr{Int64},
-        start::Ptr{Int64}, extent::Ptr{Int64}, C_NULL::Ptr{Int64},
+        start::Ptr{Int64}, extent::Ptr{Int64}, stored::Ptr{Int64},
     )
-    return map(torange, todims(start, Val(N)), todims(extent, Val(N)))
+    return map(values -> todims(values, Val(N)), (; start, extent, stored))
 end
+
+Base.:(==)(a::Grid, b::Grid) =
+    @library(zarrplan_grid_equal(a.handle::Handle, b.handle::Handle)::Int32) == 1
+
+Base.hash(grid::Grid, seed::UInt) =
+    hash(@library(zarrplan_grid_hash(grid.handle::Handle)::UInt64), seed)
 
 Base.close(grid::Grid) = close(grid.handle)
 
 Base.show(io::IO, grid::Grid) =
     print(io, sizetext(grid.size), " Grid of ", sizetext(grid.chunkcounts), " chunks")
+
+function Base.show(io::IO, ::MIME"text/plain", grid::Grid)
+    show(io, grid)
+    isopen(grid.handle) || return
+    for d in 1:ndims(grid)
+        edges = chunkedges(grid, d)
+        print(io, "\n  ", d, ": ", join(Iterators.take(edges, 8), ", "))
+        length(edges) > 8 && print(io, ", …")
+    end
+end

@@ -11,22 +11,30 @@ mutable struct Handle{Kind}
     Handle{Kind}(pointer::Ptr{Cvoid}) where {Kind} = finalizer(close, new{Kind}(pointer, 1, false))
 end
 
-for kind in (:grid, :layout, :transform, :plan, :partition, :copier, :shard)
+const KINDS = (:grid, :layout, :transform, :partition, :projection, :copier, :shard, :read, :write)
+
+for kind in KINDS
     name = QuoteNode(Symbol(:zarrplan_, kind, :_free))
-    @eval free(handle::Handle{$(QuoteNode(kind))}) =
-        ccall(($name, libzarrplan), Cvoid, (Ptr{Cvoid},), handle.pointer)
+    @eval free(::Val{$(QuoteNode(kind))}, pointer::Ptr{Cvoid}) =
+        ccall(($name, libzarrplan), Cvoid, (Ptr{Cvoid},), pointer)
 end
 
+free(handle::Handle{Kind}) where {Kind} = free(Val(Kind), handle.pointer)
+
+# Serialization and precompilation both set pointers to NULL.
+Base.isopen(handle::Handle) = !(@atomic handle.closed) && handle.pointer != C_NULL
+
 function acquire(handle::Handle)::Ptr{Cvoid}
-    # Serialization and precompilation both set pointers to NULL.
-    while !(@atomic handle.closed) && handle.pointer != C_NULL
+    while isopen(handle)
         users = @atomic handle.users
         if users > 0 && (@atomicreplace handle.users users => users + 1).success
             return handle.pointer
         end
     end
-    throw(ArgumentError("this object is closed, or was made in another process"))
+    throw(closederror())
 end
+
+closederror() = ArgumentError("this object is closed, or was made in another process")
 
 function release(handle::Handle)::Nothing
     (@atomic handle.users -= 1) == 0 && free(handle)
@@ -80,7 +88,17 @@ macro library(expression::Expr)
         end)
     end
     for (pointer, handle) in handles
-        body = :(use($pointer -> $body, $handle))
+        # As `use` does, but without a closure to compile for each call.
+        owner = gensym(:owner)
+        body = quote
+            $owner = $handle
+            $pointer = acquire($owner)
+            try
+                $body
+            finally
+                release($owner)
+            end
+        end
     end
     return body
 end
@@ -88,14 +106,23 @@ end
 const Out = Ref{Ptr{Cvoid}}
 
 "Owns the object that `create` writes to its argument."
-function makehandle(create::Function, ::Type{H})::H where {H<:Handle}
+@inline function makehandle(create::Function, ::Type{H})::H where {H<:Handle}
     out = Ref(C_NULL)
     create(out)
     return H(out[])
 end
 
+"Lends `f` an object that no one else sees, and so needs no handle, and then frees it."
+@inline function owning(f::F, kind::Val, pointer::Ptr{Cvoid}) where {F}
+    try
+        return f(pointer)
+    finally
+        free(kind, pointer)
+    end
+end
+
 "Frees an intermediate object at once: the garbage collector does not know how large it is."
-function closing(f::Function, object::Any)
+function closing(f::F, object::Any) where {F}
     try
         return f(object)
     finally

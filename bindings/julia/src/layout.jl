@@ -7,6 +7,7 @@ a string or bytes.
 """
 struct Layout
     handle::Handle{:layout}
+    grid::Grid
 end
 
 function Layout(metadata::AbstractString)
@@ -14,34 +15,53 @@ function Layout(metadata::AbstractString)
     handle = makehandle(Handle{:layout}) do out
         @library zarrplan_layout_from_json(text::Ptr{UInt8}, sizeof(text)::Csize_t, out::Out)
     end
-    return Layout(handle)
+    return Layout(handle, Grid(handle))
 end
 
 # String would empty the caller's vector.
 Layout(metadata::AbstractVector{UInt8}) = Layout(String(collect(metadata)))
 
-Grid(layout::Layout) =
-    makegrid(out -> @library(zarrplan_layout_grid(layout.handle::Handle, out::Out)))
+Grid(layout::Layout) = Grid(layout.handle)
+Grid(layout::Handle{:layout}) =
+    makegrid(out -> @library(zarrplan_layout_grid(layout::Handle, out::Out)))
 
 """
     chunkkey(layout, chunk::CartesianIndex)
     chunkkey(layout, row)
 
 The key of a stored object, relative to the array: `"c/1/23"` for `CartesianIndex(24, 2)`.
+A row of another grid is refused, and so is one of a shard or from [`subdivide`](@ref): an inner
+chunk has no key of its own.
 """
 function chunkkey(layout::Layout, chunk::CartesianIndex{N})::String where {N}
-    coordinates, size = toaxes(chunk), Ref{Csize_t}()
-    write!(buffer::Vector{UInt8}) = @library zarrplan_layout_chunk_key(
-        layout.handle::Handle, N::Csize_t, coordinates::Ptr{Int64},
-        buffer::Ptr{UInt8}, length(buffer)::Csize_t, size::Ref{Csize_t},
-    )
-    write!(UInt8[])
-    key = zeros(UInt8, size[] + 1)
-    write!(key)
-    return String(resize!(key, size[]))
+    coordinates = toaxes(chunk)
+    return GC.@preserve coordinates use(layout.handle) do handle
+        chunkkey(handle, N, Ptr{Cvoid}(pointer(coordinates)))
+    end
 end
 
-chunkkey(layout::Layout, row::Row)::String = chunkkey(layout, row.chunk)
+function chunkkey(layout::Ptr{Cvoid}, rank::Int, chunk::Ptr{Cvoid})::String
+    return readtext() do buffer, capacity, size
+        @library zarrplan_layout_chunk_key(
+            layout::Ptr{Cvoid}, rank::Csize_t, chunk::Ptr{Cvoid},
+            buffer::Ptr{UInt8}, capacity::Csize_t, size::Ptr{Csize_t},
+        )
+    end
+end
+
+function chunkkey(layout::Layout, row::Row)::String
+    row.inner && throw(ArgumentError("an inner chunk has no key: use the row of its shard"))
+    key = chunkkey(layout, row.chunk)
+    ongrid(row, layout.grid) || throw(ArgumentError("the row is not of the layout's grid"))
+    return key
+end
+
+"Whether the chunk lies where the grid has it. The array may have been resized since."
+function ongrid(row::Row, grid::Grid)::Bool
+    row.chunk in chunkindices(grid) || return true
+    (; start, stored) = chunkspec(grid, row.chunk)
+    return first.(row.indices) == start .+ 1 && row.codecsize == stored
+end
 
 """
     chunkorder(layout)
@@ -50,7 +70,7 @@ The dimensions of an innermost decoded chunk from fastest to slowest, for a [`Co
 `(1, 2, ...)` unless the metadata asks for F order or a transpose.
 """
 function chunkorder(layout::Layout)::Dims
-    order = zeros(Int64, closing(ndims, Grid(layout)))
+    order = zeros(Int64, ndims(layout.grid))
     @library zarrplan_layout_chunk_order(
         layout.handle::Handle, length(order)::Csize_t, order::Ptr{Int64},
     )
@@ -72,13 +92,13 @@ The size of the chunks inside a shard, where level 1 is the outermost.
 """
 function innerchunksize(layout::Layout; level::Integer = 1)::Dims
     checkbounds(1:shardlevels(layout), level)
-    shape = zeros(Int64, closing(ndims, Grid(layout)))
+    shape = zeros(Int64, ndims(layout.grid))
     @library zarrplan_layout_inner_chunk_shape(
         layout.handle::Handle, (level - 1)::Csize_t, length(shape)::Csize_t, shape::Ptr{Int64},
     )
     return todims(shape)
 end
 
-Base.close(layout::Layout) = close(layout.handle)
+Base.close(layout::Layout) = (close(layout.grid); close(layout.handle))
 Base.broadcastable(layout::Layout) = Ref(layout)
 Base.show(io::IO, ::Layout) = print(io, "Layout")

@@ -1,18 +1,3 @@
-"The memory that an array spans. It is valid while the array is preserved."
-struct Buffer
-    lowest::Ptr{Cvoid}
-    size::Csize_t
-end
-
-function Buffer(array::StridedArray{T}) where {T}
-    isbitstype(T) ||
-        throw(ArgumentError("$T is not a bits type, so C must not copy it: use `runs`"))
-    isempty(array) && return Buffer(C_NULL, 0)
-    reaches = (size(array) .- 1) .* strides(array) .* itemsize(T)
-    below = sum(min.(reaches, 0); init = 0)
-    return Buffer(pointer(array) + below, sum(abs, reaches; init = 0) + itemsize(T))
-end
-
 function sourcebuffer(copier::Copier, request::StridedArray)::Buffer
     requeststrides(request, copier.requestsize) == copier.strides ||
         throw(DimensionMismatch("the request's size or strides are not those of the copier"))
@@ -26,11 +11,11 @@ function destinationbuffer(copier::Copier, request::StridedArray)::Buffer
 end
 
 function chunkbuffer(copier::Copier{T,N}, row::Row{N}, chunk::StridedArray{T})::Buffer where {T,N}
+    checkrow(copier.partition, row)
     dims = copier.clipped ? length.(row.indices) : row.codecsize
     stored = map(d -> dims[d], copier.order)
     size(chunk) in (stored, (prod(stored),)) || throw(mismatch("the chunk", size(chunk), stored))
-    dense = Base.front(cumprod((1, size(chunk)...)))
-    all((size(chunk) .== 1) .| (strides(chunk) .== dense)) ||
+    all((size(chunk) .== 1) .| (strides(chunk) .== densestrides(size(chunk)))) ||
         throw(ArgumentError("the chunk is not contiguous in memory: copy it first"))
     return Buffer(chunk)
 end
@@ -78,6 +63,7 @@ end
 Writes `value` to the row's cells of `request`, for a chunk that is not stored.
 """
 function Base.fill!(request::StridedArray{T}, copier::Copier{T}, row::Row, value::Any) where {T}
+    checkrow(copier.partition, row)
     item, to = T[value], destinationbuffer(copier, request)
     GC.@preserve request @library zarrplan_copier_fill(
         copier.handle::Handle, (row.index - 1)::Int64,

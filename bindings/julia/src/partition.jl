@@ -1,23 +1,3 @@
-"""
-    Row
-
-One chunk that a selection touches.
-
-- `index`: its number in the [`Partition`](@ref).
-- `chunk`: its `CartesianIndex` in the grid.
-- `indices`: the range of the array that it holds, in each dimension.
-- `codecsize`: its size as stored, which may reach past the array's edge.
-- `coverage`: `:partial` if some cell of it is not selected, `:full` if each is selected once, and
-  `:repeated` if each is selected and some more than once. A writer need read only `:partial` ones.
-"""
-struct Row{N}
-    index::Int
-    chunk::CartesianIndex{N}
-    indices::NTuple{N,UnitRange{Int}}
-    codecsize::Dims{N}
-    coverage::Symbol
-end
-
 const COVERAGES = (:partial, :full, :repeated)
 
 # In the order of the library's numbers.
@@ -40,36 +20,33 @@ end
 A selection resolved on a grid: a vector with a [`Row`](@ref) for each touched chunk. Rows are
 computed on demand from a few small [`tables`](@ref).
 """
-struct Partition{N} <: AbstractVector{Row{N}}
+struct Partition{N,R} <: AbstractVector{Row{N}}
     handle::Handle{:partition}
-    requestsize::Dims
+    requestsize::Dims{R}
+    shape::Vector{Int} # of the transform
+    inner::Bool
+    identity::Identity
 end
 
-function makepartition(create::Function, ::Val{N})::Partition{N} where {N}
-    handle = makehandle(create, Handle{:partition})
-    shape = zeros(Int64, @library zarrplan_partition_request_rank(handle::Handle)::Csize_t)
-    @library zarrplan_partition_domain(
-        handle::Handle, length(shape)::Csize_t, C_NULL::Ptr{Int64}, shape::Ptr{Int64},
-    )
-    return Partition{N}(handle, todims(shape))
+function Partition(grid::Grid{N}, selection::Selection{R})::Partition{N,R} where {N,R}
+    handle = resolve(grid.handle, selection.transform)
+    return Partition{N,R}(handle, size(selection), selection.transform.shape, false, Ref(nothing))
 end
 
-function Partition(grid::Grid{N}, selection::Selection)::Partition{N} where {N}
-    transform = selection.handle
-    plan = makehandle(Handle{:plan}) do out
-        @library zarrplan_plan_create(transform::Handle, grid.handle::Handle, out::Out)
-    end
-    return closing(plan) do plan
-        makepartition(out -> @library(zarrplan_plan_partition(plan::Handle, out::Out)), Val(N))
+function resolve(grid::Handle{:grid}, transform::Transform)::Handle{:partition}
+    return makehandle(Handle{:partition}) do out
+        @library zarrplan_partition_create(transform.handle::Handle, grid::Handle, out::Out)
     end
 end
 
-Base.getindex(grid::Grid, @nospecialize(indices...)) =
-    partition(grid, checkedindices(grid, indices))
-
-function partition(grid::Grid{N}, indices::Vector{Any})::Partition{N} where {N}
-    selection = closing(whole -> select(whole.handle, N, indices), Selection(size(grid)))
-    return closing(selection -> Partition(grid, selection), selection)
+function Base.getindex(grid::Grid, given...)
+    indices = checkedindices(grid, given)
+    whole = Selection(size(grid))
+    selection = subselect(whole, indices)
+    partition = Partition(grid, selection)
+    close(whole)
+    close(selection)
+    return partition
 end
 
 """
@@ -77,7 +54,7 @@ end
 
 The size of the selection's result.
 """
-requestsize(partition::Partition)::Dims = partition.requestsize
+requestsize(partition::Partition) = partition.requestsize
 
 function Base.size(partition::Partition)
     count = Ref{Int64}()
@@ -101,7 +78,50 @@ function Base.getindex(partition::Partition{N}, index::Int)::Row{N} where {N}
         handle::Handle, (index - 1)::Int64, 1::Csize_t, coverage::Ref{UInt8},
     )
     indices = map(torange, start, extent)
-    return Row{N}(index, CartesianIndex(chunk .+ 1), indices, codecsize, COVERAGES[coverage[] + 1])
+    return Row{N}(
+        index, CartesianIndex(chunk .+ 1), indices, codecsize, COVERAGES[coverage[] + 1],
+        partition.inner, (partition.identity, handle),
+    )
+end
+
+"Refuses a row of another partition, as far as the two are still open to tell."
+@inline function checkrow(partition::Partition, row::Row)::Nothing
+    isnothing(row.owner) || first(row.owner) !== partition.identity || return
+    return checkforeignrow(partition, row)
+end
+
+@noinline function checkforeignrow(@nospecialize(partition::Partition), @nospecialize(row::Row))
+    isopen(partition.handle) || return
+    same = partition[row.index] == row
+    if same && !isnothing(row.owner) && isopen(last(row.owner))
+        same = row.inner == partition.inner &&
+               projection(partition.handle, row.index) == projection(last(row.owner), row.index)
+    end
+    same || throw(ArgumentError("$row is a row of another partition"))
+    return
+end
+
+"""
+    projection(partition, row) -> (; chunk, request)
+
+A row's cells as two [`Selection`](@ref)s of one size: of its chunk, and of the request. For a linear
+index that selects a box, the request is seen as that box.
+"""
+function projection(partition::Partition, row::Row)
+    checkrow(partition, row)
+    return projection(partition.handle, row.index)
+end
+
+function projection(partition::Handle{:partition}, row::Int)
+    handle = makehandle(Handle{:projection}) do out
+        @library zarrplan_partition_projection(partition::Handle, (row - 1)::Int64, out::Out)
+    end
+    chunk, request = closing(handle) do handle
+        makeselections() do chunk, request
+            @library zarrplan_projection_transforms(handle::Handle, chunk::Out, request::Out)
+        end
+    end
+    return (; chunk, request)
 end
 
 """
@@ -110,13 +130,15 @@ end
 Partitions one row's cells again, by chunks that divide its `codecsize`. Chunks and indices count
 from that row's chunk; the request stays the same.
 """
-function subdivide(partition::Partition{N}, row::Row, chunkdims::Integers)::Partition{N} where {N}
-    return makepartition(Val(N)) do out
+function subdivide(partition::P, row::Row, chunkdims::Integers)::P where {P<:Partition}
+    checkrow(partition, row)
+    handle = makehandle(Handle{:partition}) do out
         @library zarrplan_partition_subdivide(
             partition.handle::Handle, (row.index - 1)::Int64, length(chunkdims)::Csize_t,
             toaxes(chunkdims)::Ptr{Int64}, out::Out,
         )
     end
+    return P(handle, partition.requestsize, partition.shape, true, Ref(nothing))
 end
 
 Base.close(partition::Partition) = close(partition.handle)

@@ -1,30 +1,32 @@
 """
     Selection(dims)
 
-A lazy view of an array of size `dims`, at first the whole of it. Indexing it as an `Array` gives
-another `Selection`, so views chain; `Partition(grid, selection)` resolves one.
+A lazy view of an array of size `dims`, at first the whole of it. Indexing it as an `Array`, `view`
+and `permutedims` give another `Selection`, so views chain; `Partition(grid, selection)` resolves
+one, and a [`ZarrArray`](@ref) takes one as an index.
 
 Integers, ranges of any step, `:`, arrays of integers, masks, `CartesianIndex` and arrays of those
-all work as in Base, each dimension independently. To select points, index with
-`CartesianIndex.(is, js)`. A single linear index works too, but lists every cell that it selects.
+all work as in Base, each dimension independently, and so does one linear index. To select points,
+index with `CartesianIndex.(is, js)`. A vector of ranges stands for their cells, one range after
+another; see also [`Blocks`](@ref).
+
+Selections are equal if they have one size and name the same cells. They hash and serialize.
 
 ```julia
 Selection((100, 60))[2:2:end, :][[3, 1], end]
 ```
 """
 struct Selection{N}
-    handle::Handle{:transform}
+    transform::Transform # of rank N, or of a box whose cells this vector holds
     size::Dims{N}
 end
 
-function Selection(dims::NTuple{N,Integer})::Selection{N} where {N}
-    handle = makehandle(Handle{:transform}) do out
-        @library zarrplan_transform_create(
-            N::Csize_t, C_NULL::Ptr{Int64}, toaxes(dims)::Ptr{Int64}, out::Out,
-        )
-    end
-    return Selection{N}(handle, dims)
-end
+Selection{N}(transform::Transform) where {N} =
+    Selection{N}(transform, ntuple(d -> transform.shape[d], Val(N)))
+
+Selection(transform::Transform) = Selection{length(transform.shape)}(transform)
+
+Selection(dims::NTuple{N,Integer}) where {N} = Selection{N}(identitytransform(Int[dims...]))
 
 const Indexable{N} = Union{Grid{N},Selection{N}}
 
@@ -38,49 +40,42 @@ Base.lastindex(x::Indexable) = length(x)
 Base.lastindex(x::Indexable, d::Integer) = size(x, d)
 Base.broadcastable(x::Indexable) = Ref(x)
 
-"Has Base convert and check the indices, so that it alone decides what is valid."
-function checkedindices(x::Indexable{N}, @nospecialize(given::Tuple))::Vector{Any} where {N}
-    cells = CartesianIndices(size(x))
-    indices = try
-        to_indices(cells, given)
-    catch e
-        e isa InexactError ? throw(BoundsError(x, given)) : rethrow() # too large for an Int
-    end
-    checkbounds(Bool, cells, indices...) || throw(BoundsError(x, indices))
-    linear = N != 1 && length(indices) == 1 && indexrank(only(indices)) == 1
-    return Any[(linear ? to_indices(cells, (cartesian(cells, only(indices)),)) : indices)...]
+Base.getindex(selection::Selection, given...) = subselect(selection, checkedindices(selection, given))
+Base.view(selection::Selection, given...) = selection[given...]
+
+subselect(selection::Selection{N}, indices::Tuple) where {N} =
+    Selection(select(selection.transform, N, indexlist(indices)), resultsize(indices))
+
+"Lends `f` a transform whose dimensions are the selection's own."
+withtransform(f::F, selection::Selection{N}) where {F,N} = withrank(f, selection.transform, N)
+
+function Base.:(==)(a::Selection, b::Selection)
+    equal(x::Transform, y::Transform) =
+        @library(zarrplan_transform_equal(x.handle::Handle, y.handle::Handle)::Int32) == 1
+    size(a) == size(b) || return false
+    a.transform.shape == b.transform.shape && return equal(a.transform, b.transform)
+    return withtransform(x -> withtransform(y -> equal(x, y), b), a)
 end
 
-cartesian(cells::CartesianIndices, index::Any) = cells[index]
-cartesian(cells::CartesianIndices, index::Base.LogicalIndex) = reshape(index.mask, size(cells))
-
-function select(transform::Handle{:transform}, list::Vector{Selector})::Handle{:transform}
-    return makehandle(Handle{:transform}) do out
-        GC.@preserve list @library zarrplan_transform_select(
-            transform::Handle, length(list)::Csize_t, map(CSelector, list)::Ptr{CSelector},
-            OUTER::UInt32, out::Out,
-        )
-    end
+# Equal selections may be spelled differently, so this looks at a few of the cells that they name.
+function Base.hash(selection::Selection, seed::UInt)
+    seed = hash(size(selection), hash(:Selection, seed))
+    any(iszero, size(selection)) && return seed
+    samples = [CartesianIndex(cld.(size(selection), part)) for part in (1, 2, 3, 5, typemax(Int))]
+    return hash(sourcecells(selection, samples), seed)
 end
 
-function select(transform::Handle{:transform}, rank::Int, indices::Vector{Any})::Selection
-    widen, list = selectors(indices, rank)
-    handle = if length(widen) == rank
-        select(transform, list)
-    else
-        closing(widened -> select(widened, list), select(transform, widen))
-    end
-    shape = zeros(Int64, @library zarrplan_transform_request_rank(handle::Handle)::Csize_t)
-    @library zarrplan_transform_domain(
-        handle::Handle, length(shape)::Csize_t, C_NULL::Ptr{Int64}, shape::Ptr{Int64},
-    )
-    return Selection(handle, todims(shape))
-end
-
-Base.getindex(selection::Selection{N}, @nospecialize(indices...)) where {N} =
-    select(selection.handle, N, checkedindices(selection, indices))
-
-Base.close(selection::Selection) = close(selection.handle)
+Base.close(selection::Selection) = close(selection.transform)
 
 Base.show(io::IO, selection::Selection) = print(io, sizetext(selection.size), " Selection")
 Base.summary(io::IO, x::Indexable) = show(io, x)
+
+function Base.show(io::IO, ::MIME"text/plain", selection::Selection)
+    show(io, selection)
+    (; handle, shape) = selection.transform
+    isopen(handle) || return
+    length(shape) == ndims(selection) || print(io, " of the cells of a ", join(shape, '×'), " box")
+    for (d, map) in enumerate(cmaps(selection.transform))
+        print(io, "\n  ", d, ": ", maptext(map, shape))
+    end
+end

@@ -1,18 +1,21 @@
-# Spells Base's indices as the library's selectors. They have passed Base's bounds check already.
+# Spells indices as the library's selectors. They have passed Base's bounds check already.
 
-const INDEX, SLICE, NEWAXIS, ARRAY, POINTS = Int32.((1, 2, 4, 5, 6))
-const BOOL, INT64 = Int32.((1, 5))
+const INDEX, SLICE, NEWAXIS, ARRAY, POINTS, RANGES = Int32.((1, 2, 4, 5, 6, 7))
+const BOOL, INT32, INT64, BIT = Int32.((1, 4, 5, 10))
 const NONE = typemin(Int64)
 const OUTER = UInt32(1)
+
+const NO_VALUES = Int64[]
 
 "A column-major array is the C-order array of the reversed shape, so `data` is passed as it is."
 Base.@kwdef struct Selector
     kind::Int32
+    dtype::Int32 = INT64
     start::Int64 = NONE
     stop::Int64 = NONE
     step::Int64 = NONE
-    data::Union{Vector{Int64},Vector{Bool}} = Int64[]
-    shape::Vector{Int64} = Int64[]
+    data::Union{Vector{Int32},Vector{Int64},Vector{Bool},Vector{UInt64}} = NO_VALUES
+    shape::Vector{Int64} = NO_VALUES
 end
 
 struct CSelector
@@ -29,19 +32,16 @@ end
 
 "Valid while `s` is preserved."
 CSelector(s::Selector) = CSelector(
-    s.kind, s.data isa Vector{Bool} ? BOOL : INT64, s.start, s.stop, s.step,
+    s.kind, s.dtype, s.start, s.stop, s.step,
     pointer(s.data), length(s.shape), pointer(s.shape), C_NULL,
 )
 
-"The number of dimensions that an index takes."
-indexrank(::Any)::Int = 1
-indexrank(::AbstractArray{CartesianIndex{K}}) where {K} = K
-
 "The library reads as far as `shape` says, and an array type may be wrong about its own size."
-function arrayselector(kind::Int32, data::Vector, shape::Dims)::Selector
-    length(data) == prod(big, shape; init = 1) ||
+function arrayselector(kind::Int32, data::Vector{T}, shape::Dims)::Selector where {T}
+    length(data) == foldl(Base.checked_mul, shape; init = 1) ||
         throw(DimensionMismatch("an index of size $shape has $(length(data)) values"))
-    return Selector(; kind, data, shape = toaxes(shape))
+    dtype = T == Bool ? BOOL : T == Int32 ? INT32 : INT64
+    return Selector(; kind, dtype, data, shape = toaxes(shape))
 end
 
 selector(index::Integer)::Selector = Selector(kind = INDEX, start = index - 1)
@@ -65,32 +65,15 @@ function selector(index::AbstractArray{CartesianIndex{K}})::Selector where {K}
     return arrayselector(POINTS, vec(data), (K, size(index)...))
 end
 
-maskselector(mask::AbstractArray{Bool})::Selector =
-    arrayselector(ARRAY, vec(Array{Bool}(mask)), size(mask))
-
-"""
-Two lists of selectors, applied one after the other. The library has no dimensions past the last,
-and no index that takes none, so the first list inserts one of length 1 for each of those.
-"""
-function selectors(indices::Vector{Any}, rank::Int)::NTuple{2,Vector{Selector}}
-    widen, select = Selector[], Selector[]
-    taken = 0
-    for index in indices
-        count = indexrank(index)
-        if count == 0
-            push!(widen, Selector(kind = NEWAXIS))
-            push!(select, selector(ones(Int, size(index))))
-            continue
-        end
-        for d in (taken + 1):(taken + count)
-            push!(widen, Selector(kind = d <= rank ? SLICE : NEWAXIS))
-        end
-        push!(select, index isa Base.LogicalIndex ? maskselector(index.mask) : selector(index))
-        taken += count
-    end
-    for _ in (taken + 1):rank # Base lets trailing dimensions of length 1 be left out
-        push!(widen, Selector(kind = SLICE))
-        push!(select, selector(1))
-    end
-    return reverse!(widen), reverse!(select)
+function selector(index::Ranges)::Selector
+    data = Int64[side == 1 ? first(r) - 1 : last(r) for side in 1:2, r in index.ranges]
+    return arrayselector(RANGES, vec(data), size(data))
 end
+
+selector(index::Base.LogicalIndex)::Selector = maskselector(index.mask, Int[size(index.mask)...])
+
+maskselector(mask::AbstractArray{Bool}, shape::Vector{Int}) = maskselector(BitArray(mask), shape)
+maskselector(mask::Array{Bool}, shape::Vector{Int})::Selector =
+    Selector(kind = ARRAY, dtype = BOOL, data = vec(mask), shape = toaxes(shape))
+maskselector(mask::BitArray, shape::Vector{Int})::Selector =
+    Selector(kind = ARRAY, dtype = BIT, start = 0, data = mask.chunks, shape = toaxes(shape))

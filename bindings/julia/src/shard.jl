@@ -5,36 +5,52 @@ One row seen as a shard. `Partition(shard)` gives the inner chunks that are touc
 [`slot`](@ref) and [`decodeindex`](@ref) tell where they are stored. At level 1 `partition` is over
 the layout's grid; at level `n + 1` it is the partition of a shard of level `n`.
 """
-struct Shard{N}
+struct Shard{N,R}
     handle::Handle{:shard}
+    inner::Partition{N,R} # never given out, so that it is open as long as the shard
 end
 
-function Shard(layout::Layout, partition::Partition{N}, row::Row; level::Integer = 1) where {N}
+function Shard(layout::Layout, partition::Partition, row::Row; level::Integer = 1)
     checkbounds(1:shardlevels(layout), level)
+    checkrow(partition, row)
     handle = makehandle(Handle{:shard}) do out
         @library zarrplan_shard_create(
             layout.handle::Handle, (level - 1)::Csize_t,
             partition.handle::Handle, (row.index - 1)::Int64, out::Out,
         )
     end
-    return Shard{N}(handle)
+    return Shard(handle, shardpartition(handle, partition, Ref(nothing)))
 end
 
-Partition(shard::Shard{N}) where {N} =
-    makepartition(out -> @library(zarrplan_shard_partition(shard.handle::Handle, out::Out)), Val(N))
+Partition(shard::Shard) = shardpartition(shard.handle, shard.inner, shard.inner.identity)
+
+function shardpartition(shard::Handle{:shard}, outer::P, identity::Identity)::P where {P<:Partition}
+    handle = makehandle(Handle{:partition}) do out
+        @library zarrplan_shard_partition(shard::Handle, out::Out)
+    end
+    return P(handle, outer.requestsize, outer.shape, true, identity)
+end
 
 """
     slot(shard, row)
+    slots(shard)
 
-The place in the shard's index of a row of `Partition(shard)`.
+The place in the shard's index of a row of `Partition(shard)`, or of each of its rows.
 """
 function slot(shard::Shard, row::Row)::Int
-    out = Ref{Int64}()
-    @library zarrplan_shard_slots(
-        shard.handle::Handle, (row.index - 1)::Int64, 1::Csize_t, out::Ref{Int64},
-    )
-    return out[] + 1
+    checkrow(shard.inner, row)
+    return only(slots(shard, row.index:row.index))
 end
+
+function slots(shard::Shard, rows::UnitRange{Int} = 1:length(shard.inner))::Vector{Int}
+    out = zeros(Int64, length(rows))
+    @library zarrplan_shard_slots(
+        shard.handle::Handle, (first(rows) - 1)::Int64, length(rows)::Csize_t, out::Ptr{Int64},
+    )
+    return out .+= 1
+end
+
+@doc (@doc slot) slots
 
 """
     indexinfo(shard) -> (; slots, size, location)
@@ -74,6 +90,29 @@ function decodeindex(
 end
 
 """
+    decodeslot(shard, index, slot; shardsize = nothing)
+
+One entry of [`decodeindex`](@ref), without decoding the others.
+"""
+function decodeslot(
+    shard::Shard, index::AbstractVector{UInt8}, slot::Integer;
+    shardsize::Union{Integer,Nothing} = nothing,
+)::ByteRange
+    size = Int64(something(shardsize, -1))
+    return byterange(decodeslot(shard.handle, Bytes(index), size, Int64(slot) - 1)...)
+end
+
+"The offset and size in a slot, both -1 if it is empty."
+function decodeslot(shard::Handle{:shard}, index::Bytes, shardsize::Int64, slot::Int64)
+    offset, size = Ref{Int64}(), Ref{Int64}()
+    GC.@preserve index @library zarrplan_shard_decode_slot(
+        shard::Handle, pointer(index)::Ptr{UInt8}, index.size::Csize_t, shardsize::Int64,
+        slot::Int64, offset::Ref{Int64}, size::Ref{Int64},
+    )
+    return offset[], size[]
+end
+
+"""
     encodeindex(shard, ranges)
 
 The bytes of an index: the reverse of [`decodeindex`](@ref).
@@ -90,6 +129,6 @@ function encodeindex(shard::Shard, ranges::AbstractVector)::Vector{UInt8}
     return index
 end
 
-Base.close(shard::Shard) = close(shard.handle)
+Base.close(shard::Shard) = (close(shard.inner); close(shard.handle))
 Base.broadcastable(shard::Shard) = Ref(shard)
 Base.show(io::IO, ::Shard{N}) where {N} = print(io, N, "-dimensional Shard")

@@ -50,7 +50,8 @@ loadvalues(data::Ptr{T}, count::Integer) where {T} = T[unsafe_load(data, i) for 
     tables(partition)
 
 The partition's [`Table`](@ref)s. Each of its rows is one row of each table, and the first table
-varies fastest. An empty request has none.
+varies fastest. An empty request has none. Where a linear index selects a box, as `grid[:]` does,
+the tables are that box's, and the request is its cells in column-major order.
 """
 function tables(partition::Partition{N})::Vector{Table} where {N}
     handle, out = partition.handle, Ref{CTable}()
@@ -67,7 +68,7 @@ function tables(partition::Partition{N})::Vector{Table} where {N}
             Table(
                 TABLE_KINDS[t.kind], t.rows, N .- storage(t.storage_axes),
                 storage(t.offsets) .+ 1 .- strides, strides,
-                length(partition.requestsize) .- request(t.request_axes), request(t.request_shape),
+                length(partition.shape) .- request(t.request_axes), request(t.request_shape),
                 handle, number,
             )
         end

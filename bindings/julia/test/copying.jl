@@ -84,3 +84,23 @@ end
     end
     @test request == array[end:-1:1, :]
 end
+
+@testset "runs into a reversed view" begin
+    request = view(zeros(Int, 7, 4), 6:-2:2, 3:-1:2)
+    for run in runs(Copier(partition, request), row; linear = true)
+        request[run.request] = chunk[run.chunk]
+    end
+    @test request == cells
+end
+
+@testset "a row of another partition" begin
+    grid, request = Grid((3, 2), (4, 2)), zero(cells)
+    copier, foreign = @inferred(Copier(partition, request)), only(grid[3:-1:1, :])
+    @test_throws "another partition" gather!(request, copier, foreign, chunk)
+    @test_throws "another partition" scatter!(copy(chunk), copier, foreign, request)
+    @test_throws "another partition" fill!(request, copier, foreign, 1)
+    @test_throws "another partition" runs(copier, foreign)
+    @test_throws "another partition" subdivide(partition, foreign, (2, 2))
+    @test iszero(request)
+    @test @inferred(gather!(request, copier, only(grid[:, :]), chunk)) == cells
+end

@@ -35,11 +35,33 @@ end
 
 const BYTES = """{"name": "bytes", "configuration": {"endian": "little"}}"""
 
-v3(shape, chunkshape, codecs = BYTES) = """{"zarr_format": 3, "node_type": "array", "shape": $shape,
-    "data_type": "uint8", "fill_value": 0, "chunk_key_encoding": {"name": "default"},
+v3(shape, chunkshape, codecs = BYTES; type = "uint8", fill = 0) = """{"zarr_format": 3,
+    "node_type": "array", "shape": $shape, "data_type": "$type", "fill_value": $fill,
+    "chunk_key_encoding": {"name": "default"},
     "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": $chunkshape}},
     "codecs": [$codecs]}"""
 
 sharding(inner, codec = BYTES; location = "end") = """{"name": "sharding_indexed", "configuration":
     {"chunk_shape": $inner, "codecs": [$codec], "index_location": "$location",
      "index_codecs": [$BYTES, {"name": "crc32c"}]}}"""
+
+"A store of its own kind, which notes what it is asked for."
+struct Recorder
+    inner::MemoryStore
+    fetched::Vector{String}
+    stored::Vector{String}
+end
+
+Recorder(metadata::String) = Recorder(MemoryStore("zarr.json" => metadata), [], [])
+
+ZarrPlan.getobject(store::Recorder, key) =
+    (push!(store.fetched, key); ZarrPlan.getobject(store.inner, key))
+ZarrPlan.putobject!(store::Recorder, key::String, bytes) =
+    (push!(store.stored, key); ZarrPlan.putobject!(store.inner, key, bytes))
+ZarrPlan.deleteobject!(store::Recorder, key::String) = ZarrPlan.deleteobject!(store.inner, key)
+
+"An empty array of `Int64` in memory, of the Julia size `dims`."
+function inmemory(dims, chunks, codecs = BYTES; options...)
+    metadata = v3([reverse(dims)...], [reverse(chunks)...], codecs; type = "int64", fill = -1)
+    return ZarrArray(MemoryStore("zarr.json" => metadata); options...)
+end

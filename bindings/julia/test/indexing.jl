@@ -18,6 +18,9 @@ array, grid = numbered((5, 4, 3)), Grid((5, 4, 3), (2, 3, 2))
     (:,),
     ([60 1; 7 7],),
     (isodd.(1:60),),
+    (58:-7:2,),
+    (3:57,),
+    (Blocks(4:-3:1, 2), 2, :),
 ]
     @test readall(array, grid[indices...]) == expected(array, indices...)
 end

@@ -30,7 +30,7 @@ end
     @test_throws "closed" column(table, :positions)
 
     stream = IOBuffer()
-    serialize(stream, Grid((9,), (3,)))
+    serialize(stream, Grid((9,), (3,))[:])
     @test_throws "another process" deserialize(seekstart(stream))[1]
 end
 

@@ -10,10 +10,18 @@ const LIBRARY = ZarrPlan.libzarrplan
 const LOADER_PATH =
     Sys.iswindows() ? "PATH" : Sys.isapple() ? "DYLD_LIBRARY_PATH" : "LD_LIBRARY_PATH"
 
-@testset "the README's example" begin
+@testset "the README's examples" begin
     readme = read(joinpath(pkgdir(ZarrPlan), "README.md"), String)
-    block(language) = only(match(Regex("```$language\n(.*?)```", "s"), readme))
-    @test julia(block("julia"), "ZARRPLAN_LIBRARY" => LIBRARY) == (true, block("text"))
+    blocks(language) = only.(eachmatch(Regex("```$language\n(.*?)```", "s"), readme))
+    @test count('\n', first(blocks("julia"))) == 5
+    if haskey(ENV, "ZARRPLAN_STORES")
+        printed = cd(joinpath(ENV["ZARRPLAN_STORES"], "read")) do
+            julia(join(blocks("julia")), "ZARRPLAN_LIBRARY" => LIBRARY)
+        end
+        @test printed == (true, join(blocks("text")))
+    else
+        @test_skip "the first example reads a store of ZARRPLAN_STORES"
+    end
 end
 
 @testset "the loader's path" begin
@@ -38,10 +46,11 @@ end
         posingas("0.0.9") => "is zarrplan 0.0.9",
         posingas("1.1.0") => "is zarrplan 1.1.0",
     )
-        succeeded, output = julia("using ZarrPlan", "ZARRPLAN_LIBRARY" => path)
-        @test !succeeded
-        @test contains(output, cause)
-        @test contains(output, "Install zarrplan 0.1 or a later 0.x. Then set ZARRPLAN_LIBRARY")
+        advice = "Install zarrplan 0.1 or a later 0.x. Then set ZARRPLAN_LIBRARY"
+        withenv("ZARRPLAN_LIBRARY" => path) do
+            @test_throws [cause, advice] ZarrPlan.__init__()
+        end
     end
-    @test julia("using ZarrPlan", "ZARRPLAN_LIBRARY" => posingas("0.12.3")) == (true, "")
+    later = posingas("0.12.3")
+    @test ZarrPlan.loadlibrary(later) == later
 end

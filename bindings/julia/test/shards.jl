@@ -51,3 +51,15 @@ end
 
 @test mergeranges([101:105, 13:20, nothing, 1:10]; maxgap = 2) ==
       (reads = [1:20, 101:105], readof = [2, 1, nothing, 1])
+
+@testset "slots" begin
+    layout, shard = firstshard(v3([4, 4], [4, 4], sharding([2, 2])), 3:4, 2:4)
+    index = encodeindex(shard, [5:8, 1:4, nothing, 9:8])
+    @test ZarrPlan.slots(shard) == slot.(shard, Partition(shard)) == [2, 4]
+    @test [decodeslot(shard, index, i) for i in 1:4] == [5:8, 1:4, nothing, 9:8]
+    @test_throws BoundsError decodeslot(shard, index, 5)
+    @test_throws ZarrPlanError decodeslot(shard, index, 1; shardsize = 7)
+    @test_throws "inner chunk has no key" chunkkey(layout, first(Partition(shard)))
+    @test_throws "another partition" slot(shard, only(Grid(layout)[:, :]))
+    @test_throws "not of the layout's grid" chunkkey(layout, Grid((4, 4), (2, 2))[1, 1][1])
+end

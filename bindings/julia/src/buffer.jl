@@ -1,0 +1,45 @@
+# Strided arrays, as the library sees them.
+
+"The memory that an array spans. It is valid while the array is preserved."
+struct Buffer
+    lowest::Ptr{Cvoid}
+    size::Csize_t
+end
+
+function Buffer(array::StridedArray{T}) where {T}
+    isbitstype(T) ||
+        throw(ArgumentError("$T is not a bits type, so C must not copy it: use `runs`"))
+    isempty(array) && return Buffer(C_NULL, 0)
+    reaches = (size(array) .- 1) .* strides(array) .* itemsize(T)
+    below = sum(min.(reaches, 0); init = 0)
+    return Buffer(pointer(array) + below, sum(abs, reaches; init = 0) + itemsize(T))
+end
+
+densestrides(dims::Dims)::Dims = Base.front(cumprod((1, dims...)))
+
+"The strides of `request` broadcast to `dims`, in items."
+requeststrides(request::StridedArray, dims::Dims) =
+    requeststrides(size(request), strides(request), dims)
+
+function requeststrides(size::Dims, strides::Dims, dims::Dims{R})::Dims{R} where {R}
+    fits(d::Int) = size[d] in (1, get(dims, d, 1))
+    all(fits, eachindex(size)) || throw(mismatch("the request", size, dims))
+    return ntuple(d -> get(size, d, 1) == 1 ? 0 : strides[d], Val(R))
+end
+
+mismatch(what::String, actual::Dims, needed::Dims) =
+    DimensionMismatch("$what has size $actual, but should have size $needed")
+
+"""
+A request's strides by axis of a transform of this shape. If the ranks differ, the request is a
+vector of the transform's cells.
+"""
+function bytestrides(shape::Vector{Int}, strides::Vector{Int}, itemsize::Int)::Vector{Int64}
+    result, dense = Vector{Int64}(undef, length(shape)), 1
+    for (d, extent) in enumerate(shape)
+        stride = length(strides) == length(shape) ? strides[d] : dense * only(strides)
+        result[end + 1 - d] = stride * itemsize
+        dense *= extent
+    end
+    return result
+end

@@ -1,0 +1,150 @@
+# Linear indices, which the library does not have, as boxes where that is cheap and else as cells.
+
+islinear(transform::Transform, indices::Vector{Any})::Bool =
+    length(transform.shape) > 1 && length(indices) == 1 && indexrank(only(indices))::Int == 1
+
+"Cells of an array, and where they lie in a vector: `offset` items in, and `strides` apart."
+struct Box
+    ranges::Vector{StepRange{Int,Int}}
+    offset::Int
+    strides::Vector{Int}
+end
+
+# Fewer cells than this in a box are quicker as points.
+const CELLS_PER_BOX = 1024
+
+"The boxes that make up a linear index, or `nothing` if they would be too many."
+boxes(::Vector{Int}, ::Any) = nothing
+
+function boxes(shape::Vector{Int}, index::AbstractRange{<:Integer})::Union{Vector{Box},Nothing}
+    (isempty(index) || step(index) == 0) && return nothing
+    count = Int(length(index))
+    stride = count == 1 ? 1 : Int(step(index))
+    found, budget = Box[], 4 * length(shape)^2 + count ÷ (4 * CELLS_PER_BOX)
+    cells = Int(minimum(index)):abs(stride):Int(maximum(index))
+    cutrange!(found, shape, cells, 0, budget) < 0 && return nothing
+    return stride > 0 ? found : [mirrored(box, count) for box in found]
+end
+
+function boxes(shape::Vector{Int}, index::Union{Ranges,Blocks})::Union{Vector{Box},Nothing}
+    found, offset = Box[], 0
+    for range in unitranges(index)
+        length(found) >= length(index) ÷ CELLS_PER_BOX && return nothing
+        cutrange!(found, shape, first(range):1:last(range), offset, typemax(Int))
+        offset += length(range)
+    end
+    return found
+end
+
+"The same cells where the vector, of `count` items, is reversed."
+function mirrored(box::Box, count::Int)::Box
+    reach = sum((length(range) - 1) * stride for (range, stride) in zip(box.ranges, box.strides))
+    return Box(map(reverse, box.ranges), count - 1 - box.offset - reach, box.strides)
+end
+
+"""
+Adds the boxes of an ascending range whose cells start at `offset` in the vector. Each try costs one
+of `budget`, and what is left of that is returned: less than 0 if the boxes are incomplete.
+"""
+function cutrange!(
+    found::Vector{Box}, shape::Vector{Int}, cells::StepRange{Int,Int}, offset::Int, budget::Int,
+)::Int
+    origin, gap, rank = first(cells) - 1, step(cells), length(shape)
+    cuts = Cuts(shape, origin, gap, fill(1:1:1, rank), ones(Int, rank), offset, found, budget)
+    # Ends that are less than a step from the edge of a slab take that slab whole.
+    spare = min(gap - 1, foldl(Base.checked_mul, shape) - last(cells))
+    cut!(cuts, rank, 0, max(origin - gap + 1, 0), last(cells) - 1 + spare)
+    return cuts.budget
+end
+
+"The state of `cutrange!`. `ranges` and `strides` are those of the box that is being chosen."
+mutable struct Cuts
+    const shape::Vector{Int}
+    const origin::Int
+    const step::Int
+    const ranges::Vector{StepRange{Int,Int}}
+    const strides::Vector{Int}
+    const offset::Int
+    const found::Vector{Box}
+    budget::Int
+end
+
+"Cuts the cells from `low` to `high` of the `d`-dimensional slab at `base`, all counted from 0."
+function cut!(cuts::Cuts, d::Int, base::Int, low::Int, high::Int)::Nothing
+    (; origin, step, ranges, strides) = cuts
+    (cuts.budget -= 1) < 0 && return
+    if d == 1
+        start = low + mod(origin - base - low, step)
+        start <= high || return
+        ranges[1] = (start + 1):step:(high + 1)
+        offset = cuts.offset + (base + start - origin) ÷ step
+        push!(cuts.found, Box(copy(ranges), offset, copy(strides)))
+        return
+    end
+    width = prod(view(cuts.shape, 1:(d - 1)))
+    firstwhole, lastwhole = cld(low, width), fld(high + 1, width) - 1
+    # Whole slabs have their cells in the same places if they are a period apart.
+    period = step ÷ gcd(step, width)
+    strides[d] = width ÷ gcd(step, width)
+    for slab in firstwhole:(firstwhole + min(lastwhole - firstwhole, period - 1))
+        cuts.budget < 0 && return
+        ranges[d] = (slab + 1):period:(lastwhole + 1)
+        cut!(cuts, d - 1, base + slab * width, 0, width - 1)
+    end
+    head, tail = low ÷ width, high ÷ width
+    for slab in head:max(tail - head, 1):tail
+        firstwhole <= slab <= lastwhole && continue
+        ranges[d], start = (slab + 1):1:(slab + 1), slab * width
+        cut!(cuts, d - 1, base + start, max(low - start, 0), min(high - start, width - 1))
+    end
+end
+
+selectlinear(transform::Transform, index::Integer)::Transform =
+    selectouter(transform, Any[Tuple(CartesianIndices(Tuple(transform.shape))[index])...])
+
+selectlinear(transform::Transform, index::Base.LogicalIndex)::Transform =
+    select(transform, [maskselector(index.mask, transform.shape)])
+
+selectlinear(transform::Transform, index::AbstractArray)::Transform =
+    select(transform, [pointselector(transform.shape, index)])
+
+function selectlinear(transform::Transform, index::AbstractRange{<:Integer})::Transform
+    shape = transform.shape
+    found = boxes(shape, index)
+    isnothing(found) || length(found) > 1 || return selectbox(transform, only(found).ranges)
+    if !isempty(index) && step(index) > 0
+        # One transform cannot hold several boxes, but a mask of the slabs they lie in is small.
+        width = prod(view(shape, 1:(lastindex(shape) - 1)))
+        slabs = cld(Int(first(index)), width):cld(Int(last(index)), width)
+        if length(slabs) * width ÷ 64 <= length(index)
+            mask = falses(length(slabs) * width)
+            mask[index .- (first(slabs) - 1) * width] .= true
+            ranges = [d == length(shape) ? StepRange(slabs) : 1:1:n for (d, n) in enumerate(shape)]
+            return closing(selectbox(transform, ranges)) do box
+                select(box, [maskselector(mask, box.shape)])
+            end
+        end
+    end
+    return select(transform, [pointselector(shape, index)])
+end
+
+function pointselector(shape::Vector{Int}, index::AbstractArray)::Selector
+    cells = vec(Int[i isa CartesianIndex ? i[1] : Base.to_index(i) for i in index])
+    return arrayselector(POINTS, coordinates(shape, cells), (length(shape), size(index)...))
+end
+
+"The coordinates of each cell by axis, counted from 0."
+function coordinates(shape::Vector{Int}, cells::Vector{Int})::Vector{Int64}
+    rank = length(shape)
+    divisors = [Base.multiplicativeinverse(UInt(max(extent, 1))) for extent in shape]
+    result = Vector{Int64}(undef, rank * length(cells))
+    @inbounds for (i, cell) in enumerate(cells)
+        rest = (cell - 1) % UInt
+        for d in 1:(rank - 1)
+            rest, within = divrem(rest, divisors[d])
+            result[i * rank + 1 - d] = within % Int64
+        end
+        result[(i - 1) * rank + 1] = rest % Int64
+    end
+    return result
+end
