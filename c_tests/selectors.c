@@ -61,6 +61,28 @@ static void vast_ranges_are_not_spelled_out(void) {
   zarrplan_transform_free(view);
 }
 
+static void vast_blocks_are_partitioned_by_their_chunks(void) {
+  const int64_t extent = INT64_C(1000000000000), count = by_effort(100, 10000, 100000);
+  zarrplan_transform *line = identity(1, &extent), *view;
+  OK(zarrplan_transform_blocks(line, 1, I64(0), &count, I64(10000000), I64(1000000), &view,
+                               &error));
+  zarrplan_grid *grid = regular(1, &extent, I64(500000));
+  zarrplan_partition *partition = resolved(view, grid), *inner;
+  CHECK(rows_of(partition) == 2 * count);
+  OK(zarrplan_partition_subdivide(partition, 2 * count - 1, 1, I64(1000), &inner, &error));
+  CHECK(rows_of(inner) == 500);
+  if (sizeof(size_t) == 8) {
+    zarrplan_copier *copier = copier_of(partition, 1);
+    CHECK((int64_t)zarrplan_copier_request_size(copier) == count * 1000000);
+    zarrplan_copier_free(copier);
+  }
+  zarrplan_partition_free(inner);
+  zarrplan_partition_free(partition);
+  zarrplan_grid_free(grid);
+  zarrplan_transform_free(view);
+  zarrplan_transform_free(line);
+}
+
 // The block has only the bytes that hold bits of the mask, so valgrind sees any other read.
 static void bits(int64_t first, int64_t length, int64_t step) {
   CONTEXT("%" PRId64 " bits from %" PRId64 " by %" PRId64, length, first, step);
@@ -101,6 +123,7 @@ int main(void) {
   ranges();
   blocks();
   vast_ranges_are_not_spelled_out();
+  vast_blocks_are_partitioned_by_their_chunks();
   const int64_t lengths[] = {1, 8, 63, 64, 128, 129, 700};
   for (size_t i = 0; i < COUNT(lengths); i++) {
     bits(0, lengths[i], 1);
