@@ -31,7 +31,7 @@ struct Options {
     #[arg(long, value_name = "LIBRARY")]
     baseline: Option<PathBuf>,
     /// The time that the runs of one workload share
-    #[arg(long, default_value_t = 0.6)]
+    #[arg(long, default_value_t = 0.5)]
     seconds: f64,
     /// The seed of the indices, masks and edges
     #[arg(long, default_value_t = 1)]
