@@ -92,7 +92,11 @@ impl<'a> DataType<'a> {
             ('V', _) => (Kind::Raw, count),
             _ => core_name(code, count).and_then(|name| plain(&name)).ok_or_else(unsupported)?,
         };
-        Ok((Self::new(kind, size, json)?, name.starts_with('>')))
+        let data_type = Self::new(kind, size, json)?;
+        if name.starts_with('|') && data_type.group_size() > 1 {
+            return Err(json.expected("a byte order, < or >"));
+        }
+        Ok((data_type, name.starts_with('>')))
     }
 }
 

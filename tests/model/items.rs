@@ -121,12 +121,16 @@ fn every_half_float_is_read_back_from_its_digits() {
 #[test]
 fn numbers_are_swapped_only_from_the_other_byte_order() {
     let (own, other) = if cfg!(target_endian = "big") { ('>', '<') } else { ('<', '>') };
-    let swap_size = |dtype: String| {
+    let swap_size = |dtype: String| -> Result<usize> {
         let fields = r#""zarr_format": 2, "shape": [4], "chunks": [2], "order": "C""#;
         let layout = Layout::from_json(format!(r#"{{{fields}, "dtype": "{dtype}"}}"#)).unwrap();
-        layout.options().unwrap().swap_size
+        Ok(layout.options()?.swap_size)
     };
     for (code, size) in [("u1", 0), ("i2", 2), ("c16", 8), ("U3", 4), ("M8[ns]", 8), ("V4", 0)] {
-        assert_eq!([own, other].map(|order| swap_size(format!("{order}{code}"))), [0, size]);
+        assert_eq!(
+            [own, other].map(|order| swap_size(format!("{order}{code}"))),
+            [Ok(0), Ok(size)]
+        );
     }
+    assert_refused(swap_size("|i4".into()), Parse, "|i4");
 }
