@@ -5,6 +5,8 @@ use std::ops::{ControlFlow, Range};
 use super::Buffer;
 use super::nest::{Loop, Nest, Offsets, Operation};
 use crate::error::{Error, Result, error};
+use crate::kernel::arch::vectorized;
+use crate::partition::{Part, Spacing};
 
 /// The lowest and the highest offsets of a cell.
 #[derive(Clone, Copy, Debug, Default)]
@@ -130,7 +132,8 @@ impl Nest<'_> {
         source: Buffer,
         target: Buffer,
     ) -> Result<()> {
-        if loose.fits(op, self.item_size, source, target) && !cfg!(debug_assertions) {
+        let fits = |reach: Reach| reach.fits(op, self.item_size, source, target);
+        if !cfg!(debug_assertions) && (fits(loose) || fits(self.reach_in_chunk())) {
             return Ok(());
         }
         self.exact_total().check(op, self.item_size, source, target)
@@ -141,9 +144,25 @@ impl Nest<'_> {
         self.reach(self.loops.iter(), true)
     }
 
+    /// Exact in the chunk and loose in the request, which costs a list far less.
+    #[inline(never)]
+    fn reach_in_chunk(&self) -> Reach {
+        let mut reach = Reach::at(self.start);
+        for each in &self.loops {
+            let Some(part) = each.list else {
+                reach = reach.stretched(each.step * (each.count - 1));
+                continue;
+            };
+            let mut own = self.reach_of_axes(each);
+            (own.low.chunk, own.high.chunk) = sum_range(part, self.chunk_strides);
+            reach = Reach { low: reach.low + own.low, high: reach.high + own.high };
+        }
+        reach
+    }
+
     /// From the first wanted byte of the chunk to the last.
     pub fn chunk_bytes(&self) -> Range<i64> {
-        let reach = self.exact_total();
+        let reach = self.reach_in_chunk();
         reach.low.chunk..reach.high.chunk + self.item_size
     }
 
@@ -163,6 +182,37 @@ impl Nest<'_> {
             ControlFlow::Continue(())
         });
     }
+}
+
+/// The lowest and the highest of a part's sums.
+fn sum_range(part: Part, weights: &[i64]) -> (i64, i64) {
+    let (mut low, mut high) = (i64::MAX, i64::MIN);
+    let mut add = |a: i64, b: i64| (low, high) = (low.min(a.min(b)), high.max(a.max(b)));
+    match part.spacing(weights) {
+        Spacing::Listed => part.for_each_block(weights, &mut |sums, _| {
+            let widen = |(low, high): (i64, i64), &sum: &i64| (low.min(sum), high.max(sum));
+            let (low, high) = vectorized(
+                #[inline(always)]
+                || sums.iter().fold((i64::MAX, i64::MIN), widen),
+            );
+            if low <= high {
+                add(low, high);
+            }
+        }),
+        Spacing::Words { step } => part.for_each_word(weights, |word| {
+            let sum = |bit: u32| word.sum + i64::from(bit) * step;
+            if word.bits != 0 {
+                add(sum(word.bits.trailing_zeros()), sum(word.bits.ilog2()));
+            }
+        }),
+        Spacing::Spans { .. } => {
+            let _ = part.for_each_span(weights, 0, |span| {
+                add(span.sum, span.sum + (span.count - 1) * span.step);
+                ControlFlow::Continue(())
+            });
+        }
+    }
+    (low, high)
 }
 
 #[cold]

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::plan::Plan;
 use super::visit::{Band, Visit};
-use crate::copy::{Buffer, Bytes, NO_CHUNK, Nest, Operation, PerAxis, pad};
+use crate::copy::{Buffer, Bytes, NO_CHUNK, Nest, Operation, pad};
 use crate::error::Result;
 use crate::kernel::plane::swap_in_place;
 
@@ -113,8 +113,7 @@ impl<'a> Origin<'a> {
 
     /// Writes every share into an innermost chunk, and returns whether it is then all fill value.
     pub(super) fn scatter(self, visit: &Visit, chunk: ChunkBuffer) -> Result<bool> {
-        let (plan, mut strides) = (visit.plan, PerAxis::new());
-        let size = visit.strides(&mut strides)? as usize;
+        let (plan, strides, size) = (visit.plan, visit.strides, visit.decoded_size as usize);
         let (start, has_old) = match chunk {
             ChunkBuffer::Old(bytes) => (bytes[..size].as_mut_ptr(), true),
             ChunkBuffer::Scratch(bytes) => (bytes[..size].as_mut_ptr(), false),
@@ -122,16 +121,17 @@ impl<'a> Origin<'a> {
         };
         let chunk = Buffer { start, size };
         if !has_old && visit.is_covered()? {
-            let (chunks, value) =
-                (visit.chunks().collect::<PerAxis<_>>(), Buffer::source(&plan.fill));
+            let value = Buffer::source(&plan.fill);
             // SAFETY: the value and the chunk are borrowed.
-            unsafe { pad(plan.item_size as i64, &chunks, &strides, plan.bytes(), value, chunk)? };
+            unsafe {
+                pad(plan.item_size as i64, visit.chunk, strides, plan.bytes(), value, chunk)?
+            };
         } else if !has_old {
             // SAFETY: the chunk is borrowed, and only initialised bytes are written.
             repeat(plan, unsafe { std::slice::from_raw_parts_mut(chunk.start.cast(), chunk.size) });
         }
         for share in visit.shares() {
-            visit.with_nest(share, &Band::Whole, (&strides, 0), |nest| {
+            visit.with_nest(share, &Band::Whole, (strides, 0), |nest| {
                 // SAFETY: the request is by `new`, and the chunk is borrowed.
                 unsafe { nest.copy(Operation::Scatter, plan.bytes(), self.0, chunk) }
             })??;

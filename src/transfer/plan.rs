@@ -1,16 +1,20 @@
 //! What reads and writes share: the array, its items, the targets and the objects that they touch.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use super::target::{Added, Targets};
+use super::target::Targets;
 use super::touched::{Member, Touched};
-use super::visit::Visit;
 use super::{Options, Target};
 use crate::check;
-use crate::copy::Bytes;
+use crate::copy::{Bytes, PerAxis};
 use crate::error::{Error, Result, error};
-use crate::kernel::memory;
+use crate::kernel::{memory, write};
 use crate::zarr::{Key, Layout};
+
+/// The largest item whose fill value needs no allocation.
+const SMALL_ITEM: usize = 16;
 
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -18,7 +22,7 @@ pub(crate) struct Plan {
     pub(super) item_size: usize,
     pub(super) swap_size: usize,
     /// As a request holds it.
-    pub(super) fill: SmallVec<[u8; 16]>,
+    pub(super) fill: SmallVec<[u8; SMALL_ITEM]>,
     pub(super) max_gap: i64,
     pub(super) max_fetch: i64,
     pub(super) append: bool,
@@ -27,32 +31,44 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// A plan without targets, to be completed in the place where it will stay.
+    /// Makes a plan in the shared value where it will stay, since it is costly to move.
     #[inline(always)]
-    pub(super) fn new(layout: &Layout, options: &Options) -> Result<Self> {
+    pub(super) fn create<'a, N>(
+        layout: &Layout,
+        options: &Options,
+        targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
+        is_read: bool,
+        (wrap, unwrap): (impl FnOnce(Self) -> N, impl FnOnce(&mut N) -> Option<&mut Self>),
+    ) -> Result<Arc<N>> {
         let cells = layout.check_transferable()?;
         options.check()?;
         let &Options { item_size, swap_size, max_gap, max_fetch, append, .. } = options;
         if cells.checked_mul(item_size as i64).is_none_or(|size| isize::try_from(size).is_err()) {
             return Err(error!(Overflow, "a chunk's size in bytes overflows"));
         }
-        Ok(Self {
+        let mut node = Arc::new(wrap(Self {
             layout: layout.clone(),
             item_size,
             swap_size: if swap_size > 1 { swap_size } else { 0 },
-            fill: SmallVec::new(),
+            fill: SmallVec::from_buf_and_len([0; SMALL_ITEM], item_size.min(SMALL_ITEM)),
             max_gap,
             max_fetch,
             append,
             targets: Targets::default(),
             objects: Touched::default(),
-        })
+        }));
+        let plan = Arc::get_mut(&mut node).and_then(unwrap).expect("it holds the new plan");
+        plan.add_targets(targets, is_read)?;
+        if item_size > SMALL_ITEM {
+            plan.fill = SmallVec::from_vec(memory::filled(item_size, 0)?);
+        }
+        options.fill.inspect(|fill| plan.fill.copy_from_slice(fill));
+        Ok(node)
     }
 
     #[inline(always)]
-    pub(super) fn complete<'a>(
+    fn add_targets<'a>(
         &mut self,
-        options: &Options,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
         is_read: bool,
     ) -> Result<()> {
@@ -61,21 +77,15 @@ impl Plan {
         self.targets.reserve(targets.len(), grid.rank())?;
         self.objects.reserve(targets.len())?;
         for target in targets {
-            let number = self.targets.placed.len();
-            let partition = match self.targets.add(target?, grid, self.item_size, is_read)? {
-                Added::Nothing => continue,
-                Added::Box => None,
-                Added::Other(partition) => Some(partition),
-            };
-            self.objects.add(Member { target: number, partition });
+            let first = self.targets.placed.len();
+            let mut partition = self.targets.add(target?, grid, self.item_size, is_read)?;
+            let added = first..self.targets.placed.len();
+            self.objects.reserve(added.len())?;
+            for target in added {
+                self.objects.add(Member { target, partition: partition.take() });
+            }
         }
-        self.objects.complete(grid, &self.targets)?;
-        memory::grow_small(&mut self.fill, self.item_size)?;
-        match options.fill {
-            Some(fill) => self.fill.extend_from_slice(fill),
-            None => self.fill.resize(self.item_size, 0),
-        }
-        Ok(())
+        self.objects.complete(grid, &self.targets)
     }
 
     #[inline(always)]
@@ -91,8 +101,11 @@ impl Plan {
     /// Hands `take` the key of one of the touched objects.
     #[inline(always)]
     pub fn with_key<T>(&self, object: i64, take: impl FnOnce(ObjectKey) -> T) -> T {
-        let visit = Visit::new(self, &self.objects, object);
-        take(self.layout.key_of(visit.numbers().iter().copied()))
+        let (grid, mut numbers) = (self.layout.grid(), PerAxis::new());
+        write::append(&mut numbers, (0..grid.rank()).map(|_| 0));
+        let (row, numbers) = (self.objects.share(object, 0), &mut numbers[..]);
+        self.objects.locate(row, grid, &self.targets, |a, number| numbers[a] = number);
+        take(self.layout.key_of(numbers.iter().copied()))
     }
 
     /// Names the object in an error that its bytes caused.

@@ -1,7 +1,7 @@
 //! Targets: selections, and where their cells lie in the request buffer.
 //!
 //! A box is kept as one [`Line`] for each storage axis, so that thousands of them are cheap. Any
-//! other selection is a partition.
+//! other selection is a partition, but that a read takes a few points as boxes of one cell.
 
 use smallvec::SmallVec;
 
@@ -12,6 +12,9 @@ use crate::grid::{Axis, AxisChunk, Grid};
 use crate::kernel::{Dims, memory};
 use crate::partition::{Partition, Progression, StridedTable};
 use crate::transform::{Map, Transform};
+
+/// Up to this many points cost less as boxes than as a partition.
+const FEW_POINTS: i64 = 32;
 
 /// One selection of an array, and where its cells lie in the request buffer.
 ///
@@ -80,6 +83,11 @@ pub(super) struct Line {
 
 impl Line {
     #[inline(always)]
+    fn cell(first_cell: i64) -> Self {
+        Self { first_cell, stride: 1, count: 1 }
+    }
+
+    #[inline(always)]
     fn cells(self) -> Progression {
         let Self { first_cell, stride, count } = self;
         Progression { first_cell, stride, first_position: 0, count }
@@ -118,6 +126,7 @@ pub(super) struct Targets {
 }
 
 impl Targets {
+    #[inline(always)]
     pub fn reserve(&mut self, count: usize, rank: usize) -> Result<()> {
         memory::grow_small(&mut self.placed, count)?;
         memory::grow_small(&mut self.lines, count.saturating_mul(rank))?;
@@ -136,7 +145,7 @@ impl Targets {
         &self.strides[target.first_stride..][..target.stride_count]
     }
 
-    /// Checks a target, and keeps it unless it is empty. One that is not a box gives its partition.
+    /// Checks a target, and keeps it as any number of boxes, or else as the partition that it gives.
     #[inline(always)]
     pub fn add(
         &mut self,
@@ -144,31 +153,73 @@ impl Targets {
         grid: &Grid,
         item_size: usize,
         is_read: bool,
-    ) -> Result<Added> {
-        let transform = target.transform;
+    ) -> Result<Option<Box<Partition>>> {
+        let Target { transform, offset, .. } = target;
         check::same_rank("a target's storage", transform.storage_rank(), grid.rank())?;
         let layout = target.layout(item_size)?;
-        if transform.domain().is_empty() {
-            return Ok(Added::Nothing);
+        if layout.size == 0 {
+            return Ok(None);
         }
         if is_read {
             layout.check_writable()?;
         }
         self.request_size = self.request_size.max(target.end(&layout)?);
 
+        self.reserve(1, grid.rank())?;
         let (first_line, first_stride) = (self.lines.len(), self.strides.len());
-        memory::grow_small(&mut self.strides, grid.rank().max(layout.strides.len()))?;
-        let added = if self.add_box(transform, grid, &layout.strides) {
-            Added::Box
-        } else {
-            self.lines.truncate(first_line);
-            self.strides.truncate(first_stride);
-            self.strides.extend_from_slice(&layout.strides);
-            Added::Other(Box::new(Partition::new(transform, grid)?))
+        let placed = |stride_count| Placed { offset, first_line, first_stride, stride_count };
+        if self.add_box(transform, grid, &layout.strides) {
+            self.placed.push(placed(grid.rank()));
+            return Ok(None);
+        }
+        self.lines.truncate(first_line);
+        self.strides.truncate(first_stride);
+        // A write must know what one target covers, and so keeps it whole.
+        if is_read && self.add_points(transform, grid, offset, &layout.strides)? {
+            return Ok(None);
+        }
+        memory::grow_small(&mut self.strides, layout.strides.len())?;
+        self.strides.extend_from_slice(&layout.strides);
+        self.placed.push(placed(layout.strides.len()));
+        Partition::new(transform, grid).map(|partition| Some(Box::new(partition)))
+    }
+
+    /// Whether the transform is a short list of cells inside the grid.
+    fn add_points(
+        &mut self,
+        transform: &Transform,
+        grid: &Grid,
+        offset: i64,
+        strides: &[i64],
+    ) -> Result<bool> {
+        let (maps, domain) = (transform.maps(), transform.domain());
+        let (&[count @ ..=FEW_POINTS], &[stride]) = (domain.shape(), strides) else {
+            return Ok(false);
         };
-        let stride_count = self.strides.len() - first_stride;
-        self.placed.push(Placed { offset: target.offset, first_line, first_stride, stride_count });
-        Ok(added)
+        let is_listed = |(map, axis): (&Map, &Axis)| {
+            !matches!(map, Map::Affine { .. })
+                && map.bounds_within(domain, axis.coordinates()).is_ok()
+        };
+        if !maps.iter().zip(grid.axes()).all(is_listed) {
+            return Ok(false);
+        }
+        let (count, rank) = (count as usize, maps.len());
+        self.reserve(count, rank)?;
+        let (first_line, first_stride) = (self.lines.len(), self.strides.len());
+        self.lines.resize(first_line + count * rank, Line::cell(0));
+        self.strides.resize(first_stride + rank, 0);
+        let (lines, mut cells) = (&mut self.lines[first_line..], [0; FEW_POINTS as usize]);
+        for (a, map) in maps.iter().enumerate() {
+            map.reader(domain, domain.shape(), 0).read(0, &mut cells[..count]);
+            (0..count).for_each(|point| lines[point * rank + a].first_cell = cells[point]);
+        }
+        self.placed.extend((0..count).map(|point| Placed {
+            offset: offset + point as i64 * stride,
+            first_line: first_line + point * rank,
+            first_stride,
+            stride_count: rank,
+        }));
+        Ok(true)
     }
 
     /// Whether the transform is a box inside the grid, whose chunks follow one rule on each axis.
@@ -178,7 +229,7 @@ impl Targets {
         let (origin, shape) = (transform.domain().origin(), transform.domain().shape());
         let mut unread = shape.iter().rev().fold(0u64, |set, &n| set << 1 | u64::from(n > 1));
         for (map, storage) in transform.maps().iter().zip(grid.axes()) {
-            let (mut line, mut request_stride) = (Line { first_cell: 0, stride: 1, count: 1 }, 0);
+            let (mut line, mut request_stride) = (Line::cell(0), 0);
             match *map {
                 Map::Constant(cell) => line.first_cell = cell,
                 Map::Affine { axis, offset, stride } => {
@@ -207,10 +258,4 @@ impl Targets {
         }
         unread == 0
     }
-}
-
-pub(super) enum Added {
-    Nothing,
-    Box,
-    Other(Box<Partition>),
 }

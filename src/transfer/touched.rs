@@ -10,9 +10,9 @@ use super::target::Targets;
 use crate::check;
 use crate::copy::PerAxis;
 use crate::error::{Result, error};
-use crate::grid::{AxisChunk, Grid, product};
-use crate::kernel::memory;
+use crate::grid::{AxisChunk, Grid};
 use crate::kernel::radix::{Keyed, Sorter};
+use crate::kernel::{Dims, memory, zeros};
 use crate::partition::Partition;
 
 /// A target that has cells in the array or shard.
@@ -43,12 +43,13 @@ impl Touched {
         Self { level, shard, ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reserve(&mut self, members: usize) -> Result<()> {
         memory::grow_small(&mut self.members, members)
     }
 
-    #[inline]
+    /// Room for it was reserved.
+    #[inline(always)]
     pub fn add(&mut self, member: Member) {
         self.members.push(member);
     }
@@ -104,25 +105,25 @@ impl Touched {
         (&self.members[(word >> 32) as usize], i64::from(word as u32))
     }
 
-    /// Sets the chunk numbers of a member's row, which count from the whole array's first.
+    /// Hands `put` each axis of a member's row, with its chunk's number in the whole array.
     #[inline(always)]
     pub fn locate(
         &self,
         (member, row): (&Member, i64),
         grid: &Grid,
         targets: &Targets,
-        numbers: &mut [i64],
+        mut put: impl FnMut(usize, i64),
     ) {
         if let Some(partition) = &member.partition {
             let row = partition.row(row).expect("the row was counted");
-            return row.for_each_chunk(|a, chunk| numbers[a] = self.first_chunk(a) + chunk.number);
+            return row.for_each_chunk(|a, chunk| put(a, self.first_chunk(a) + chunk.number));
         }
         let (lines, mut rest) = (targets.lines(&targets.placed[member.target]), row);
-        for (a, (line, axis)) in lines.iter().zip(grid.axes()).enumerate().rev() {
-            let chunks = line.chunks(axis, self.shard.get(a).copied());
+        for a in (0..lines.len()).rev() {
+            let chunks = lines[a].chunks(&grid.axes()[a], self.shard.get(a).copied());
             let (count, row) = (chunks.row_count(), rest);
             rest = if row < count { 0 } else { row / count };
-            numbers[a] = chunks.chunk_number(row - rest * count);
+            put(a, chunks.chunk_number(row - rest * count));
         }
     }
 
@@ -131,11 +132,13 @@ impl Touched {
         if let Some(partition) = &member.partition {
             return partition.row_count();
         }
-        let axes = targets.lines(&targets.placed[member.target]).iter().zip(grid.axes());
-        let counts = axes
-            .enumerate()
-            .map(|(a, (line, axis))| line.chunks(axis, self.shard.get(a).copied()).row_count());
-        product(counts).ok_or_else(|| error!(Overflow, "the number of chunks does not fit int64"))
+        let (lines, mut count) = (targets.lines(&targets.placed[member.target]), 1i64);
+        for (a, line) in lines.iter().enumerate() {
+            let along = line.chunks(&grid.axes()[a], self.shard.get(a).copied()).row_count();
+            let too_many = || error!(Overflow, "the number of chunks does not fit int64");
+            count = count.checked_mul(along).ok_or_else(too_many)?;
+        }
+        Ok(count)
     }
 
     fn list(&mut self, grid: &Grid, targets: &Targets) -> Result<()> {
@@ -146,7 +149,7 @@ impl Touched {
         let mut rows = memory::reserve::<Keyed>(check::entries(&[total])?)?;
         let numbers = |row: Keyed| {
             let mut numbers: PerAxis<i64> = grid.axes().iter().map(|_| 0).collect();
-            self.locate(self.unpack(row), grid, targets, &mut numbers);
+            self.locate(self.unpack(row), grid, targets, |a, number| numbers[a] = number);
             numbers
         };
         let weights = key_weights(grid);
@@ -208,8 +211,8 @@ impl Touched {
 }
 
 /// What a chunk along each axis adds to its number in C order, if every such number fits.
-fn key_weights(grid: &Grid) -> Option<Vec<i64>> {
-    let (mut weights, mut count) = (vec![0; grid.rank()], 1i64);
+fn key_weights(grid: &Grid) -> Option<Dims<i64>> {
+    let (mut weights, mut count) = (zeros(grid.rank()), 1i64);
     for (weight, axis) in weights.iter_mut().zip(grid.axes()).rev() {
         *weight = count;
         count = count.checked_mul(axis.chunk_count())?;

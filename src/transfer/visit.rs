@@ -8,7 +8,8 @@ use super::target::{Line, Placed};
 use super::touched::{Member, Touched};
 use crate::copy::{Nest, Offsets, PerAxis, chunk_strides};
 use crate::error::Result;
-use crate::grid::{AxisChunk, Grid, product};
+use crate::grid::{AxisChunk, product};
+use crate::kernel::write;
 use crate::partition::{Coverage, Partition};
 use crate::zarr::ShardIndex;
 
@@ -17,8 +18,19 @@ pub(super) struct Visit<'a> {
     touched: &'a Touched,
     /// Among the touched chunks.
     pub number: i64,
-    grid: &'a Grid,
-    numbers: PerAxis<i64>,
+    /// By axis, numbered in its level's grid over the whole array.
+    pub chunk: &'a [AxisChunk],
+    /// In bytes, by axis. A shard has none.
+    pub strides: &'a [i64],
+    /// The bytes of all its cells, padding included, saturated.
+    pub decoded_size: i64,
+}
+
+/// What a visit borrows. It is large, so it stays where it is declared.
+#[derive(Default)]
+pub(super) struct Room {
+    chunk: PerAxis<AxisChunk>,
+    strides: PerAxis<i64>,
 }
 
 /// One target's cells in a chunk.
@@ -51,13 +63,25 @@ pub(super) enum Band {
 
 impl<'a> Visit<'a> {
     /// For a `number` below the count of `touched`.
-    #[inline(always)]
-    pub fn new(plan: &'a Plan, touched: &'a Touched, number: i64) -> Self {
-        let grid = plan.layout.grid_at(touched.level);
-        let mut visit = Self { plan, touched, number, grid, numbers: PerAxis::new() };
-        grid.axes().iter().for_each(|_| visit.numbers.push(0));
-        touched.locate(touched.share(number, 0), grid, &plan.targets, &mut visit.numbers);
-        visit
+    #[inline]
+    pub fn new(plan: &'a Plan, touched: &'a Touched, number: i64, room: &'a mut Room) -> Self {
+        let (layout, Room { chunk, strides }) = (&plan.layout, room);
+        let (grid, item_size) = (layout.grid_at(touched.level), plan.item_size as i64);
+        let unset = AxisChunk { number: 0, start: 0, data_size: 0, codec_size: 0 };
+        chunk.clear();
+        write::append(chunk, (0..grid.rank()).map(|_| unset));
+        let (chunk, axes) = (&mut chunk[..], grid.axes());
+        touched.locate(touched.share(number, 0), grid, &plan.targets, |a, number| {
+            chunk[a] = axes[a].known_chunk(number);
+        });
+        let decoded_size = if touched.level == layout.shard_levels() {
+            let size = chunk_strides(layout.order(), item_size, |a| chunk[a].codec_size, strides);
+            size.expect("the plan checked the largest chunk") as i64
+        } else {
+            strides.clear();
+            chunk.iter().fold(item_size, |size, axis| size.saturating_mul(axis.codec_size))
+        };
+        Self { plan, touched, number, chunk, strides, decoded_size }
     }
 
     #[inline(always)]
@@ -75,34 +99,9 @@ impl<'a> Visit<'a> {
         self.plan.layout.has_codecs(self.level())
     }
 
-    /// The chunk's numbers in its level's grid over the whole array.
     #[inline(always)]
-    pub fn numbers(&self) -> &[i64] {
-        &self.numbers
-    }
-
-    #[inline(always)]
-    pub fn chunk(&self, axis: usize) -> AxisChunk {
-        self.grid.axes()[axis].known_chunk(self.numbers[axis])
-    }
-
-    #[inline(always)]
-    pub fn chunks(&self) -> impl ExactSizeIterator<Item = AxisChunk> {
-        (0..self.numbers.len()).map(|axis| self.chunk(axis))
-    }
-
-    /// The bytes of all its cells, padding included, saturated.
-    #[inline]
-    pub fn decoded_size(&self) -> i64 {
-        let extents = self.chunks().map(|chunk| chunk.codec_size);
-        extents.fold(self.plan.item_size as i64, i64::saturating_mul)
-    }
-
-    /// Finds the strides of an innermost chunk, and returns its size.
-    #[inline(always)]
-    pub fn strides(&self, strides: &mut PerAxis<i64>) -> Result<i64> {
-        let (order, extent) = (self.plan.layout.order(), |axis| self.chunk(axis).codec_size);
-        Ok(chunk_strides(order, self.plan.item_size as i64, extent, strides)? as i64)
+    pub fn is_uncompressed_chunk(&self) -> bool {
+        !self.is_shard() && !self.has_codecs()
     }
 
     #[inline(always)]
@@ -132,7 +131,7 @@ impl<'a> Visit<'a> {
         for share in self.shares() {
             let covers = match share.cells {
                 Cells::Row(partition, row) => partition.coverage(row)? != Coverage::Partial,
-                Cells::Box(lines) => (lines.iter().zip(self.chunks()))
+                Cells::Box(lines) => (lines.iter().zip(self.chunk.iter().copied()))
                     .all(|(line, chunk)| line.within(chunk).count == chunk.data_size),
             };
             if covers {
@@ -140,6 +139,22 @@ impl<'a> Visit<'a> {
             }
         }
         Ok(false)
+    }
+
+    /// From the first byte of an innermost chunk that a band of a share wants to the last.
+    #[inline(always)]
+    pub fn wanted_bytes(&self, share: Share, band: &Band) -> Result<Range<i64>> {
+        let (Cells::Box(lines), Band::Whole) = (share.cells, band) else {
+            return self.with_nest(share, band, (self.strides, 0), |nest| nest.chunk_bytes());
+        };
+        let mut bytes = 0..self.plan.item_size as i64;
+        for ((line, &chunk), stride) in lines.iter().zip(self.chunk).zip(self.strides) {
+            let cells = line.within(chunk);
+            let (first, last) =
+                (cells.first_cell, cells.first_cell + (cells.count - 1) * cells.stride);
+            bytes = bytes.start + first.min(last) * stride..bytes.end + first.max(last) * stride;
+        }
+        Ok(bytes)
     }
 
     /// Hands `take` the loops of a band of a share. Its chunk offsets count from the byte `from`.
@@ -152,32 +167,15 @@ impl<'a> Visit<'a> {
         take: impl FnOnce(&mut Nest) -> T,
     ) -> Result<T> {
         let mut start = Offsets { chunk: -from, request: share.target.offset };
-        let row = match (band, share.cells) {
-            (Band::OfRow { bands, row }, _) => {
-                let row = bands.row(*row)?;
-                row.for_each_chunk(|axis, band| start.chunk += band.start * strides[axis]);
-                Some(row)
-            }
-            (_, Cells::Row(partition, row)) => Some(partition.row(row)?),
-            (_, Cells::Box(_)) => None,
-        };
+        if let Band::OfRow { bands, row } = band {
+            bands.row(*row)?.for_each_chunk(|axis, band| start.chunk += band.start * strides[axis]);
+        }
         let request_strides = self.plan.targets.strides(share.target);
         let mut nest = Nest::new(self.plan.item_size as i64, strides, request_strides, start);
-        if let Some(row) = row {
-            nest.add_row(row);
-        } else if let Cells::Box(lines) = share.cells {
-            for (a, (line, mut chunk)) in lines.iter().zip(self.chunks()).enumerate() {
-                let mut skipped = 0;
-                if let Band::OfBox { axis, slabs } = band
-                    && *axis == a
-                {
-                    (skipped, chunk.data_size) = (slabs.start, slabs.end - slabs.start);
-                    chunk.start += skipped;
-                }
-                let mut cells = line.within(chunk);
-                cells.first_cell += skipped;
-                nest.add_progression(a, Some(a), cells);
-            }
+        match (band, share.cells) {
+            (Band::OfRow { bands, row }, _) => add_row(&mut nest, bands, *row)?,
+            (_, Cells::Row(partition, row)) => add_row(&mut nest, partition, row)?,
+            (_, Cells::Box(lines)) => add_box(&mut nest, lines, self.chunk, band),
         }
         Ok(take(&mut nest))
     }
@@ -185,21 +183,21 @@ impl<'a> Visit<'a> {
     /// This shard's index.
     #[inline]
     pub fn index(&self) -> Result<ShardIndex> {
-        self.plan.layout.levels()[self.level()].index(|axis| self.chunk(axis).codec_size)
+        self.plan.layout.levels()[self.level()].index(|axis| self.chunk[axis].codec_size)
     }
 
     /// This chunk's slot in the index of its shard.
     #[inline]
     pub fn slot(&self, index: &ShardIndex) -> usize {
         let term =
-            |a: usize| (self.numbers[a] - self.touched.first_chunk(a)) * index.slot_strides[a];
-        (0..self.numbers.len()).map(term).sum::<i64>() as usize
+            |a: usize| (self.chunk[a].number - self.touched.first_chunk(a)) * index.slot_strides[a];
+        (0..self.chunk.len()).map(term).sum::<i64>() as usize
     }
 
     /// The chunks of a deeper level that are touched in this shard.
     pub fn inside(&self, level: usize) -> Result<Touched> {
         let (layout, grid) = (&self.plan.layout, self.plan.layout.grid_at(level));
-        let shard = (self.chunks().zip(grid.axes()))
+        let shard = (self.chunk.iter().copied().zip(grid.axes()))
             .map(|(chunk, inner)| AxisChunk { number: inner.find(chunk.start), ..chunk });
         let mut inside = Touched::in_shard(level, shard.collect());
         inside.reserve(self.share_count())?;
@@ -217,7 +215,7 @@ impl<'a> Visit<'a> {
     /// Whether every innermost chunk of this shard that holds data is touched.
     pub fn touches_all_inside(&self) -> Result<bool> {
         let level = self.plan.layout.shard_levels();
-        let axes = || self.chunks().zip(self.plan.layout.grid_at(level).axes());
+        let axes = || self.chunk.iter().copied().zip(self.plan.layout.grid_at(level).axes());
         let all = product(axes().map(|(shard, inner)| inner.split(shard.data_size - 1).0 + 1));
         // No list is needed if one box touches them all, or if the boxes together cannot.
         let mut most = 0i64;
@@ -235,5 +233,25 @@ impl<'a> Visit<'a> {
             most = most.saturating_add(count.unwrap_or(i64::MAX));
         }
         Ok(all.is_some_and(|all| most >= all) && Some(self.inside(level)?.count()) == all)
+    }
+}
+
+fn add_row<'a>(nest: &mut Nest<'a>, partition: &'a Partition, row: i64) -> Result<()> {
+    partition.row(row).map(|row| nest.add_row(row))
+}
+
+#[inline]
+fn add_box(nest: &mut Nest, lines: &[Line], chunk: &[AxisChunk], band: &Band) {
+    for a in 0..lines.len() {
+        let (mut part, mut skipped) = (chunk[a], 0);
+        if let Band::OfBox { axis, slabs } = band
+            && *axis == a
+        {
+            (skipped, part.data_size) = (slabs.start, slabs.end - slabs.start);
+            part.start += skipped;
+        }
+        let mut cells = lines[a].within(part);
+        cells.first_cell += skipped;
+        nest.add_progression(a, Some(a), cells);
     }
 }

@@ -167,7 +167,9 @@ fn an_uncompressed_chunk_is_fetched_in_few_and_tight_windows() {
         let mut sizes: Vec<i64> = windows.iter().map(|(start, end)| end - start).collect();
         assert!(found.iter().all(|&size| size <= options.max_fetch.max(shape[1])), "{found:?}");
         assert!(found.iter().sum::<i64>() <= sizes.iter().sum(), "{found:?}, not {sizes:?}");
-        if sizes.iter().all(|&size| size <= options.max_fetch) {
+        // A few points are cut apart within a slab too.
+        let is_list = case.view.domain.shape.len() == 1;
+        if !is_list && sizes.iter().all(|&size| size <= options.max_fetch) {
             found.sort_unstable();
             sizes.sort_unstable();
             assert_eq!(found, sizes);

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::kernel::memory;
 use crate::transfer::plan::Plan;
 use crate::transfer::touched::Touched;
-use crate::transfer::visit::{Band, Visit};
+use crate::transfer::visit::{Band, Room, Visit};
 use crate::zarr::ByteRange;
 
 /// The range that stands for a whole stored object.
@@ -55,8 +55,8 @@ impl Job {
     }
 
     #[inline(always)]
-    pub fn visit<'a>(&'a self, plan: &'a Plan) -> Visit<'a> {
-        Visit::new(plan, self.touched(plan), self.chunk)
+    pub fn visit<'a>(&'a self, plan: &'a Plan, room: &'a mut Room) -> Visit<'a> {
+        Visit::new(plan, self.touched(plan), self.chunk, room)
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! Reading: a tree of steps, each a fetch or a decode that the host does.
 
+mod exchange;
 mod fetches;
 mod jobs;
 mod node;
@@ -11,7 +12,8 @@ mod unpack;
 
 use std::sync::Arc;
 
-pub(crate) use node::{Given, ReadNode, StepKind};
+pub(crate) use exchange::{Given, StepKind};
+pub(crate) use node::ReadNode;
 pub use run::{Loan, Steps};
 pub use step::{Decode, Fetch, FetchRange, Step};
 

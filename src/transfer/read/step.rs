@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::node::Asked;
+use super::exchange::Asked;
 use super::run::Context;
 use super::{Given, StepKind, Steps};
 use crate::error::{Result, error};

@@ -7,7 +7,7 @@ use super::fetches;
 use super::jobs::{Job, Jobs, Scope, Task};
 use crate::error::{Result, error};
 use crate::transfer::plan::{Plan, check_stored_size};
-use crate::transfer::visit::Visit;
+use crate::transfer::visit::{Room, Visit};
 use crate::zarr::{ByteRange, ShardIndex};
 
 pub(super) struct Unpacker<'a> {
@@ -29,14 +29,17 @@ pub(super) fn part(bytes: &[u8], range: ByteRange) -> &[u8] {
 impl Unpacker<'_> {
     /// `range` is where the job's bytes lie in the step's.
     pub fn unpack(&mut self, job: &Job, range: ByteRange) -> Result<()> {
+        let room = &mut Room::default();
         match job.task {
             Task::Unpack if self.plan.layout.has_codecs(job.touched(self.plan).level) => {
                 check_not_empty(range)?;
                 self.next.push(Job { range, task: Task::Decode, ..job.clone() })
             }
-            Task::Unpack | Task::Decode => self.decoded(&job.scope, &job.visit(self.plan), range),
+            Task::Unpack | Task::Decode => {
+                self.decoded(&job.scope, &job.visit(self.plan, room), range)
+            }
             Task::Index(shard) => {
-                let visit = job.visit(self.plan);
+                let visit = job.visit(self.plan, room);
                 self.for_each_inside(
                     &visit,
                     &visit.index()?,
@@ -44,7 +47,7 @@ impl Unpacker<'_> {
                     shard,
                     |this, scope, inner, at| {
                         check_not_empty(at)?;
-                        fetches::add(scope, inner, Some(at), false, this.next)
+                        fetches::add(scope, inner, at, this.next)
                     },
                 )
             }
@@ -54,7 +57,7 @@ impl Unpacker<'_> {
 
     fn decoded(&mut self, scope: &Scope, visit: &Visit, range: ByteRange) -> Result<()> {
         if !visit.is_shard() {
-            check_stored_size("a chunk", range.size, visit.decoded_size())?;
+            check_stored_size("a chunk", range.size, visit.decoded_size)?;
             let gather = Task::Gather { from: 0, only: None };
             return self.copies.push(Job::new(scope, visit, range, gather));
         }
@@ -84,8 +87,9 @@ impl Unpacker<'_> {
         let bodies = index.bodies(shard.map(|shard| shard.size))?;
         let inside = Arc::new(visit.inside(visit.level() + 1)?);
         let (scope, base) = (Some(inside.clone()), shard.map_or(0, |shard| shard.offset));
+        let room = &mut Room::default();
         for number in 0..inside.count() {
-            let inner = Visit::new(self.plan, &inside, number);
+            let inner = Visit::new(self.plan, &inside, number, room);
             match slots.checked(inner.slot(index), &bodies)? {
                 Some(at) => {
                     stored(self, &scope, &inner, ByteRange { offset: base + at.offset, ..at })?

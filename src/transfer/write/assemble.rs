@@ -6,7 +6,7 @@ use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::{memory, write};
 use crate::transfer::plan::Plan;
-use crate::transfer::visit::Visit;
+use crate::transfer::visit::{Room, Visit};
 use crate::zarr::{ByteRange, ShardIndex};
 
 #[derive(Debug)]
@@ -110,9 +110,10 @@ fn bodies(
         Some(old) => write::collect(old.slots.iter().map(|slot| slot.map(Body::Old)))?,
         None => memory::filled(shard.index.slot_count.try_into().unwrap_or(usize::MAX), None)?,
     };
+    let room = &mut Room::default();
     for (number, size) in sizes.enumerate() {
         check::not_negative("a part's size", size.unwrap_or(0))?;
-        let slot = Visit::new(plan, &shard.touched, number as i64).slot(&shard.index);
+        let slot = Visit::new(plan, &shard.touched, number as i64, room).slot(&shard.index);
         bodies[slot] = size.map(|size| Body::Part { number, size });
     }
     Ok(bodies)

@@ -7,7 +7,7 @@ use crate::check;
 use crate::error::{Result, error};
 use crate::transfer::plan::{Plan, check_stored_size};
 use crate::transfer::touched::Touched;
-use crate::transfer::visit::Visit;
+use crate::transfer::visit::{Room, Visit};
 use crate::transfer::{ChunkBuffer, Options, Origin, Target};
 use crate::zarr::{ByteRange, Layout, ShardIndex};
 
@@ -58,9 +58,13 @@ impl WriteNode {
         options: &Options,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        let mut plan = Plan::new(layout, options)?;
-        plan.complete(options, targets, false)?;
-        Ok(Arc::new(Self(Stage::First(plan))))
+        let wrap = |plan| Self(Stage::First(plan));
+        Plan::create(layout, options, targets, false, (wrap, Self::own_plan))
+    }
+
+    #[inline(always)]
+    fn own_plan(&mut self) -> Option<&mut Plan> {
+        if let Stage::First(plan) = &mut self.0 { Some(plan) } else { None }
     }
 
     pub fn plan(&self) -> &Plan {
@@ -89,20 +93,21 @@ impl WriteNode {
     }
 
     #[inline(always)]
-    fn visit(&self, part: i64) -> Visit<'_> {
-        Visit::new(self.plan(), self.touched(), part)
+    fn visit<'a>(&'a self, part: i64, room: &'a mut Room) -> Visit<'a> {
+        Visit::new(self.plan(), self.touched(), part, room)
     }
 
     pub fn part(&self, part: i64) -> Result<PartFacts> {
         self.object(part)?;
-        let visit = self.visit(part);
+        let room = &mut Room::default();
+        let visit = self.visit(part, room);
         let old =
             self.inside().and_then(|shard| shard.old.as_ref()?.slots[visit.slot(&shard.index)]);
         let content = if visit.is_shard() {
             let index = visit.index()?;
             Content::Shard { index: ByteRange { offset: index.offset(), size: index.size } }
         } else {
-            Content::Chunk { size: visit.decoded_size() }
+            Content::Chunk { size: visit.decoded_size }
         };
         let needs_old = (visit.level() == 0 || old.is_some()) && !visit.is_covered()?;
         Ok(PartFacts { level: visit.level(), needs_old, old, content })
@@ -111,8 +116,9 @@ impl WriteNode {
     /// Makes `chunk` the part's new decoded bytes, and returns whether they are all fill value.
     pub fn write_chunk(&self, part: i64, chunk: ChunkBuffer, request: Origin) -> Result<bool> {
         let (object, found) = (self.object(part)?, chunk.size() as i64);
-        let visit = self.visit(part);
-        let size = visit.decoded_size();
+        let room = &mut Room::default();
+        let visit = self.visit(part, room);
+        let size = visit.decoded_size;
         if visit.is_shard() {
             return Err(error!(InvalidArgument, "part {part} is a shard, not a chunk"));
         }
@@ -131,7 +137,8 @@ impl WriteNode {
     /// The parts inside a shard, from its old index and size if it is stored.
     pub fn open(self: &Arc<Self>, part: i64, old: Option<(&[u8], i64)>) -> Result<Arc<Self>> {
         let object = self.object(part)?;
-        let visit = self.visit(part);
+        let room = &mut Room::default();
+        let visit = self.visit(part, room);
         if !visit.is_shard() {
             return Err(error!(InvalidArgument, "part {part} is a chunk, not a shard"));
         }
