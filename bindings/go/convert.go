@@ -3,7 +3,11 @@ package zarrplan
 // #include <zarrplan.h>
 import "C"
 
-import "unsafe"
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
 
 // first points to a slice's first element, or is nil: C is given no pointer to nothing.
 func first[T any](values []T) *T {
@@ -16,6 +20,9 @@ func first[T any](values []T) *T {
 func cInts(values []int64) *C.int64_t { return (*C.int64_t)(unsafe.Pointer(first(values))) }
 
 func cChars(text []byte) *C.char { return (*C.char)(unsafe.Pointer(first(text))) }
+
+// cBytes is for this package's own C functions. Unlike a void pointer, cgo need not check it.
+func cBytes(data []byte) *C.uint8_t { return (*C.uint8_t)(first(data)) }
 
 func cLen[T any](values []T) C.size_t { return C.size_t(len(values)) }
 
@@ -47,6 +54,36 @@ func checkNotNegative[I int | int64](name string, value I) error {
 	}
 	return nil
 }
+
+// checkLength returns the length of a slice for count entries of width int64 values each.
+func checkLength(name string, count int64, width int) (int, error) {
+	if err := checkNotNegative(name, count); err != nil {
+		return 0, err
+	}
+	if limit := int64(min(math.MaxUint32, math.MaxInt/8/max(width, 1))); count > limit {
+		return 0, errorf(ErrLimit, "%s is %d, but the limit is %d", name, count, limit)
+	}
+	return int(count) * width, nil
+}
+
+// cellCount multiplies extents. It returns -1 if one is negative, or the product is past int64.
+func cellCount(shape []int64) int64 {
+	if slices.Contains(shape, 0) {
+		return 0
+	}
+	count := int64(1)
+	for _, extent := range shape {
+		if extent < 0 || count > math.MaxInt64/extent {
+			return -1
+		}
+		count *= extent
+	}
+	return count
+}
+
+// fillsShape tells whether a shape names exactly the values that there are. The library cannot
+// know, and would read past their end.
+func fillsShape(length int, shape []int64) bool { return cellCount(shape) == int64(length) }
 
 // readInts calls a C function that fills an array.
 func readInts[P any](

@@ -60,6 +60,15 @@ func NewCopier(p *Partition, itemSize int, options *CopyOptions) (*Copier, error
 // Close frees the copier. It always returns nil.
 func (c *Copier) Close() error { return c.handle.close() }
 
+// RequestSize returns the size in bytes that the request needs.
+func (c *Copier) RequestSize() (size int, err error) {
+	err = c.handle.use(func(copier cCopier) error {
+		size = int(C.zarrplan_copier_request_size(copier))
+		return nil
+	})
+	return size, err
+}
+
 // ChunkSize returns the size in bytes of a row's decoded chunk.
 func (c *Copier) ChunkSize(row int64) (int, error) {
 	var size C.size_t

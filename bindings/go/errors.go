@@ -37,7 +37,8 @@ func (s Status) Error() string {
 	return C.GoString(C.zarrplan_status_name(C.zarrplan_status(s)))
 }
 
-// Error is the type of every error that this package returns. Get at it with [errors.As].
+// Error is a failure that the library or this package found. Get at it with [errors.As]. The
+// errors of a store, a codec or a context are passed on, and [errors.Is] finds them.
 type Error struct {
 	Status  Status
 	Message string
@@ -54,6 +55,11 @@ func (e *Error) Unwrap() error { return e.Status }
 
 func errorf(status Status, format string, arguments ...any) error {
 	return &Error{Status: status, Message: fmt.Sprintf(format, arguments...), Axis: -1}
+}
+
+// causedBy is errorf for a failure that another error explains. Both can be found in the result.
+func causedBy(cause error, status Status, format string, arguments ...any) error {
+	return fmt.Errorf("%w: %w", errorf(status, format, arguments...), cause)
 }
 
 type (

@@ -3,14 +3,17 @@ package zarrplan
 // #include <zarrplan.h>
 import "C"
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 type cGrid = *C.zarrplan_grid
 
 // Grid divides an array into chunks.
 type Grid struct {
-	handle             *handle[cGrid]
-	shape, chunkCounts []int64
+	handle                     *handle[cGrid]
+	origin, shape, chunkCounts []int64
 }
 
 // EdgeRun stands for Count chunks of size Edge along an axis.
@@ -25,6 +28,10 @@ func makeGrid(create func(*cGrid) error) (*Grid, error) {
 	err = h.call(func(g cGrid, e *cError) cStatus {
 		rank := C.zarrplan_grid_rank(g)
 		grid.shape, grid.chunkCounts = make([]int64, rank), make([]int64, rank)
+		grid.origin = make([]int64, rank)
+		if s := C.zarrplan_grid_origin(g, rank, cInts(grid.origin), nil, e); s != C.ZARRPLAN_OK {
+			return s
+		}
 		return C.zarrplan_grid_shape(g, rank, cInts(grid.shape), cInts(grid.chunkCounts), e)
 	})
 	if err != nil {
@@ -67,8 +74,29 @@ func NewRectilinearGrid(shape []int64, axes [][]EdgeRun) (*Grid, error) {
 	})
 }
 
+// NewDaskGrid returns a grid from Dask's chunks: on each axis, sizes that add up to its extent.
+// The single size 0 stands for an empty axis.
+func NewDaskGrid(shape []int64, chunks [][]int64) (*Grid, error) {
+	if err := checkRank("chunks", len(chunks), len(shape)); err != nil {
+		return nil, err
+	}
+	counts := make([]C.size_t, len(chunks))
+	for axis, sizes := range chunks {
+		counts[axis] = cLen(sizes)
+	}
+	return makeGrid(func(out *cGrid) error {
+		return call(func(e *cError) cStatus {
+			return C.zarrplan_grid_create_dask(
+				cLen(shape), cInts(shape), first(counts), cInts(slices.Concat(chunks...)), out, e)
+		})
+	})
+}
+
 // Close frees the grid. It always returns nil.
 func (g *Grid) Close() error { return g.handle.close() }
+
+// Origin returns the coordinates of the array's first cell.
+func (g *Grid) Origin() []int64 { return slices.Clone(g.origin) }
 
 // Shape returns the array's shape.
 func (g *Grid) Shape() []int64 { return slices.Clone(g.shape) }
@@ -85,26 +113,52 @@ func (g *Grid) Resize(shape []int64) (*Grid, error) {
 	})
 }
 
+// WithShape is Resize, but refuses a shape that the chunks of a varying axis cannot cover.
+func (g *Grid) WithShape(shape []int64) (*Grid, error) {
+	return makeGrid(func(out *cGrid) error {
+		return g.handle.call(func(grid cGrid, e *cError) cStatus {
+			return C.zarrplan_grid_with_shape(grid, cLen(shape), cInts(shape), out, e)
+		})
+	})
+}
+
+// WithOrigin returns the same chunks, where each axis starts at a coordinate and a chunk number of
+// any sign. Nil means zeros.
+func (g *Grid) WithOrigin(origin, firstChunk []int64) (*Grid, error) {
+	err := cmp.Or(checkOptional("origin", origin, len(g.shape)),
+		checkOptional("firstChunk", firstChunk, len(g.shape)))
+	if err != nil {
+		return nil, err
+	}
+	return makeGrid(func(out *cGrid) error {
+		return g.handle.call(func(grid cGrid, e *cError) cStatus {
+			return C.zarrplan_grid_with_origin(
+				grid, cLen(g.shape), cInts(origin), cInts(firstChunk), out, e)
+		})
+	})
+}
+
+// Equal tells whether two open grids have the same axes. A fixed axis never equals a varying one.
+func (g *Grid) Equal(other *Grid) bool {
+	return equalObjects(g.handle, other.handle, func(a, b cGrid) bool {
+		return C.zarrplan_grid_equal(a, b) != 0
+	})
+}
+
 // Partition resolves a transform into the chunks that it touches.
 func (g *Grid) Partition(t *Transform) (*Partition, error) {
 	return makePartition(func(out *cPartition) error {
 		return t.handle.use(func(transform cTransform) error {
-			var plan *C.zarrplan_plan
-			err := g.handle.call(func(grid cGrid, e *cError) cStatus {
-				return C.zarrplan_plan_create(transform, grid, &plan, e)
+			return g.handle.call(func(grid cGrid, e *cError) cStatus {
+				return C.zarrplan_partition_create(transform, grid, out, e)
 			})
-			if err != nil {
-				return err
-			}
-			defer C.zarrplan_plan_free(plan)
-			return call(func(e *cError) cStatus { return C.zarrplan_plan_partition(plan, out, e) })
 		})
 	})
 }
 
 // Select partitions a selection of the whole array. See [Transform.Select].
 func (g *Grid) Select(mode Mode, selectors ...Selector) (*Partition, error) {
-	whole, err := NewTransform(nil, g.shape)
+	whole, err := NewTransform(g.origin, g.shape)
 	if err != nil {
 		return nil, err
 	}

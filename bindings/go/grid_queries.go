@@ -10,6 +10,19 @@ type ChunkSpec struct {
 	CodecExtent []int64 // its shape as stored
 }
 
+func makeChunkSpec(rank int) ChunkSpec {
+	return ChunkSpec{make([]int64, rank), make([]int64, rank), make([]int64, rank)}
+}
+
+// ChunkCount returns the number of chunks that hold data: 1 at rank 0.
+func (g *Grid) ChunkCount() (int64, error) {
+	var count C.int64_t
+	err := g.handle.call(func(grid cGrid, e *cError) cStatus {
+		return C.zarrplan_grid_chunk_count(grid, &count, e)
+	})
+	return int64(count), err
+}
+
 // ChunkShape returns the chunks' size along each axis, or -1 along one where it varies.
 func (g *Grid) ChunkShape() ([]int64, error) {
 	return readInts(g.handle, len(g.shape), func(grid cGrid, out []int64, e *cError) cStatus {
@@ -24,10 +37,20 @@ func (g *Grid) FindChunk(cell []int64) ([]int64, error) {
 	})
 }
 
+// FindChunks returns the chunk number of each coordinate along one axis.
+func (g *Grid) FindChunks(axis int, coordinates []int64) ([]int64, error) {
+	if err := checkNotNegative("axis", axis); err != nil {
+		return nil, err
+	}
+	return readInts(g.handle, len(coordinates), func(grid cGrid, out []int64, e *cError) cStatus {
+		return C.zarrplan_grid_axis_find_chunks(
+			grid, C.size_t(axis), cLen(out), cInts(coordinates), cInts(out), e)
+	})
+}
+
 // ChunkSpec tells where a chunk lies.
 func (g *Grid) ChunkSpec(chunk []int64) (ChunkSpec, error) {
-	rank := len(chunk)
-	spec := ChunkSpec{make([]int64, rank), make([]int64, rank), make([]int64, rank)}
+	spec := makeChunkSpec(len(chunk))
 	err := g.handle.call(func(grid cGrid, e *cError) cStatus {
 		return C.zarrplan_grid_chunk_spec(grid, cLen(chunk), cInts(chunk),
 			cInts(spec.Start), cInts(spec.Extent), cInts(spec.CodecExtent), e)

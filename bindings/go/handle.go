@@ -30,11 +30,13 @@ func newHandle[P any](free func(P), create func(out *P) error) (*handle[P], erro
 // use lends the object to function, which must not keep it or anything borrowed from it.
 func (h *handle[P]) use(function func(P) error) error {
 	if !h.acquire() {
-		return errorf(ErrClosed, "use of a closed or zero value")
+		return errClosed()
 	}
 	defer h.release()
 	return function(h.pointer)
 }
+
+func errClosed() error { return errorf(ErrClosed, "use of a closed or zero value") }
 
 // call runs a C function on the object.
 func (h *handle[P]) call(function func(P, *cError) cStatus) error {
@@ -63,4 +65,12 @@ func (h *handle[P]) close() error {
 		h.release()
 	}
 	return nil
+}
+
+// equalObjects compares two objects. A closed one equals nothing.
+func equalObjects[P any](a, b *handle[P], equal func(P, P) bool) (same bool) {
+	err := a.use(func(a P) error {
+		return b.use(func(b P) error { same = equal(a, b); return nil })
+	})
+	return err == nil && same
 }

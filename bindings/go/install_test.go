@@ -12,23 +12,27 @@ import (
 	"testing"
 )
 
-// A project is a user's module that holds the README's example.
+// A project is a user's module, outside the checkout, that holds the README's last example.
 type project struct {
 	t        *testing.T
 	dir      string
 	expected string
 }
 
+func readmeBlocks(language string) (blocks []string) {
+	pattern := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
+	for _, match := range pattern.FindAllStringSubmatch(string(must(os.ReadFile("README.md"))), -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
+
 func newProject(t *testing.T) project {
 	if testing.Short() {
 		t.Skip("builds programs")
 	}
-	readme := string(must(os.ReadFile("README.md")))
-	block := func(language string) string {
-		return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(readme)[1]
-	}
-	p := project{t, t.TempDir(), block("text")}
-	p.write("main.go", block("go"))
+	p := project{t, t.TempDir(), readmeBlocks("text")[1]}
+	p.write("main.go", readmeBlocks("go")[2])
 	// Go's cache does not notice a change of pkg-config's answer, but it does one of folder.
 	check(os.CopyFS(filepath.Join(p.dir, "binding"), os.DirFS(".")))
 	p.succeed("go mod init example && " +
@@ -37,7 +41,7 @@ func newProject(t *testing.T) project {
 }
 
 func (p project) write(name, text string) {
-	check(os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o644))
+	check(Dir(p.dir).Put(ctx, name, []byte(text)))
 }
 
 func (p project) run(script string) (string, error) {
@@ -66,9 +70,50 @@ func (p project) fail(script string, messages ...string) {
 	}
 }
 
-func TestReadmeExample(t *testing.T) {
+const aroundFiveLines = `package main
+
+import ("context"; "fmt"; "zarrplan")
+
+var ctx = context.Background()
+
+func check(err error) { if err != nil { panic(err) } }
+
+func main() {
+%s}
+`
+
+func TestReadmeExamples(t *testing.T) {
+	p, examples := newProject(t), readmeBlocks("go")
+	equal(t, "lines", strings.Count(examples[0], "\n"), 5)
+	p.write("slice/main.go", fmt.Sprintf(aroundFiveLines, examples[0]))
+	p.write("codec/main.go", examples[1])
+	p.succeed("go build -o bin/ ./...")
+	equal(t, "codec", p.succeed("LD_LIBRARY_PATH= bin/codec"), readmeBlocks("text")[0])
+	equal(t, "planning", p.succeed("LD_LIBRARY_PATH= bin/example"), p.expected)
+	t.Run("five lines", func(t *testing.T) {
+		p.t = t
+		sharded := os.DirFS(filepath.Join(peerStores(t), "read", "sharded.zarr"))
+		check(os.CopyFS(filepath.Join(p.dir, "sharded.zarr"), sharded))
+		equal(t, "output", p.succeed("LD_LIBRARY_PATH= bin/slice"), "[20 21 22 38 39 40] <nil>\n")
+	})
+}
+
+func TestUsersOfALibrary(t *testing.T) {
 	p := newProject(t)
-	equal(t, "output", p.succeed("go build && LD_LIBRARY_PATH= ./example"), p.expected)
+	p.write("lib/lib.go", "package lib\nimport _ \"zarrplan\"")
+	p.write("user/main.go", "package main\nimport _ \"example/lib\"")
+	p.succeed("cd user && go mod init user && go mod edit -require example@v0.1.0 -replace example=..")
+	const resolve = "cd user && GOPROXY=off go list -mod=mod -deps"
+	p.fail(resolve, "zarrplan")
+
+	p.succeed("cd user && cp go.mod before && go mod edit -replace zarrplan=../binding")
+	p.succeed(resolve)
+
+	p.succeed("mv user/before user/go.mod && " +
+		"go mod edit -droprequire zarrplan -dropreplace zarrplan && " +
+		"mkdir -p internal/zarrplan && rm binding/*_test.go && mv binding/*.go internal/zarrplan")
+	p.write("lib/lib.go", "package lib\nimport _ \"example/internal/zarrplan\"")
+	p.succeed(resolve)
 }
 
 func TestMissingLibrary(t *testing.T) {
@@ -80,8 +125,7 @@ func TestInstalledVersionDoesNotMatch(t *testing.T) {
 	p := newProject(t)
 	p.write("zarrplan.pc",
 		"Name: zarrplan\nDescription: another\nVersion: 0\nCflags: -I${pcfiledir}\n")
-	include := strings.TrimSpace(p.succeed("pkg-config --variable=includedir zarrplan"))
-	header := string(must(os.ReadFile(filepath.Join(include, "zarrplan.h"))))
+	header := string(must(os.ReadFile(installedHeader())))
 	for macro, value := range map[string]int{"MAJOR": 1, "MINOR": 0} {
 		p.write("zarrplan.h", header+fmt.Sprintf(
 			"#undef ZARRPLAN_VERSION_%s\n#define ZARRPLAN_VERSION_%[1]s %d\n", macro, value))

@@ -65,3 +65,55 @@ func TestKeysOfEveryLength(t *testing.T) {
 		equal(t, "key", must(layout.ChunkKey(chunk)), "c/10"+strings.Repeat("/0", rank-1))
 	}
 }
+
+func TestDerivedGrids(t *testing.T) {
+	grid := must(NewDaskGrid(ints{10, 4}, []ints{{3, 7}, {2, 2}}))
+	equal(t, "count", must(grid.ChunkCount()), 4)
+	equal(t, "chunks", must(grid.FindChunks(0, ints{9, 2, 3})), ints{1, 0, 1})
+	equal(t, "shrunk", must(grid.WithShape(ints{3, 4})).ChunkCounts(), ints{1, 2})
+	equal(t, "equal", grid.Equal(must(grid.WithShape(ints{10, 4}))), true)
+	refused(t, ErrInvalidArgument, map[string]error{
+		"grown": errOf(grid.WithShape(ints{11, 4})),
+		"sum":   errOf(NewDaskGrid(ints{9}, []ints{{3, 7}})),
+	})
+
+	moved := must(grid.WithOrigin(ints{-3, 0}, ints{-1, 0}))
+	equal(t, "moved is equal", grid.Equal(moved), false)
+	equal(t, "origin", moved.Origin(), ints{-3, 0})
+	row := must(must(moved.Select(NumPy, Index(0), Index(3))).Row(0))
+	equal(t, "first chunk", []ints{row.Chunk, row.ChunkStart}, []ints{{-1, 1}, {-3, 2}})
+	refused(t, ErrShapeMismatch, map[string]error{"origin": errOf(grid.WithOrigin(nil, ints{1}))})
+}
+
+func TestRowsOfOtherPartitions(t *testing.T) {
+	// With one inner chunk to a shard, an inner row looks just like the first shard's.
+	layout := must(ParseLayout(v3("[8]", "[4]", sharding("[4]", bytesCodec))))
+	grid := must(layout.Grid())
+	p, other := must(grid.Select(NumPy, Range(1, 8))), must(grid.Select(NumPy, Range(2, 4)))
+	equal(t, "key", must(layout.RowKey(p, must(p.Row(1)))), "c/1")
+	equal(t, "index", must(p.RowIndex(must(p.Row(1)))), 1)
+
+	keyOfFirst := func(p *Partition) error { return errOf(layout.RowKey(p, must(p.Row(0)))) }
+	refused(t, ErrInvalidArgument, map[string]error{
+		"other cells": errOf(p.RowIndex(must(other.Row(0)))),
+		"no such row": errOf(other.RowIndex(must(p.Row(1)))),
+		"its key":     errOf(layout.RowKey(p, must(other.Row(0)))),
+		"inner":       keyOfFirst(must(must(NewShard(layout, 0, p, 1)).Partition())),
+		"subdivided":  keyOfFirst(must(p.Subdivide(1, ints{4}))),
+		"other grid":  keyOfFirst(must(must(NewGrid(ints{8}, ints{2})).Select(NumPy))),
+	})
+}
+
+func TestWhatElseTheMetadataSays(t *testing.T) {
+	layout := must(ParseLayout(v3("[12, 12]", "[4, 6]", sharding("[2, 3]", gzipCodec))))
+	equal(t, "data type", must(layout.DataType()), Extension{"uint8", "{}"})
+	equal(t, "shape", must(layout.Transform()).Shape(), ints{12, 12})
+	equal(t, "outer codecs", len(must(layout.Codecs(0))), 0)
+	equal(t, "inner codec", must(layout.Codecs(1))[0].Name, "gzip")
+	equal(t, "location", must(layout.Locate(7, 8)), Location{ints{1, 1}, ints{2}, 5})
+	refused(t, ErrOutOfBounds, map[string]error{
+		"level": errOf(layout.Codecs(2)),
+		"cell":  errOf(layout.Locate(12, 0)),
+	})
+	refused(t, ErrShapeMismatch, map[string]error{"rank": errOf(layout.Locate(1))})
+}

@@ -13,6 +13,7 @@ type Partition struct {
 	handle      *handle[cPartition]
 	storageRank int
 	shape       []int64
+	inner       bool // its chunks count from a row of another partition
 }
 
 func makePartition(create func(*cPartition) error) (*Partition, error) {
@@ -30,6 +31,14 @@ func makePartition(create func(*cPartition) error) (*Partition, error) {
 		return nil, err
 	}
 	return result, nil
+}
+
+func makeInnerPartition(create func(*cPartition) error) (*Partition, error) {
+	p, err := makePartition(create)
+	if err == nil {
+		p.inner = true
+	}
+	return p, err
 }
 
 // Close frees the partition. It always returns nil.
@@ -51,7 +60,7 @@ func (p *Partition) RowCount() (int64, error) {
 // Subdivide partitions one row's cells again, by a regular grid that divides the row's codec shape.
 // Chunks and storage coordinates count from that row's chunk; the request stays the same.
 func (p *Partition) Subdivide(row int64, chunkShape []int64) (*Partition, error) {
-	return makePartition(func(out *cPartition) error {
+	return makeInnerPartition(func(out *cPartition) error {
 		return p.handle.call(func(partition cPartition, e *cError) cStatus {
 			return C.zarrplan_partition_subdivide(
 				partition, C.int64_t(row), cLen(chunkShape), cInts(chunkShape), out, e)

@@ -4,6 +4,7 @@ package zarrplan
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -85,6 +86,21 @@ func (p *Partition) Row(index int64) (Row, error) {
 		return Row{}, err
 	}
 	return rows[0], nil
+}
+
+// RowIndex returns the row's Index, for a [Copier] or [Shard] of this partition. It refuses a row
+// that differs from the partition's own of that number, as one of another partition may.
+func (p *Partition) RowIndex(row Row) (int64, error) {
+	own, err := p.Row(row.Index)
+	if err != nil && !errors.Is(err, ErrOutOfBounds) {
+		return 0, err
+	}
+	differs := func(f rowField) bool { return !slices.Equal(*f.of(&own), *f.of(&row)) }
+	if err != nil || own.Coverage != row.Coverage || slices.ContainsFunc(boxFields, differs) {
+		return 0, errorf(ErrInvalidArgument,
+			"row %d, of chunk %v, belongs to another partition", row.Index, row.Chunk)
+	}
+	return row.Index, nil
 }
 
 type rowField struct {

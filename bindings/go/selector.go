@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"sync"
 	"unsafe"
 )
 
@@ -85,6 +86,24 @@ func Points[I Integer](coordinates []I, shape ...int64) Selector {
 	return arraySelector(C.ZARRPLAN_SELECTOR_POINTS, coordinates, shape)
 }
 
+// Ranges selects the cells of half-open ranges of one axis, one range after another. It is the
+// [Array] of those positions, but costs by the range rather than by the cell.
+func Ranges[I Integer](ranges [][2]I) Selector {
+	bounds := unsafe.Slice((*I)(unsafe.Pointer(first(ranges))), 2*len(ranges))
+	return arraySelector(C.ZARRPLAN_SELECTOR_RANGES, bounds, []int64{int64(len(ranges)), 2})
+}
+
+// PackedMask is [Mask] with a bit for each cell, least significant first, as Arrow has them. The
+// mask starts at bit number start. Without a shape, it is all the bits from there.
+func PackedMask(bits []byte, start int64, shape ...int64) Selector {
+	if len(shape) == 0 {
+		shape = []int64{8*int64(len(bits)) - start}
+	}
+	selector := arraySelector(C.ZARRPLAN_SELECTOR_ARRAY, bits, shape)
+	selector.dtype, selector.start = C.ZARRPLAN_DTYPE_BIT, start
+	return selector
+}
+
 func arraySelector[T any](kind C.int32_t, values []T, shape []int64) Selector {
 	if len(shape) == 0 {
 		shape = []int64{int64(len(values))}
@@ -115,35 +134,45 @@ func dtypeOf(t reflect.Type) C.int32_t {
 	return dtypesBySize[t.Size()].unsigned
 }
 
-// fillsShape tells whether the shape names exactly the values that there are. The library cannot
-// know, and would read past their end. It divides, because a product could overflow.
-func (s Selector) fillsShape() bool {
-	if slices.Contains(s.shape, 0) {
-		return s.length == 0
-	}
-	rest := int64(s.length)
-	for _, extent := range s.shape {
-		if extent < 0 || rest%extent != 0 {
-			return false
+// checkLength refuses a shape that would have the library read past the end of the values.
+func (s *Selector) checkLength(number int) error {
+	if s.dtype == C.ZARRPLAN_DTYPE_BIT {
+		bits, cells := 8*int64(s.length), cellCount(s.shape)
+		if s.start < 0 || cells < 0 || cells > bits-s.start {
+			return errorf(ErrShapeMismatch, "selector %d has %d bits, but the shape %v from bit %d",
+				number, bits, s.shape, s.start)
 		}
-		rest /= extent
+	} else if !fillsShape(s.length, s.shape) {
+		return errorf(ErrShapeMismatch,
+			"selector %d has %d values, but the shape %v", number, s.length, s.shape)
 	}
-	return rest == 1
+	return nil
 }
 
-// cSelectors returns C's form of the selectors, in Go memory, with what they point to pinned.
-func cSelectors(selectors []Selector, pinner *runtime.Pinner) ([]C.zarrplan_selector, error) {
-	result := make([]C.zarrplan_selector, len(selectors))
-	for i, s := range selectors {
+var selectorPool = sync.Pool{New: func() any { return new([]C.zarrplan_selector) }}
+
+// withSelectors lends function C's form of the selectors, with what they point to pinned.
+func withSelectors(selectors []Selector, function func([]C.zarrplan_selector) error) error {
+	var pinner runtime.Pinner
+	pooled := selectorPool.Get().(*[]C.zarrplan_selector)
+	*pooled = slices.Grow(*pooled, len(selectors))
+	list := (*pooled)[:len(selectors)]
+	defer func() {
+		// cgo would find the pointers, no longer pinned, behind a later and shorter list.
+		clear(list)
+		selectorPool.Put(pooled)
+		pinner.Unpin()
+	}()
+	for i := range selectors {
+		s := &selectors[i]
 		if s.shape != nil {
-			if !s.fillsShape() {
-				return nil, errorf(ErrShapeMismatch,
-					"selector %d has %d values, but the shape %v", i, s.length, s.shape)
+			if err := s.checkLength(i); err != nil {
+				return err
 			}
 			pinner.Pin(s.data)
 			pinner.Pin(first(s.shape))
 		}
-		result[i] = C.zarrplan_selector{
+		list[i] = C.zarrplan_selector{
 			kind:  s.kind,
 			dtype: s.dtype,
 			start: C.int64_t(s.start),
@@ -154,5 +183,5 @@ func cSelectors(selectors []Selector, pinner *runtime.Pinner) ([]C.zarrplan_sele
 			shape: cInts(s.shape),
 		}
 	}
-	return result, nil
+	return function(list)
 }

@@ -52,7 +52,7 @@ func (s *Shard) Close() error { return s.handle.close() }
 
 // Partition returns the row, subdivided into the shard's inner chunks.
 func (s *Shard) Partition() (*Partition, error) {
-	return makePartition(func(out *cPartition) error {
+	return makeInnerPartition(func(out *cPartition) error {
 		return s.handle.call(func(shard cShard, e *cError) cStatus {
 			return C.zarrplan_shard_partition(shard, out, e)
 		})
@@ -66,6 +66,22 @@ func (s *Shard) Slot(row int64) (int64, error) {
 		return C.zarrplan_shard_slots(shard, C.int64_t(row), 1, &slot, e)
 	})
 	return int64(slot), err
+}
+
+// Slots is Slot for count rows from start, in one call.
+func (s *Shard) Slots(start, count int64) ([]int64, error) {
+	// No shard has more rows than slots, so a count that is absurd is refused before it is allocated.
+	if count > s.index.Slots {
+		return nil, errorf(ErrOutOfBounds,
+			"%d rows are asked for, but the shard has %d slots", count, s.index.Slots)
+	}
+	length, err := checkLength("count", count, 1)
+	if err != nil {
+		return nil, err
+	}
+	return readInts(s.handle, length, func(shard cShard, out []int64, e *cError) cStatus {
+		return C.zarrplan_shard_slots(shard, C.int64_t(start), cLen(out), cInts(out), e)
+	})
 }
 
 // IndexInfo tells which bytes of the shard to read for [Shard.DecodeIndex].
@@ -88,6 +104,18 @@ func (s *Shard) DecodeIndex(index []byte, shardSize int64) ([]ByteRange, error) 
 		return nil, err
 	}
 	return joinRanges(offsets, sizes), nil
+}
+
+// DecodeSlot returns one slot's range, or [Absent], without decoding the others. It does verify
+// the whole index's length and checksum.
+func (s *Shard) DecodeSlot(index []byte, shardSize, slot int64) (ByteRange, error) {
+	var found [2]C.int64_t
+	from := bufferOf(index)
+	err := s.handle.call(func(shard cShard, e *cError) cStatus {
+		return C.zarrplan_shard_decode_slot(shard, unsafe.Pointer(&from.bytes[0]), from.size,
+			C.int64_t(shardSize), C.int64_t(slot), &found[0], &found[1], e)
+	})
+	return ByteRange{int64(found[0]), int64(found[1])}, err
 }
 
 // EncodeIndex returns the bytes of an index with a range, or [Absent], for each slot.

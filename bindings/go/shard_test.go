@@ -30,9 +30,15 @@ func TestReadingAShard(t *testing.T) {
 	equal(t, "absent offset", binary.LittleEndian.Uint64(index[32:]), math.MaxUint64)
 	stored := append([]byte{3, 4, 7, 8, 1, 2, 5, 6}, index...)
 	equal(t, "ranges", must(shard.DecodeIndex(index, int64(len(stored)))), ranges)
+	for slot, want := range ranges {
+		equal(t, "range", must(shard.DecodeSlot(index, -1, int64(slot))), want)
+	}
 
 	inner := must(shard.Partition())
 	copier, request := must(NewCopier(inner, 1, nil)), make([]byte, 6)
+	equal(t, "request size", must(copier.RequestSize()), 6)
+	equal(t, "text", fmt.Sprint(shard, copier), "shard of 4 slots copier of 1-byte items into 6 bytes")
+	equal(t, "slots", must(shard.Slots(0, 2)), ints{1, 3})
 	for _, row := range must(collect(inner.Rows())) {
 		if r := ranges[must(shard.Slot(row.Index))]; r == Absent() {
 			check(Fill(copier, row.Index, request, 99))
@@ -43,16 +49,21 @@ func TestReadingAShard(t *testing.T) {
 	equal(t, "cells", request, []byte{7, 8, 99, 99, 99, 99})
 
 	refused(t, ErrParse, map[string]error{
-		"short index":  errOf(shard.DecodeIndex(index[1:], -1)),
-		"bad checksum": errOf(shard.DecodeIndex(append([]byte{5}, index[1:]...), -1)),
-		"short shard":  errOf(shard.DecodeIndex(index, 7)),
+		"short index":       errOf(shard.DecodeIndex(index[1:], -1)),
+		"bad checksum":      errOf(shard.DecodeIndex(append([]byte{5}, index[1:]...), -1)),
+		"no index":          errOf(shard.DecodeSlot(nil, -1, 0)),
+		"slot past the end": errOf(shard.DecodeSlot(index, 7, 0)),
+		"short shard":       errOf(shard.DecodeIndex(index, 7)),
 	})
 	refused(t, ErrInvalidArgument, map[string]error{
 		"few ranges":     errOf(shard.EncodeIndex(ranges[1:])),
 		"negative level": errOf(NewShard(layout, -1, inner, 0)),
 	})
 	refused(t, ErrOutOfBounds, map[string]error{
+		"slot":  errOf(shard.DecodeSlot(index, -1, 4)),
 		"row":   errOf(shard.Slot(2)),
+		"rows":  errOf(shard.Slots(1, 2)),
+		"many":  errOf(shard.Slots(0, 1<<60)),
 		"level": errOf(NewShard(layout, 1, inner, 0)),
 	})
 }

@@ -4,7 +4,7 @@ package zarrplan
 import "C"
 
 import (
-	"runtime"
+	"cmp"
 	"slices"
 )
 
@@ -15,6 +15,7 @@ type cTransform = *C.zarrplan_transform
 type Transform struct {
 	handle        *handle[cTransform]
 	origin, shape []int64
+	storageRank   int
 }
 
 func makeTransform(create func(*cTransform) error) (*Transform, error) {
@@ -24,6 +25,7 @@ func makeTransform(create func(*cTransform) error) (*Transform, error) {
 	}
 	result := &Transform{handle: h}
 	err = h.call(func(t cTransform, e *cError) cStatus {
+		result.storageRank = int(C.zarrplan_transform_storage_rank(t))
 		rank := C.zarrplan_transform_request_rank(t)
 		result.origin, result.shape = make([]int64, rank), make([]int64, rank)
 		return C.zarrplan_transform_domain(t, rank, cInts(result.origin), cInts(result.shape), e)
@@ -32,6 +34,17 @@ func makeTransform(create func(*cTransform) error) (*Transform, error) {
 		return nil, err
 	}
 	return result, nil
+}
+
+// makeTransformPair owns the two transforms that create makes, if it makes any.
+func makeTransformPair(create func(a, b *cTransform) error) (a, b *Transform, err error) {
+	var first, second cTransform
+	if err := create(&first, &second); err != nil || first == nil {
+		return nil, nil, err
+	}
+	a, errA := makeTransform(func(out *cTransform) error { *out = first; return nil })
+	b, errB := makeTransform(func(out *cTransform) error { *out = second; return nil })
+	return a, b, cmp.Or(errA, errB)
 }
 
 func (t *Transform) derive(f func(cTransform, *cTransform, *cError) cStatus) (*Transform, error) {
@@ -78,18 +91,20 @@ func (t *Transform) Origin() []int64 { return slices.Clone(t.origin) }
 // Shape returns the request's shape.
 func (t *Transform) Shape() []int64 { return slices.Clone(t.shape) }
 
+// StorageRank returns the number of storage axes.
+func (t *Transform) StorageRank() int { return t.storageRank }
+
 // Select applies selectors to the axes from the left; axes left over are taken whole. Without
 // [Literal], negative indices count from the end and slices are clamped, as in NumPy.
-func (t *Transform) Select(mode Mode, selectors ...Selector) (*Transform, error) {
-	var pinner runtime.Pinner
-	defer pinner.Unpin()
-	list, err := cSelectors(selectors, &pinner)
-	if err != nil {
-		return nil, err
-	}
-	return t.derive(func(from cTransform, out *cTransform, e *cError) cStatus {
-		return C.zarrplan_transform_select(from, cLen(list), first(list), C.uint32_t(mode), out, e)
+func (t *Transform) Select(mode Mode, selectors ...Selector) (result *Transform, err error) {
+	err = withSelectors(selectors, func(list []C.zarrplan_selector) error {
+		result, err = t.derive(func(from cTransform, out *cTransform, e *cError) cStatus {
+			return C.zarrplan_transform_select(
+				from, cLen(list), first(list), C.uint32_t(mode), out, e)
+		})
+		return err
 	})
+	return result, err
 }
 
 // SelectText is Select, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None".
@@ -113,16 +128,22 @@ func (t *Transform) Hyperslab(start, count, step []int64) (*Transform, error) {
 	})
 }
 
+// Blocks is HDF5's hyperslab in full: on each axis, count blocks of block cells, whose first cells
+// are step apart. Nil for step or block means ones. It costs by the block rather than by the cell.
+func (t *Transform) Blocks(start, count, step, block []int64) (*Transform, error) {
+	err := cmp.Or(checkHyperslab(start, count, step), checkOptional("block", block, len(start)))
+	if err != nil {
+		return nil, err
+	}
+	return t.derive(func(from cTransform, out *cTransform, e *cError) cStatus {
+		return C.zarrplan_transform_blocks(
+			from, cLen(start), cInts(start), cInts(count), cInts(step), cInts(block), out, e)
+	})
+}
+
 func checkHyperslab(start, count, step []int64) error {
 	if err := checkOptional("step", step, len(start)); err != nil {
 		return err
 	}
 	return checkRank("count", len(count), len(start))
-}
-
-// Translate adds shift to every storage coordinate.
-func (t *Transform) Translate(shift []int64) (*Transform, error) {
-	return t.derive(func(from cTransform, out *cTransform, e *cError) cStatus {
-		return C.zarrplan_transform_translate(from, cLen(shift), cInts(shift), out, e)
-	})
 }

@@ -110,3 +110,27 @@ func TestBadSelections(t *testing.T) {
 	})
 	refused(t, ErrLimit, map[string]error{"rank": errOf(NewTransform(nil, make(ints, 65)))})
 }
+
+func TestRangesBlocksAndBits(t *testing.T) {
+	grid, whole := must(NewGrid(ints{20}, ints{4})), must(NewTransform(nil, ints{20}))
+	cellsOf := func(view *Transform, err error) ints {
+		return read(must(grid.Partition(must(view, err))), ints{20})
+	}
+	ranges := Ranges([][2]int16{{-3, -1}, {5, 5}, {3, 6}})
+	equal(t, "ranges", cellsOf(whole.Select(NumPy, ranges)), ints{17, 18, 3, 4, 5})
+	equal(t, "no ranges", cellsOf(whole.Select(NumPy, Ranges[int](nil))), ints{})
+	equal(t, "blocks", cellsOf(whole.Blocks(ints{1}, ints{3}, ints{6}, ints{2})),
+		ints{1, 2, 7, 8, 13, 14})
+	bits := []byte{0x1f, 0x01, 0x80}
+	equal(t, "bits", cellsOf(whole.Select(NumPy, PackedMask(bits, 4))), ints{0, 4, 19})
+	equal(t, "text", ranges.String()+PackedMask(bits, 4).String(), "ranges[3]mask[20]")
+
+	plane := must(must(NewTransform(nil, ints{2, 4})).Select(NumPy, PackedMask([]byte{0x42}, 0, 2, 4)))
+	equal(t, "bits of two axes", must(plane.ApplyAll(2, ints{0, 1})), ints{0, 1, 1, 2})
+	refused(t, ErrShapeMismatch, map[string]error{
+		"few bits":     errOf(whole.Select(NumPy, PackedMask(bits, 5, 20))),
+		"negative bit": errOf(whole.Select(NumPy, PackedMask(bits, -1, 20))),
+		"past the end": errOf(whole.Select(NumPy, PackedMask(bits, 25))),
+		"block":        errOf(whole.Blocks(ints{1}, ints{3}, nil, ints{})),
+	})
+}
