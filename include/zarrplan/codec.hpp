@@ -60,13 +60,13 @@ class CodecChain {
     }
   }
 
-  /// `key` is for messages.
-  Bytes decode(ByteView encoded, std::optional<Index> size, const std::string& key) const {
+  /// `size` is the result's, or -1 if that is not known. `key` is for messages.
+  Bytes decode(ByteView encoded, Index size, const std::string& key) const {
     if (empty()) return copy_of(encoded);
     Bytes out;
     for (std::size_t i = links_.size(); i-- > 0; encoded = out) {
       Codec::Context context{links_[i].extension.configuration, std::nullopt};
-      if (i == 0 && size) context.decoded_size = to_size("a chunk", *size);
+      if (i == 0 && size >= 0) context.decoded_size = to_size("a chunk", size);
       try {
         out = links_[i].codec.decode(encoded, context);
       } catch (const std::bad_alloc&) {

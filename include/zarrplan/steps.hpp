@@ -76,7 +76,7 @@ class ReadSteps {
     if (!step.range) return backend_->store.get(key);
     if (step.kind == Read::Kind::decode) {
       const ByteView encoded = detail::cut(*held_, *step.range);
-      return backend_->codecs[step.level].decode(encoded, step.result_size, key);
+      return backend_->codecs[step.level].decode(encoded, step.result_size.value_or(-1), key);
     }
     std::optional<Store::Piece> piece = backend_->get_range(key, *step.range);
     if (!piece) return std::nullopt;
@@ -136,8 +136,7 @@ class WriteSteps {
     const bool is_chunk = part.kind == Write::Kind::chunk;
     const detail::CodecChain& codecs = backend_->codecs[part.level];
     if (bytes && !codecs.empty()) {
-      const auto size = is_chunk ? std::optional(part.chunk_bytes) : std::nullopt;
-      bytes = codecs.decode(*bytes, size, name);
+      bytes = codecs.decode(*bytes, is_chunk ? part.chunk_bytes : -1, name);
     }
     if (is_chunk) {
       const bool has_old = bytes.has_value();

@@ -1,4 +1,5 @@
 #include <thread>
+#include <utility>
 
 #include "arrays.hpp"
 #include "readme_threads.hpp"

@@ -32,9 +32,14 @@ std::optional<Error> error_of(Action action) {
 }
 
 #define ERROR_OF(...) error_of([&] { (void)(__VA_ARGS__); })
-#define CHECK_THROWS(wanted, ...)                                                               \
-  check(ERROR_OF(__VA_ARGS__).value_or(Error(Status::internal, "")).status() == Status::wanted, \
-        #__VA_ARGS__ " throws " #wanted, __FILE__, __LINE__)
+
+inline bool has_status(const std::optional<Error>& error, Status status) {
+  return error && error->status() == status;
+}
+
+#define CHECK_THROWS(wanted, ...)                                                           \
+  check(has_status(ERROR_OF(__VA_ARGS__), Status::wanted), #__VA_ARGS__ " throws " #wanted, \
+        __FILE__, __LINE__)
 
 template <class T>
 Values values(const Column<T>& column) {

@@ -1,7 +1,7 @@
 #include "arrays.hpp"
 
 static bool says(const std::optional<Error>& error, Status status, std::string_view words) {
-  return error && error->status() == status &&
+  return has_status(error, status) &&
          std::string_view(error->what()).find(words) != std::string_view::npos;
 }
 
