@@ -17,6 +17,13 @@ func Read[T any](ctx context.Context, d *Dataset, selectors ...Selector) ([]T, e
 	if err := checkType[T](d); err != nil {
 		return nil, err
 	}
+	if d.isPlainCell(selectors) {
+		cell := make([]T, int64(d.ItemSize())/sizeOf[T]())
+		if err := ReadInto(ctx, d, cell, selectors...); err != nil {
+			return nil, err
+		}
+		return cell, nil
+	}
 	t, err := d.planSelection(reading, selectors)
 	if err != nil {
 		return nil, err
@@ -87,6 +94,11 @@ func moveSelection[T any](
 ) error {
 	if err := checkType[T](d); err != nil {
 		return err
+	}
+	if way == reading && byteSize(cells) == d.ItemSize() && d.isPlainCell(selectors) {
+		if err := d.readPlainCell(ctx, bytesOf(cells), selectors); err != errNeedsTransfer {
+			return err
+		}
 	}
 	t, err := d.planSelection(way, selectors)
 	if err != nil {

@@ -26,7 +26,8 @@ type Dataset struct {
 	dataType    Extension
 	kind        string // see goKind
 	options     cOptions
-	chains      []chain // by level
+	chains      []chain     // by level
+	cells       *cellReader // may be nil
 	concurrency int
 	limit       sizeLimit
 	storeFill   bool
@@ -118,12 +119,16 @@ func (d *Dataset) prepare(options *Options) (err error) {
 			return err
 		}
 	}
+	d.cells = newCellReader(d)
 	d.whole, err = d.layout.Transform()
 	return err
 }
 
 // Close frees the library's memory. Reads and writes under way finish. It always returns nil.
 func (d *Dataset) Close() error {
+	if d.cells != nil && d.cells.shard != nil {
+		d.cells.shard.Close()
+	}
 	if d.whole != nil {
 		d.whole.Close()
 	}
