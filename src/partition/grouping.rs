@@ -110,6 +110,31 @@ impl<'a> Lane<'a> {
     fn span(&self) -> i64 {
         self.chunks.end - self.chunks.start
     }
+
+    /// Hands `store` each point of a block: its place, its chunk among [`Self::chunks`], and its
+    /// coordinate there.
+    #[inline(always)]
+    fn split<P>(
+        &self,
+        points: &dyn Points,
+        block: Range<usize>,
+        distances: &mut [i64],
+        places: impl Iterator<Item = P>,
+        store: impl Fn(P, i64, i64),
+    ) {
+        let first = self.chunks.start;
+        if let Some(((values, bias), size)) = self.in_place {
+            prefetch_later(&values[block.clone()]);
+            for (place, &value) in places.zip(&values[block]) {
+                let (chunk, local) = size.divide_small(bias.wrapping_add(value.into()));
+                store(place, chunk - first, local);
+            }
+        } else {
+            points.read(self.number, block.start, distances);
+            let store = |place, chunk, local| store(place, chunk - first, local);
+            self.axis.split_all(distances, self.highest, places, store);
+        }
+    }
 }
 
 /// How many of the first lanes fit one key, and the number of values that it can take.
@@ -134,28 +159,25 @@ fn group_by_key(
     for block in blocks(points.length()) {
         let distances = &mut distances[..block.len()];
         let (keys, payloads) = (&mut keys[..block.len()], &mut payloads[..block.len()]);
-        keys.fill(0);
-        payloads.fill(0);
         for (i, lane) in lanes.iter().enumerate() {
-            let field = fields.map_or(Field::NONE, |fields| fields[i]);
-            // A lane that is not part of the key leaves it as it is.
-            let (first, (span, kept)) =
-                (lane.chunks.start, if i < keyed { (lane.span(), -1) } else { (1, 0) });
+            let (field, span) = (fields.map_or(Field::NONE, |fields| fields[i]), lane.span());
+            let (block, narrow) = (block.clone(), |value: i64| i64::from(value as u32));
             let places = keys.iter_mut().zip(payloads.iter_mut());
-            let store = |(key, payload): (&mut i64, &mut u64), chunk: i64, local| {
-                *key = *key * span + ((chunk - first) & kept);
-                *payload |= field.pack(local);
-            };
-            if let Some(((values, bias), size)) = lane.in_place {
-                let values = &values[block.clone()];
-                prefetch_later(values);
-                for (place, &value) in places.zip(values) {
-                    let (chunk, local) = size.divide_small(bias.wrapping_add(value.into()));
-                    store(place, chunk, local);
-                }
+            // The first two cases gain a fifth, as loops of their own.
+            if i == 0 {
+                lane.split(points, block, distances, places, |(key, payload), chunk, local| {
+                    (*key, *payload) = (chunk, field.pack(local));
+                });
+            } else if key_count < SMALL && i < keyed {
+                lane.split(points, block, distances, places, |(key, payload), chunk, local| {
+                    (*key, *payload) =
+                        (narrow(*key) * narrow(span) + chunk, *payload | field.pack(local));
+                });
             } else {
-                points.read(i, block.start, distances);
-                lane.axis.split_all(distances, lane.highest, places, store);
+                lane.split(points, block, distances, places, |(key, payload), chunk, local| {
+                    *key = if i < keyed { *key * span + chunk } else { *key };
+                    *payload |= field.pack(local);
+                });
             }
         }
         grouper.push(keys, payloads)?;

@@ -47,10 +47,12 @@ impl Header {
 
     #[inline]
     pub fn lists(&self) -> Lists<'_> {
-        let (k, m) = (self.group.storage.count(), self.group.request.count());
-        let mut rest = self.values.as_slice();
-        let [storage_axes, offsets, strides, request_axes, request_shape] =
-            [k, k, k, m, m].map(|length| rest.split_off(..length).unwrap_or_default());
+        // Counting bits is slow on the oldest processors, and most tables have one lane.
+        let lanes = if self.values.len() <= 5 { 1 } else { self.group.storage.count() };
+        let (storage_axes, rest) = self.values.split_at(lanes);
+        let (offsets, rest) = rest.split_at(lanes);
+        let (strides, rest) = rest.split_at(lanes);
+        let (request_axes, request_shape) = rest.split_at(rest.len() / 2);
         Lists { storage_axes, offsets, strides, request_axes, request_shape }
     }
 

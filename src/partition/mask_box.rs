@@ -260,11 +260,13 @@ impl<'a> MaskBox<'a> {
         let faster =
             |axis: usize| self.sides[axis + 1..].iter().map(|side| side.cells.count).product();
         let lines = self.lines(|axis| (0, faster(axis)));
-        let mut lanes: Few<_> = (self.sides.iter().enumerate())
-            .map(|(axis, side)| (*side, Divisor::new(faster(axis)), Divisor::new(side.cells.count)))
-            .collect();
-        lanes.sort_unstable_by_key(|(side, ..)| side.lane);
+        let is_plain =
+            (0..).zip(&self.sides).all(|(axis, side)| side.lane == axis && side.cells.stride == 1);
+        let first = |side: &Side| if is_plain { side.cells.first_cell } else { 0 };
+        let digits: Few<_> =
+            self.sides.iter().map(|side| (first(side), Divisor::new(side.cells.count))).collect();
         let mut flush = |batch: &[u64]| {
+            let done = locals.len();
             vectorized(
                 #[inline(always)]
                 || {
@@ -272,15 +274,21 @@ impl<'a> MaskBox<'a> {
                     write::interleave(
                         locals,
                         batch,
-                        &lanes,
+                        &digits,
                         #[inline(always)]
-                        |entry, _, (Side { cells, .. }, faster, count)| {
-                            let (number, _) = faster.divide_small((*entry >> 32) as i64);
-                            cells.first_cell + count.divide_small(number).1 * cells.stride
+                        |entry, axis, (first, count)| {
+                            let number = (*entry >> 32) as i64;
+                            let (rest, digit) =
+                                if axis == 0 { (0, number) } else { count.divide_small(number) };
+                            *entry = (rest as u64) << 32;
+                            first + digit
                         },
                     );
                 },
             );
+            if !is_plain {
+                self.place_on_lanes(&mut locals[done..]);
+            }
         };
         let mut batch = ArrayVec::<u64, 1024>::new();
         vectorized(
@@ -301,5 +309,16 @@ impl<'a> MaskBox<'a> {
             },
         );
         flush(&batch);
+    }
+
+    /// Turns cells of the box into coordinates in the chunk, by lane.
+    fn place_on_lanes(&self, cells: &mut [i64]) {
+        for cell in cells.chunks_exact_mut(self.sides.len()) {
+            let mut lanes = [0; MOST_AXES];
+            for (Side { lane, cells }, along) in self.sides.iter().zip(&*cell) {
+                lanes[*lane] = cells.first_cell + along * cells.stride;
+            }
+            cell.iter_mut().zip(lanes).for_each(|(out, local)| *out = local);
+        }
     }
 }

@@ -8,6 +8,8 @@
 pub mod avx2;
 #[cfg(target_arch = "x86_64")]
 pub mod avx512;
+#[cfg(target_arch = "x86_64")]
+pub mod avx512bw;
 #[cfg(target_arch = "aarch64")]
 pub mod neon;
 // Beside SSE2 and NEON, part of it is only the tests' twin.
@@ -22,6 +24,8 @@ pub use neon::{Neon as Baseline, pack, prefetch};
 pub use portable::{Portable as Baseline, pack, prefetch};
 #[cfg(target_arch = "x86_64")]
 pub use sse2::{Sse2 as Baseline, pack, prefetch};
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The bytes of one side of a transposed tile.
 pub const TILE: usize = 16;
@@ -71,7 +75,8 @@ pub trait InstructionSet: Copy {
         None::<std::convert::Infallible>
     }
 
-    /// Transposes `SIDE` lines of [`TILE`] bytes, which lie a step apart on each side.
+    /// Transposes `SIDE` lines of [`TILE`] bytes, which lie a step apart on each side. A line is one
+    /// vector of the [`Baseline`], so no wider set is asked.
     ///
     /// # Safety
     /// Those lines are readable in the source and writable in the target.
@@ -118,32 +123,42 @@ pub enum Available {
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
     #[cfg(target_arch = "x86_64")]
+    Avx512Bw(avx512bw::Avx512Bw),
+    #[cfg(target_arch = "x86_64")]
     Avx512(avx512::Avx512),
 }
 
-impl Available {
-    /// The widest first.
-    #[inline(always)]
-    fn all() -> impl Iterator<Item = Self> {
-        let detectors: &[fn() -> Option<Self>] = &[
-            #[cfg(target_arch = "x86_64")]
-            || avx512::Avx512::detect().map(Self::Avx512),
-            #[cfg(target_arch = "x86_64")]
-            || avx2::Avx2::detect().map(Self::Avx2),
-            || Some(Self::Baseline(Baseline)),
-            #[cfg(test)]
-            || Some(Self::Portable(portable::Portable)),
-        ];
-        detectors.iter().filter_map(|detect| detect())
-    }
+/// The widest first, each with the test for it.
+const SETS: &[(Available, fn() -> bool)] = &[
+    #[cfg(target_arch = "x86_64")]
+    (Available::Avx512(avx512::Avx512(())), avx512::Avx512::is_present),
+    #[cfg(target_arch = "x86_64")]
+    (Available::Avx512Bw(avx512bw::Avx512Bw(avx2::Avx2(()))), avx512bw::Avx512Bw::is_present),
+    #[cfg(target_arch = "x86_64")]
+    (Available::Avx2(avx2::Avx2(())), avx2::Avx2::is_present),
+    (Available::Baseline(Baseline), || true),
+    #[cfg(test)]
+    (Available::Portable(portable::Portable), || true),
+];
 
+/// The place in [`SETS`] of the first that is present, once it is known.
+static WIDEST: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+impl Available {
     #[inline(always)]
     pub fn widest() -> Self {
         #[cfg(test)]
         if let Some(set) = UNDER_TEST.get() {
             return set;
         }
-        Self::all().next().unwrap_or(Self::Baseline(Baseline))
+        SETS.get(WIDEST.load(Ordering::Relaxed)).map_or_else(Self::detect, |&(set, _)| set)
+    }
+
+    #[cold]
+    fn detect() -> Self {
+        let place = SETS.iter().position(|(_, is_present)| is_present()).expect("the baseline is");
+        WIDEST.store(place, Ordering::Relaxed);
+        SETS[place].0
     }
 }
 
@@ -156,6 +171,7 @@ macro_rules! with_instruction_set {
             #[cfg(test)] Portable,
             Baseline,
             #[cfg(target_arch = "x86_64")] Avx2,
+            #[cfg(target_arch = "x86_64")] Avx512Bw,
             #[cfg(target_arch = "x86_64")] Avx512
         )
     };
@@ -169,14 +185,16 @@ macro_rules! with_instruction_set {
 }
 pub(crate) use with_instruction_set;
 
-/// [`with_instruction_set`] for plain loops, which the compiler turns into vector code.
+/// [`with_instruction_set`] for plain loops, which the compiler turns into vector code. A debug
+/// build does not, and so is spared the copies.
 #[inline(always)]
+#[allow(clippy::match_single_binding)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     match Available::widest() {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
         Available::Avx512(set) => set.run(work),
-        #[cfg(target_arch = "x86_64")]
-        Available::Avx2(set) => set.run(work),
+        #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+        Available::Avx2(set) | Available::Avx512Bw(avx512bw::Avx512Bw(set)) => set.run(work),
         _ => work(),
     }
 }
@@ -201,7 +219,7 @@ thread_local! {
 /// Runs a test once with each instruction set that the machine has.
 #[cfg(test)]
 pub fn with_each_set(mut test: impl FnMut()) {
-    for set in Available::all() {
+    for &(set, _) in SETS.iter().filter(|(_, is_present)| is_present()) {
         println!("with {set:?}");
         UNDER_TEST.set(Some(set));
         test();

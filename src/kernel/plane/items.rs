@@ -2,10 +2,10 @@
 
 use std::mem::MaybeUninit;
 
-use super::lookahead::{ITEMS_AHEAD, Lookahead, for_each_line};
+use super::lookahead::{ITEMS_AHEAD, Lookahead, for_each_line, for_each_wide};
 use super::movers::{Any, Ends, Exact, Mover, Repeating, with_any_mover};
 use super::shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
-use crate::kernel::arch::{prefetch, prefetch_bytes, vectorized};
+use crate::kernel::arch::vectorized;
 
 /// # Safety
 /// As for [`copy_planes`](super::copy_planes).
@@ -64,16 +64,16 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
     // SAFETY: every place that `copy` gets below is an item of the plane.
     unsafe {
         match planes.items {
+            items if M::IS_WIDE && ahead != Ahead::Nothing => {
+                for_each_wide(at, lines, items, planes.item, |at| mover.copy(at, width));
+            }
             Steps::Listed { source, target } if M::IS_WIDE || lines.count() == 1 => {
                 for line in 0..lines.count() {
                     let at = at + lines.get(line);
                     let place = |(&source, &target)| at + Shift { source, target };
                     let items = source.iter().zip(target).map(place);
-                    let mut later = items.clone();
-                    match ahead {
-                        Ahead::Nothing => later = source[..0].iter().zip(target).map(place),
-                        _ => later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch),
-                    }
+                    let mut later = items.clone().take(if M::IS_WIDE { 0 } else { usize::MAX });
+                    later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
                     for item in items {
                         later.next().into_iter().for_each(Cursor::prefetch);
                         mover.copy(item, width);
@@ -90,25 +90,6 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                     }
                     source.iter().zip(target).for_each(|(&from, &to)| copy(from, to));
                 });
-            }
-            Steps::Even(Even { count, step }) if M::IS_WIDE && ahead != Ahead::Nothing => {
-                let source_is_spread = step.source.abs() > step.target.abs();
-                let spread = |at: Cursor| if source_is_spread { at.source } else { at.target };
-                let shared =
-                    |at: Cursor| if ahead == Ahead::Source { at.source } else { at.target };
-                for line in 0..lines.count() {
-                    let mut at = at + lines.get(line);
-                    for _ in 0..count {
-                        if width > 256 {
-                            // There is time to fetch the start of a later item meanwhile.
-                            prefetch_bytes(spread(at + step * 2), width.min(2048) + 63);
-                        } else {
-                            prefetch(shared(at).wrapping_add(width + 63));
-                        }
-                        mover.copy(at, width);
-                        at = at + step;
-                    }
-                }
             }
             Steps::Even(Even { count, step: Shift { source: 0, target } })
                 if (1..=16).contains(&M::WIDTH) && target == M::WIDTH as i64 =>

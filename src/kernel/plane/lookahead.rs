@@ -1,11 +1,13 @@
-//! Prefetching for planes of small items. Their lines are too short and too scattered for the
-//! processor to foresee, so without it a copy waits for memory once a line.
+//! Prefetching. A plane's lines are too short and too scattered for the processor to foresee, so
+//! without it a copy waits for memory once a line.
 
 use super::shape::{Ahead, Cursor, Even, Item, Planes, Steps};
-use crate::kernel::arch::prefetch;
+use crate::kernel::arch::{prefetch, prefetch_bytes};
 
 const LINES_AHEAD: usize = 20;
 pub const ITEMS_AHEAD: usize = 64;
+/// For wide items.
+const BYTES_AHEAD: usize = 1536;
 
 const CACHE_LINE: i64 = 64;
 /// Past this many cache lines, the processor has seen the pattern or has enough misses in flight.
@@ -103,5 +105,44 @@ pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<Lookahead>, visit: 
             ahead.prefetch(at + lines.get(line + LINES_AHEAD));
         }
         visit(at + lines.get(line));
+    }
+}
+
+/// Visits each item of a plane of wide items.
+#[inline(always)]
+pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: impl Fn(Cursor)) {
+    let (line_count, count, width) = (lines.count(), items.count(), item.width);
+    if line_count * count * width <= 2 * BYTES_AHEAD && item.period == width {
+        // So small a plane is over before its own bytes arrive. The next copy's can be on their way.
+        for at in (0..line_count).map(|line| at + lines.get(line)) {
+            for at in (0..count).map(|i| at + items.get(i)) {
+                let shared = if item.ahead == Ahead::Source { at.source } else { at.target };
+                prefetch(shared.wrapping_add(width + 63));
+                visit(at);
+            }
+        }
+        return;
+    }
+    // An item that is not aligned reaches into one more cache line.
+    let length = width.min(BYTES_AHEAD) + 64 + 48;
+    let (mut line, mut next, mut start) = (0, 0, at + lines.get(0));
+    let mut prefetch_next = || {
+        if line < line_count {
+            let later = start + items.get(next);
+            prefetch_bytes(later.source, length.min(item.period + 64 + 48));
+            prefetch_bytes(later.target, length);
+            next += 1;
+            if next == count {
+                (line, next) = (line + 1, 0);
+                start = at + lines.get(line.min(line_count - 1));
+            }
+        }
+    };
+    (0..(BYTES_AHEAD / width).clamp(2, 24)).for_each(|_| prefetch_next());
+    for at in (0..line_count).map(|line| at + lines.get(line)) {
+        for i in 0..count {
+            prefetch_next();
+            visit(at + items.get(i));
+        }
     }
 }

@@ -61,7 +61,11 @@ impl<const SWAP: usize> Mover for Any<SWAP> {
             if SWAP == 1 && width > LONGEST_INLINE {
                 copy_nonoverlapping(at.source, at.target, width);
             } else if width > 64 {
-                let (mut next, last) = (at, at + Shift::both(width as i64 - 64));
+                // A store that straddles two cache lines costs two, so those in the middle are aligned.
+                let skipped = (32 - at.target.addr() % 32) / SWAP * SWAP;
+                block::<32, SWAP>(at);
+                let (mut next, last) =
+                    (at + Shift::both(skipped as i64), at + Shift::both(width as i64 - 64));
                 // The compiler would make a call to memcpy of a loop that it could count.
                 while std::hint::black_box(next.target < last.target) {
                     block::<64, SWAP>(next);

@@ -8,7 +8,7 @@ use super::shape::{Bytes, Cursor, Even, Item, Shift, Steps};
 use crate::kernel::arch::{InstructionSet, Shuffle, Shuffler, with_instruction_set};
 
 /// Fewer items do not repay working out the shuffle.
-const LEAST_ITEMS: usize = 128;
+const LEAST_ITEMS: usize = 256;
 /// A shuffle costs about as much as moving this many items.
 const LEAST_PER_VECTOR: usize = 4;
 const PREFETCH_DISTANCE: i64 = 2048;
@@ -56,15 +56,24 @@ unsafe fn copy<S: InstructionSet>(set: S, at: Cursor, all: &Groups) -> Option<()
     let count = groups.count as i64;
     let (step, last) = (groups.step * window.groups, groups.step * (count - window.groups));
     let before_last = (count - 1) / window.groups;
-    let ahead = (PREFETCH_DISTANCE / (count * groups.step.longer()).max(64)) as usize + 1;
+    let line_bytes = (count * groups.step.longer()).max(64);
+    let ahead = (PREFETCH_DISTANCE / line_bytes) as usize + 1;
+    // A long line is prefetched along itself.
+    let along =
+        (line_bytes > PREFETCH_DISTANCE).then(|| step * (PREFETCH_DISTANCE / step.longer().max(1)));
+    let window_end = Shift { source: S::SHUFFLE_SOURCE - 1, target: S::SHUFFLE_TARGET - 1 };
+    for line in (0..ahead.min(lines.count())).filter(|_| along.is_none()) {
+        let at = at + window.lowest + lines.get(line);
+        [at, at + last, at + last + window_end].into_iter().for_each(Cursor::prefetch);
+    }
     for plane in 0..planes.count as i64 {
         let at = at + window.lowest + planes.step * plane;
         for line in 0..lines.count() {
             let here = lines.get(line);
-            let later = if line + ahead < lines.count() {
-                lines.get(line + ahead) - here
-            } else {
-                planes.step
+            let later = match along {
+                Some(along) => along,
+                None if line + ahead < lines.count() => lines.get(line + ahead) - here,
+                None => planes.step,
             };
             let (mut at, last) = (at + here, at + here + last);
             for _ in 0..before_last {
@@ -74,6 +83,7 @@ unsafe fn copy<S: InstructionSet>(set: S, at: Cursor, all: &Groups) -> Option<()
                 at = at + step;
             }
             (last + later).prefetch();
+            (last + later + window_end).prefetch();
             // SAFETY: as above.
             unsafe { shuffler.apply(last.source, last.target) };
         }

@@ -5,7 +5,7 @@
 
 use super::shape::{Bytes, Cursor, Planes, Shift, Steps};
 use crate::kernel::arch::portable::Portable;
-use crate::kernel::arch::{InstructionSet, TILE, Tile, prefetch_bytes, with_instruction_set};
+use crate::kernel::arch::{Baseline, InstructionSet, TILE, Tile, prefetch_bytes};
 
 #[derive(Clone, Copy)]
 struct Plane {
@@ -60,7 +60,7 @@ unsafe fn copy(at: Cursor, plane: Plane, width: usize, bytes: Bytes) {
         if bytes == Bytes::Opaque {
             by_width(Portable, at, plane, width);
         } else {
-            with_instruction_set!(|set| by_width(set, at, plane, width));
+            by_width(Baseline, at, plane, width);
         }
     }
 }

@@ -3,20 +3,17 @@
 
 use std::arch::x86_64::*;
 
-use super::sse2::Sse2;
-use super::{InstructionSet, Shuffle, Shuffler, Tile};
+use super::{InstructionSet, Shuffle, Shuffler};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Avx2(());
+pub struct Avx2(pub(super) ());
 
 impl Avx2 {
-    #[inline(always)]
-    pub fn detect() -> Option<Self> {
-        let present = is_x86_feature_detected!("avx2")
+    pub fn is_present() -> bool {
+        is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("popcnt");
-        present.then_some(Self(()))
+            && is_x86_feature_detected!("popcnt")
     }
 }
 
@@ -62,12 +59,6 @@ impl InstructionSet for Avx2 {
                 reads_second: shuffle.read >> 32 != 0,
             }
         })
-    }
-
-    #[inline(always)]
-    unsafe fn transpose<const SIDE: usize>(self, source: Tile<*const u8>, target: Tile<*mut u8>) {
-        // SAFETY: by the caller.
-        unsafe { Sse2.transpose::<SIDE>(source, target) }
     }
 }
 

@@ -3,24 +3,19 @@
 
 use std::arch::x86_64::*;
 
-use super::sse2::Sse2;
-use super::{InstructionSet, Shuffle, Shuffler, Tile};
+use super::avx512bw::Avx512Bw;
+use super::{InstructionSet, Shuffle, Shuffler};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Avx512(());
+pub struct Avx512(pub(super) ());
 
 impl Avx512 {
-    /// Asking for VBMI2 leaves out the first processors with AVX-512, which slow their clocks for
-    /// it.
-    #[inline(always)]
-    pub fn detect() -> Option<Self> {
-        let present = is_x86_feature_detected!("avx512vbmi2")
+    /// Asking for VBMI2 leaves out the first processors with AVX-512, which slow their clocks for it.
+    pub fn is_present() -> bool {
+        is_x86_feature_detected!("avx512vbmi2")
             && is_x86_feature_detected!("avx512vbmi")
-            && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl")
-            && super::avx2::Avx2::detect().is_some();
-        present.then_some(Self(()))
+            && Avx512Bw::is_present()
     }
 }
 
@@ -48,12 +43,6 @@ impl InstructionSet for Avx512 {
             read: [shuffle.read as u64, (shuffle.read >> 64) as u64],
             written: shuffle.written,
         })
-    }
-
-    #[inline(always)]
-    unsafe fn transpose<const SIDE: usize>(self, source: Tile<*const u8>, target: Tile<*mut u8>) {
-        // SAFETY: by the caller.
-        unsafe { Sse2.transpose::<SIDE>(source, target) }
     }
 
     #[inline(always)]
