@@ -67,6 +67,7 @@ UNSUPPORTED = [
     ("vlen-utf8", v3(SHAPE, CHUNKS, ["vlen-utf8"], "string", "")),
     ("quaternion", v3(SHAPE, CHUNKS, dtype="quaternion")),
     ("|O", v2(SHAPE, CHUNKS, "|O")),
+    ("|i4", v2(SHAPE, CHUNKS, "|i4")),
     ("middle", v3(SHAPE, CHUNKS, [extension("bytes", endian="middle")])),
     ("zstd", v3(SHAPE, CHUNKS, [ZSTD, BYTES])),
     ("hexagonal", v3(SHAPE, CHUNKS, chunk_grid={"name": "hexagonal"})),

@@ -36,7 +36,7 @@ bool read_steps(const job *self, int64_t first, int64_t end) {
     const bool ok = object_open(path, &stored) &&
                     take_step(self, self->read, number, stored, (bytes){0});
     object_close(stored);
-    if (!ok) return fail_in(path);
+    if (!ok) return fail_in(failure.status ? self->directory : path); /* the library names keys */
   }
   return true;
 }

@@ -90,7 +90,7 @@ static bool stage_object(const job *self, int64_t number) {
   object_close(stored);
   free(old.data);
   free(new.data);
-  return ok || fail_in(path);
+  return ok || fail_in(failure.status ? self->directory : path); /* the library names keys */
 }
 
 bool write_parts(const job *self) {
