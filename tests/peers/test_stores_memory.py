@@ -1,12 +1,12 @@
 """The examples free what they take, and store no byte that they did not set.
 
-Valgrind is slow to start, so refusals are checked with the sanitizer's allocator instead.
+Valgrind is slow to start, so it sees one write, which runs every codec both ways.
 """
 
 import shutil
 
 import pytest
-from example_programs import SAMPLES, leak_check, program, run
+from example_programs import SAMPLES, leak_check, program, run, succeeded, zarr_io
 from peer_stores import BYTES, CRC32C, ZSTD, counted, extension, sharding, v3
 
 
@@ -18,9 +18,10 @@ def test_zarr_io(tmp_path):
     counted(store, v3([7, 7], [4, 4], [sharding([2, 4], [inner, CRC32C]), *others]))
     (store / "c/0/0").unlink()
     options = ["-q", "--leak-check=full", "--read-inline-info=no", "--error-exitcode=99"]
-    for verb in "read", "write":
-        done = run("valgrind", *options, program("zarr_io"), verb, store, "1:, [6, 0, 3, 6]", file)
-        assert done.returncode == 0, done.stderr
+    arguments = store, "1:, [6, 0, 3, 6]", file
+    succeeded(zarr_io("read", *arguments, env=leak_check()))
+    done = run("valgrind", *options, program("zarr_io"), "write", *arguments)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(("status", "selection"), [(0, "::-3, [5, 900]"), (1, "1000")])
