@@ -43,7 +43,7 @@ pub use plan::Plan;
 pub use projection::Projection;
 pub(crate) use row::{Part, Row, Spacing, Span};
 pub use selections::{AxisSelection, Selections};
-pub(crate) use strided::{Progression, StridedTable};
+pub(crate) use strided::Progression;
 pub use table::{Table, TableKind};
 
 use crate::error::{Result, error};

@@ -40,6 +40,7 @@
 mod ascending;
 #[allow(unsafe_code)]
 mod buffers;
+mod line;
 mod options;
 mod overlap;
 mod plan;

@@ -5,12 +5,13 @@
 
 use smallvec::SmallVec;
 
+use super::line::Line;
 use crate::check;
 use crate::copy::RequestLayout;
 use crate::error::{Result, error};
-use crate::grid::{Axis, AxisChunk, Grid};
+use crate::grid::{Axis, Grid};
 use crate::kernel::{Dims, memory};
-use crate::partition::{Partition, Progression, StridedTable};
+use crate::partition::Partition;
 use crate::transform::{Map, Transform};
 
 /// Up to this many points cost less as boxes than as a partition.
@@ -73,44 +74,10 @@ impl<'a> Target<'a> {
     }
 }
 
-/// A box's distinct cells on one storage axis.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Line {
-    first_cell: i64,
-    stride: i64,
-    count: i64,
-}
-
-impl Line {
-    #[inline(always)]
-    fn cell(first_cell: i64) -> Self {
-        Self { first_cell, stride: 1, count: 1 }
-    }
-
-    #[inline(always)]
-    fn cells(self) -> Progression {
-        let Self { first_cell, stride, count } = self;
-        Progression { first_cell, stride, first_position: 0, count }
-    }
-
-    /// The cells in a chunk that has some, in its own coordinates.
-    #[inline(always)]
-    pub fn within(self, chunk: AxisChunk) -> Progression {
-        self.cells().within(chunk)
-    }
-
-    /// The touched chunks of `axis`, in all or in one shard.
-    #[inline(always)]
-    pub fn chunks(self, axis: &Axis, shard: Option<AxisChunk>) -> StridedTable {
-        let Some(shard) = shard else { return StridedTable::new(axis, self.cells()) };
-        let cells = self.within(shard);
-        StridedTable::new(axis, Progression { first_cell: shard.start + cells.first_cell, ..cells })
-    }
-}
-
 /// A target that has cells, as a transfer keeps it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Placed {
+    /// Of position zero, or of a box's lowest cell in storage.
     pub offset: i64,
     first_line: usize,
     first_stride: usize,
@@ -167,9 +134,10 @@ impl Targets {
 
         self.reserve(1, grid.rank())?;
         let (first_line, first_stride) = (self.lines.len(), self.strides.len());
-        let placed = |stride_count| Placed { offset, first_line, first_stride, stride_count };
-        if self.add_box(transform, grid, &layout.strides) {
-            self.placed.push(placed(grid.rank()));
+        let placed =
+            |offset, stride_count| Placed { offset, first_line, first_stride, stride_count };
+        if let Some(lowest) = self.add_box(transform, grid, &layout.strides) {
+            self.placed.push(placed(offset + lowest, grid.rank()));
             return Ok(None);
         }
         self.lines.truncate(first_line);
@@ -180,7 +148,7 @@ impl Targets {
         }
         memory::grow_small(&mut self.strides, layout.strides.len())?;
         self.strides.extend_from_slice(&layout.strides);
-        self.placed.push(placed(layout.strides.len()));
+        self.placed.push(placed(offset, layout.strides.len()));
         Partition::new(transform, grid).map(|partition| Some(Box::new(partition)))
     }
 
@@ -206,12 +174,13 @@ impl Targets {
         let (count, rank) = (count as usize, maps.len());
         self.reserve(count, rank)?;
         let (first_line, first_stride) = (self.lines.len(), self.strides.len());
-        self.lines.resize(first_line + count * rank, Line::cell(0));
+        self.lines.resize(first_line + count * rank, Line::default());
         self.strides.resize(first_stride + rank, 0);
         let (lines, mut cells) = (&mut self.lines[first_line..], [0; FEW_POINTS as usize]);
-        for (a, map) in maps.iter().enumerate() {
+        for (a, (map, axis)) in maps.iter().zip(grid.axes()).enumerate() {
             map.reader(domain, domain.shape(), 0).read(0, &mut cells[..count]);
-            (0..count).for_each(|point| lines[point * rank + a].first_cell = cells[point]);
+            (0..count)
+                .for_each(|point| lines[point * rank + a] = Line::new(axis, cells[point], 1, 1));
         }
         self.placed.extend((0..count).map(|point| Placed {
             offset: offset + point as i64 * stride,
@@ -222,40 +191,44 @@ impl Targets {
         Ok(true)
     }
 
-    /// Whether the transform is a box inside the grid, whose chunks follow one rule on each axis.
-    /// The resolver takes any other, and names its faults.
+    /// If the transform is a box of distinct cells inside the grid, gives the request offset of its
+    /// lowest cell in storage. The resolver takes any other, and names its faults.
     #[inline(always)]
-    fn add_box(&mut self, transform: &Transform, grid: &Grid, strides: &[i64]) -> bool {
+    fn add_box(&mut self, transform: &Transform, grid: &Grid, strides: &[i64]) -> Option<i64> {
         let (origin, shape) = (transform.domain().origin(), transform.domain().shape());
         let mut unread = shape.iter().rev().fold(0u64, |set, &n| set << 1 | u64::from(n > 1));
+        let mut lowest = 0;
         for (map, storage) in transform.maps().iter().zip(grid.axes()) {
-            let (mut line, mut request_stride) = (Line::cell(0), 0);
-            match *map {
-                Map::Constant(cell) => line.first_cell = cell,
+            let (first, stride, count, mut request_stride) = match *map {
+                Map::Constant(cell) => (cell, 1, 1, 0),
                 Map::Affine { axis, offset, stride } => {
-                    line.first_cell = offset.wrapping_add(stride.wrapping_mul(origin[axis]));
-                    if shape[axis] > 1 {
-                        if stride == 0 || unread >> axis & 1 == 0 {
-                            return false;
+                    let first = offset.wrapping_add(stride.wrapping_mul(origin[axis]));
+                    match shape[axis] {
+                        1 => (first, 1, 1, 0),
+                        _ if stride == 0 || unread >> axis & 1 == 0 => return None,
+                        count => {
+                            unread ^= 1 << axis;
+                            (first, stride, count, strides[axis])
                         }
-                        unread ^= 1 << axis;
-                        (line.stride, line.count, request_stride) =
-                            (stride, shape[axis], strides[axis]);
                     }
                 }
-                Map::Array { .. } => return false,
-            }
-            let last_cell = line.first_cell.wrapping_add(line.stride.wrapping_mul(line.count - 1));
-            let (valid, (smallest, largest)) = (storage.coordinates(), storage.edge_range());
-            if !valid.contains(&line.first_cell)
-                || !valid.contains(&last_cell)
-                || (smallest < line.stride.abs() && line.stride.abs() < largest)
+                Map::Array { .. } => return None,
+            };
+            let (last, valid) =
+                (first.wrapping_add(stride.wrapping_mul(count - 1)), storage.coordinates());
+            if !valid.contains(&first)
+                || !valid.contains(&last)
+                || !Line::allows(storage, stride.abs())
             {
-                return false;
+                return None;
             }
-            self.lines.push(line);
+            if stride < 0 {
+                lowest += (count - 1) * request_stride;
+                request_stride = -request_stride;
+            }
+            self.lines.push(Line::new(storage, first.min(last), stride.abs(), count));
             self.strides.push(request_stride);
         }
-        unread == 0
+        (unread == 0).then_some(lowest)
     }
 }

@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::ascending;
+use super::line::Line;
 use super::target::Targets;
 use crate::check;
 use crate::copy::PerAxis;
@@ -80,6 +81,15 @@ impl Touched {
         self.shard.get(axis).map_or(0, |shard| shard.number)
     }
 
+    /// The part of a box's line that lies here.
+    #[inline(always)]
+    fn clipped(&self, line: &Line, axis: usize, grid: &Grid) -> Line {
+        match self.shard.get(axis) {
+            Some(&shard) => line.inside(shard, &grid.axes()[axis]),
+            None => *line,
+        }
+    }
+
     #[inline(always)]
     pub fn share_count(&self, chunk: i64) -> usize {
         match self.members.len() {
@@ -120,10 +130,14 @@ impl Touched {
         }
         let (lines, mut rest) = (targets.lines(&targets.placed[member.target]), row);
         for a in (0..lines.len()).rev() {
-            let chunks = lines[a].chunks(&grid.axes()[a], self.shard.get(a).copied());
-            let (count, row) = (chunks.row_count(), rest);
-            rest = if row < count { 0 } else { row / count };
-            put(a, chunks.chunk_number(row - rest * count));
+            let line = self.clipped(&lines[a], a, grid);
+            let (count, row) = (line.chunk_count, rest);
+            rest = match count {
+                1 => row,
+                _ if row < count => 0,
+                _ => row / count,
+            };
+            put(a, line.chunk_number(&grid.axes()[a], row - rest * count));
         }
     }
 
@@ -134,7 +148,7 @@ impl Touched {
         }
         let (lines, mut count) = (targets.lines(&targets.placed[member.target]), 1i64);
         for (a, line) in lines.iter().enumerate() {
-            let along = line.chunks(&grid.axes()[a], self.shard.get(a).copied()).row_count();
+            let along = self.clipped(line, a, grid).chunk_count;
             let too_many = || error!(Overflow, "the number of chunks does not fit int64");
             count = count.checked_mul(along).ok_or_else(too_many)?;
         }
@@ -195,17 +209,18 @@ impl Touched {
             return Ok(());
         }
         let (start, lines) = (rows.len(), targets.lines(&targets.placed[member.target]));
+        let (mut lowest, axes) = (0, grid.axes());
         rows.push((0, 0));
-        for (a, (line, axis)) in lines.iter().zip(grid.axes()).enumerate().rev() {
-            let (chunks, faster) =
-                (line.chunks(axis, self.shard.get(a).copied()), start..rows.len());
-            for row in 1..chunks.row_count() {
-                let term = chunks.chunk_number(row) * weight(a);
+        for a in (0..lines.len()).rev() {
+            let (line, faster) = (self.clipped(&lines[a], a, grid), start..rows.len());
+            let first = line.chunk_number(&axes[a], 0);
+            lowest += first * weight(a);
+            for nth in 1..line.chunk_count {
+                let term = (line.chunk_number(&axes[a], nth) - first) * weight(a);
                 faster.clone().for_each(|earlier| rows.push((rows[earlier].0 + term, 0)));
             }
-            let term = chunks.chunk_number(0) * weight(a);
-            rows[faster].iter_mut().for_each(|row| row.0 += term);
         }
+        rows[start..].iter_mut().for_each(|row| row.0 += lowest);
         Ok(())
     }
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::line::Line;
 use super::plan::Plan;
-use super::target::{Line, Placed};
+use super::target::Placed;
 use super::touched::{Member, Touched};
 use crate::copy::{Nest, Offsets, PerAxis, chunk_strides};
 use crate::error::Result;
@@ -150,9 +151,8 @@ impl<'a> Visit<'a> {
         let mut bytes = 0..self.plan.item_size as i64;
         for ((line, &chunk), stride) in lines.iter().zip(self.chunk).zip(self.strides) {
             let cells = line.within(chunk);
-            let (first, last) =
-                (cells.first_cell, cells.first_cell + (cells.count - 1) * cells.stride);
-            bytes = bytes.start + first.min(last) * stride..bytes.end + first.max(last) * stride;
+            let last = cells.first_cell + (cells.count - 1) * cells.stride;
+            bytes = bytes.start + cells.first_cell * stride..bytes.end + last * stride;
         }
         Ok(bytes)
     }
@@ -224,7 +224,7 @@ impl<'a> Visit<'a> {
                 Cells::Row(..) => None,
                 Cells::Box(lines) => product(
                     (lines.iter().zip(axes()))
-                        .map(|(line, (shard, inner))| line.chunks(inner, Some(shard)).row_count()),
+                        .map(|(line, (shard, inner))| line.inside(shard, inner).chunk_count),
                 ),
             };
             if count.is_some() && count == all {

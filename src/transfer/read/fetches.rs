@@ -126,7 +126,7 @@ impl Cutter<'_> {
             }
         };
         let (cells, slab) = (lines[axis].within(self.visit.chunk[axis]), self.visit.strides[axis]);
-        let step = if cells.count > 1 { cells.stride.abs() * slab } else { slab };
+        let step = if cells.count > 1 { cells.stride * slab } else { slab };
         let length = bytes.end - bytes.start - (cells.count - 1) * step;
         let is_near = step - length <= plan.max_gap;
         let each = if is_near { (plan.max_fetch - length).max(0) / step + 1 } else { 1 };
