@@ -7,6 +7,7 @@
 using Printf, Random, ZarrPlan
 
 const ROUNDS = 7
+const ROUND_SECONDS = 0.002
 
 function inmemory(cells::Array{Float32,3}, chunk::Int; sharded::Bool = false)::ZarrArray
     bytes = """{"name": "bytes", "configuration": {"endian": "little"}}"""
@@ -25,7 +26,11 @@ function race(functions::Function...)::Vector{Float64}
     least = fill(Inf, length(functions))
     for _ in 1:ROUNDS, (i, f) in enumerate(functions)
         GC.gc(false)
-        least[i] = min(least[i], @elapsed f())
+        spent = 0.0
+        while spent < ROUND_SECONDS
+            seconds = @elapsed f()
+            least[i], spent = min(least[i], seconds), spent + seconds
+        end
     end
     return least
 end

@@ -67,4 +67,6 @@ include("array/array.jl")
 include("array/indexing.jl")
 include("array/whole.jl")
 
+include("precompile.jl")
+
 end

@@ -100,12 +100,13 @@ function sourcecells(
 )::Array where {N}
     checkedindices(selection, (cells,))
     (; handle, shape), listed = selection.transform, vec(collect(cells))
-    points = length(shape) == N ? selector(listed).data : pointselector(shape, listed).data
+    points = length(shape) == N ? coordinates(Int64, listed) :
+             coordinates(Int64, shape, linearcells(listed))
     rank = storagerank(selection.transform)
     out = Matrix{Int64}(undef, rank, length(listed))
     @library zarrplan_transform_apply(
         handle::Handle, length(listed)::Csize_t, length(shape)::Csize_t,
-        convert(Vector{Int64}, points)::Ptr{Int64}, rank::Csize_t, out::Ptr{Int64},
+        points::Ptr{Int64}, rank::Csize_t, out::Ptr{Int64},
     )
     return reshape(tocells(out, Val(rank)), size(cells))
 end

@@ -129,22 +129,27 @@ function selectlinear(transform::Transform, index::AbstractRange{<:Integer})::Tr
 end
 
 function pointselector(shape::Vector{Int}, index::AbstractArray)::Selector
-    cells = vec(Int[i isa CartesianIndex ? i[1] : Base.to_index(i) for i in index])
-    return arrayselector(POINTS, coordinates(shape, cells), (length(shape), size(index)...))
+    cells = linearcells(index)
+    data = isnarrow(shape) ? coordinates(Int32, shape, cells) : coordinates(Int64, shape, cells)
+    return arrayselector(POINTS, data, (length(shape), size(index)...))
 end
 
+linearcells(index::Array{Int})::Vector{Int} = vec(index)
+linearcells(index::AbstractArray)::Vector{Int} =
+    vec(Int[i isa CartesianIndex ? i[1] : Base.to_index(i) for i in index])
+
 "The coordinates of each cell by axis, counted from 0."
-function coordinates(shape::Vector{Int}, cells::Vector{Int})::Vector{Int64}
+function coordinates(::Type{I}, shape::Vector{Int}, cells::Vector{Int})::Vector{I} where {I}
     rank = length(shape)
     divisors = [Base.multiplicativeinverse(UInt(max(extent, 1))) for extent in shape]
-    result = Vector{Int64}(undef, rank * length(cells))
+    result = Vector{I}(undef, rank * length(cells))
     @inbounds for (i, cell) in enumerate(cells)
         rest = (cell - 1) % UInt
         for d in 1:(rank - 1)
             rest, within = divrem(rest, divisors[d])
-            result[i * rank + 1 - d] = within % Int64
+            result[i * rank + 1 - d] = within % I
         end
-        result[(i - 1) * rank + 1] = rest % Int64
+        result[(i - 1) * rank + 1] = rest % I
     end
     return result
 end

@@ -104,8 +104,8 @@ end
 """
     projection(partition, row) -> (; chunk, request)
 
-A row's cells as two [`Selection`](@ref)s of one size: of its chunk, and of the request. For a linear
-index that selects a box, the request is seen as that box.
+A row's cells as two [`Selection`](@ref)s of one size: of its chunk, and of the request. For a
+linear index that selects a box, the request is seen as that box.
 """
 function projection(partition::Partition, row::Row)
     checkrow(partition, row)

@@ -40,7 +40,8 @@ Base.lastindex(x::Indexable) = length(x)
 Base.lastindex(x::Indexable, d::Integer) = size(x, d)
 Base.broadcastable(x::Indexable) = Ref(x)
 
-Base.getindex(selection::Selection, given...) = subselect(selection, checkedindices(selection, given))
+Base.getindex(selection::Selection, given...) =
+    subselect(selection, checkedindices(selection, given))
 Base.view(selection::Selection, given...) = selection[given...]
 
 subselect(selection::Selection{N}, indices::Tuple) where {N} =

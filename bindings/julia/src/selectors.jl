@@ -60,9 +60,25 @@ function selector(index::AbstractRange{<:Integer})::Selector
     )
 end
 
-function selector(index::AbstractArray{CartesianIndex{K}})::Selector where {K}
-    data = Int64[point[d] - 1 for d in K:-1:1, point in index]
-    return arrayselector(POINTS, vec(data), (K, size(index)...))
+"Coordinates are copied to count from 0, and the copy is half as long where 32 bits hold them."
+isnarrow(shape::Vector{Int})::Bool = all(<=(typemax(Int32)), shape)
+
+selector(index::Any, ::Vector{Int})::Selector = selector(index)
+selector(index::Base.LogicalIndex, ::Vector{Int})::Selector = selector(index)
+
+function selector(index::AbstractArray{CartesianIndex{K}}, shape::Vector{Int})::Selector where {K}
+    points = index isa Array ? vec(index) : vec(collect(index))
+    data = isnarrow(shape) ? coordinates(Int32, points) : coordinates(Int64, points)
+    return arrayselector(POINTS, data, (K, size(index)...))
+end
+
+"The coordinates of each point by axis, counted from 0."
+function coordinates(::Type{I}, points::Vector{CartesianIndex{K}})::Vector{I} where {I,K}
+    result = Vector{I}(undef, K * length(points))
+    @inbounds for (i, point) in enumerate(points), d in 1:K
+        result[i * K + 1 - d] = (point[d] - 1) % I
+    end
+    return result
 end
 
 function selector(index::Ranges)::Selector

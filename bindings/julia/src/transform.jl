@@ -59,7 +59,8 @@ function selectouter(transform::Transform, indices::Vector{Any})::Transform
             (taken += 1) > rank + length(added) && push!(added, taken)
         end
         index isa Blocks && push!(blocks, taken => index)
-        push!(selectors, index isa Blocks ? Selector(kind = SLICE) : selector(index)::Selector)
+        chosen = index isa Blocks ? Selector(kind = SLICE) : selector(index, transform.shape)
+        push!(selectors, chosen::Selector)
     end
     for _ in (taken + 1):(rank + length(added)) # Base lets trailing ones of length 1 be left out
         push!(selectors, selector(1))

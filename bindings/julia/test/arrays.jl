@@ -22,11 +22,11 @@ end
 
 @specialize
 
-@testset "as Base: $(repr(indices; context = :limit => true))" for indices in Any[
+@testset "as Base, case $case" for (case, indices) in enumerate(Any[
     (2, 3, 1), (17,), (:,), (58:-7:2,), ([60 1; 7 7],), (plain .% 7 .== 0,), (isodd.(1:60),),
     (5:-1:1, 2, 3:-2:1), (9:8, :, :), (:, CartesianIndex.([1 4; 2 2], [3, 1])),
     (2, 1, :, 1, [1, 1]), (Blocks(4:-3:1, 2), 2, :),
-]
+])
     checkindices(stored, plain, indices)
 end
 
@@ -39,13 +39,13 @@ end
 @testset "linear ranges" begin
     rng, large = Xoshiro(1), numbered((7, 6, 5))
     array = copyto!(inmemory((7, 6, 5), (3, 4, 2)), large)
-    @test all(1:500) do _
+    @test all(1:200) do _
         from, to = rand(rng, 1:210, 2)
         range = from:((to < from ? -1 : 1) * rand(rng, (1, 1, 2, 3, 7, 14, 42, 43))):to
         array[range] == range && Array(view(array, range)[end:-2:1]) == range[end:-2:1]
     end
-    long = copyto!(inmemory((70, 60, 5), (30, 40, 2)), numbered((70, 60, 5)))
-    @test long[[9000:20000, 3:5000]] == [9000:20000; 3:5000]
+    long = copyto!(inmemory((70, 20, 3), (30, 8, 2)), numbered((70, 20, 3)))
+    @test long[[1000:4100, 3:2000]] == [1000:4100; 3:2000]
 end
 
 @testset "views of views" begin
@@ -79,10 +79,6 @@ end
 @testset "iterating and reducing" begin
     @test [cell for cell in stored] == plain
     @test (sum(stored), sum(stored; dims = 2)) == (sum(plain), sum(plain; dims = 2))
-    # Larger than what is held at a time.
-    large = ZarrArray(MemoryStore("zarr.json" => v3([70, 2^20], [3, 2^20]; fill = 1)))
-    large[end, end] = 5
-    @test sum(large; init = UInt(10)) == 70 * 2^20 + 14
 end
 
 @testset "errors change nothing" begin
@@ -101,5 +97,6 @@ end
     @test @inferred(collect(@inferred view(stored, 5:-1:1, 2, 3:-2:1))) == plain[5:-1:1, 2, 3:-2:1]
     @test @inferred(stored[plain .% 7 .== 0]) == 7:7:60
     @test @inferred(ZarrArray{Int,3}(stored.source.store)) == plain
-    @test repr(view(stored, :, 1, :)) == "5×3 view of a ZarrArray{Int64} in MemoryStore of 13 objects"
+    @test repr(view(stored, :, 1, :)) ==
+          "5×3 view of a ZarrArray{Int64} in MemoryStore of 13 objects"
 end

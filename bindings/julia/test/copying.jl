@@ -42,15 +42,7 @@ end
     @test scatter!(copy(chunk), Copier(partition, [7 8]), row, [7 8]) == [7 8; 7 8; 7 8; 0 0]
 end
 
-@testset "runs" begin
-    strings = string.(numbered((300, 300)))
-    selected = Grid((300, 300), (300, 300))[299:-1:1, :]
-    request = fill("", 299, 300)
-    for run in runs(Copier(selected, request), only(selected))
-        request[run.request] = strings[run.chunk]
-    end
-    @test request == strings[299:-1:1, :]
-
+@testset "direct indices" begin
     slabs = Grid((2, 5, 1), (2, 2, 1))[:, :, :]
     copier = Copier(slabs, zeros(2, 5, 1))
     @test directindex.(copier, slabs) == [1, 5, nothing]

@@ -1,6 +1,6 @@
 array, grid = numbered((5, 4, 3)), Grid((5, 4, 3), (2, 3, 2))
 
-@testset "as Base: $(repr(indices; context = :limit => true))" for indices in Any[
+@testset "as Base, case $case" for (case, indices) in enumerate(Any[
     (5:-1:1, 2, 3:-2:1),
     (StepRangeLen(2, 0, 3), 1, 1),
     (2:typemax(Int):2, 0x01:0x02, big(3)),
@@ -21,15 +21,15 @@ array, grid = numbered((5, 4, 3)), Grid((5, 4, 3), (2, 3, 2))
     (58:-7:2,),
     (3:57,),
     (Blocks(4:-3:1, 2), 2, :),
-]
+])
     @test readall(array, grid[indices...]) == expected(array, indices...)
 end
 
-@testset "BoundsError: $(repr(indices; context = :limit => true))" for indices in Any[
+@testset "BoundsError, case $case" for (case, indices) in enumerate(Any[
     (0, 1, 1), (-1, 1, 1), (1, 5, 1), (typemin(Int), 1, 1), (1, 1),
     (1, 1, 1, 2), (2:6, 1, 1), (5:-1:0, 1, 1), ([1, 0], 1, 1), (1:0, 9, 1), (trues(4), 1, 1),
     (trues(4, 5), 1), ([CartesianIndex(6, 1)], 1), (61,), (),
-]
+])
     @test_throws BoundsError array[indices...]
     @test_throws BoundsError grid[indices...]
 end

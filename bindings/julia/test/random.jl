@@ -72,5 +72,5 @@ end
 end
 
 @testset "GC.gc() between calls, seed $seed" for seed in 1:12
-    checkrandom(Xoshiro(seed), 4, GC.gc)
+    checkrandom(Xoshiro(seed), 4, () -> GC.gc(false))
 end

@@ -5,13 +5,18 @@ Base.Experimental.@compiler_options optimize = 0 compile = min
 
 include("helpers.jl")
 
-const FILES = (
-    "indexing", "random", "selections", "tables", "copying", "layouts", "shards", "lifetime",
-    "arrays", "transfers", "stores", "interop", "bound", "loading",
+# The first group meets many types a few times each, so it is much quicker with --compile=min.
+const GROUPS = Dict(
+    "wide" => [
+        "indexing", "random", "selections", "tables", "copying", "layouts", "shards", "arrays",
+        "transfers", "stores", "interop", "bound",
+    ],
+    "deep" => ["compiled", "lifetime", "loading"],
 )
+const CHOSEN = isempty(ARGS) ? ["wide", "deep"] : ARGS
 
 @testset "ZarrPlan" verbose = true begin
-    @testset "$name" for name in (isempty(ARGS) ? FILES : ARGS)
+    @testset "$name" for given in CHOSEN, name in get(GROUPS, given, [given])
         include("$name.jl")
     end
     @test isempty(detect_ambiguities(ZarrPlan))

@@ -53,7 +53,8 @@ end
 @testset "values" begin
     for (a, b) in Any[
         (whole[1:2:5, :, 2], whole[[1, 3, 5], :, 2]), (whole[:], whole[collect(1:60)]),
-        (whole[[1:2, 4:5], 1, 1], whole[Blocks(1:3:4, 2), 1, 1]), (grid, Grid((5, 4, 3), (2, 3, 2))),
+        (whole[[1:2, 4:5], 1, 1], whole[Blocks(1:3:4, 2), 1, 1]),
+        (grid, Grid((5, 4, 3), (2, 3, 2))),
     ]
         @test a == b && hash(a) == hash(b)
         @test roundtrip(a) == a && roundtrip(b) == b
@@ -61,7 +62,8 @@ end
     @test whole[1:2, 1, 1] != whole[2:3, 1, 1] && grid != resize(grid, (5, 4, 4))
     uneven = Grid((10, 7), ([4, 6], [7]))
     @test roundtrip(uneven) == uneven
-    @test repr("text/plain", uneven) == "10×7 Grid of 2×1 chunks\n  1: 4 => 1, 6 => 1\n  2: 7 => 1"
+    @test repr("text/plain", uneven) ==
+          "10×7 Grid of 2×1 chunks\n  1: 4 => 1, 6 => 1\n  2: 7 => 1"
     @test repr("text/plain", whole[5:-2:1, 2, [3, 1]]) ==
           "3×2 Selection\n  1: 5:-2:1 along dimension 1\n  2: 2\n  3: listed"
 end

@@ -5,7 +5,8 @@ using ZarrPlan: deleteobject!, getobject, getrange, putobject!
     putobject!(store, "c/0", UInt8[9])
     putobject!(store, "c/0", UInt8[1, 2, 3, 4])
     @test getobject(store, "c/0") == 1:4
-    for (offset, count, wanted) in ((1, 2, 2:3), (-3, 3, 2:4), (3, 9, 4:4), (-9, 9, 1:4), (9, 1, 1:0))
+    for (offset, count, wanted) in
+        ((1, 2, 2:3), (-3, 3, 2:4), (3, 9, 4:4), (-9, 9, 1:4), (9, 1, 1:0))
         @test getrange(store, "c/0", offset, count) == wanted
     end
     deleteobject!(store, "c/0")

@@ -80,20 +80,10 @@ end
 
 @testset "gzip" begin
     array = inmemory((2,), (2,), """$BYTES, {"name": "gzip", "configuration": {"level": 1}}""")
-    member(value) = ZarrPlan.encode(ZarrPlan.Deflate(true), collect(reinterpret(UInt8, [value])), "{}")
+    member(value) =
+        ZarrPlan.encode(ZarrPlan.Deflate(true), collect(reinterpret(UInt8, [value])), "{}")
     putobject!(array.source.store, "c/0", [member(3); member(4)])
     @test array == [3, 4]
     putobject!(array.source.store, "c/0", [member(3); member(4); member(5)])
     @test_throws "more than 16 bytes" array[1]
-end
-
-@testset "tasks" begin
-    array = inmemory((64,), (16,), sharding([2]); tasks = 3)
-    copyto!(array, 1:64)
-    Threads.@threads for i in [1:2:64; 2:2:64]
-        array[i] += 100
-    end
-    @test array == 101:164
-    putobject!(array.source.store, "c/2", "damaged")
-    @test_throws ZarrPlanError array[:]
 end

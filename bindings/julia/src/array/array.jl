@@ -62,7 +62,9 @@ function openarray(
     options = readoptions(layout, maxgap, maxfetch)
     T = elementtype(datatype(layout), Int(options.item_size), wanted)
     source = Source(store, prefix, layout, Dict{String,Codec}(codecs), options, Int(tasks))
-    whole = maketransform(out -> @library(zarrplan_layout_transform(layout.handle::Handle, out::Out)))
+    whole = maketransform() do out
+        @library zarrplan_layout_transform(layout.handle::Handle, out::Out)
+    end
     return wholearray(T, source, Selection(whole))
 end
 
@@ -108,5 +110,6 @@ Base.show(io::IO, ::MIME"text/plain", array::ZarrArray) = show(io, array)
 function Base.show(io::IO, array::ZarrArray{T}) where {T}
     (; store, prefix) = array.source
     print(io, Base.dims2string(size(array)), isnothing(array.viewof) ? " " : " view of a ")
-    print(io, "ZarrArray{", T, "}", isempty(prefix) ? "" : " at $(chop(prefix))", " in ", store)
+    print(io, "ZarrArray{", T, "}", isempty(prefix) ? "" : " at $(chop(prefix))", " in ")
+    summary(io, store)
 end

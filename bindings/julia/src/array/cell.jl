@@ -41,25 +41,28 @@ const UNUSUAL = Bytes(UInt8[])
 
 "The bytes of an item as stored, which are absent for the fill value."
 function fetchitem(source::Source, place::Place)::Bytes
-    (; store, index, chunksize), (; key, slot, offset) = source, place
-    itemsize = Int(source.options.item_size)
+    (; store, index, chunksize), (; key, offset) = source, place
     if isnothing(index)
-        bytes, objectsize = borrow(store, key, offset, itemsize)
+        bytes, objectsize = borrow(store, key, offset, Int(source.options.item_size))
         return objectsize in (-1, chunksize) ? bytes : UNUSUAL
     end
-    return reading(guard(source, key)) do
-        entries, shardsize = borrow(store, key, index.offset, index.size)
-        isabsent(entries) && return ABSENT
-        start, size = try
-            decodeslot(index.shard, entries, shardsize, slot)
-        catch e
-            e isa ZarrPlanError ? (return UNUSUAL) : rethrow()
-        end
-        size < 0 && return ABSENT
-        size == chunksize || return UNUSUAL
-        item, _ = borrow(store, key, start + offset, itemsize)
-        isabsent(item) ? UNUSUAL : item
+    # A shard in memory is replaced rather than changed, so one look at the store is enough.
+    store isa MemoryStore && return iteminshard(source, inplace(store, key), index, place)
+    return reading(() -> iteminshard(source, store, index, place), guard(source, key))
+end
+
+function iteminshard(source::Source, from::Any, index::ShardIndex, place::Place)::Bytes
+    entries, shardsize = borrow(from, place.key, index.offset, index.size)
+    isabsent(entries) && return ABSENT
+    start, size = try
+        decodeslot(index.shard, entries, shardsize, place.slot)
+    catch e
+        e isa ZarrPlanError ? (return UNUSUAL) : rethrow()
     end
+    size < 0 && return ABSENT
+    size == source.chunksize || return UNUSUAL
+    item, _ = borrow(from, place.key, start + place.offset, Int(source.options.item_size))
+    return isabsent(item) ? UNUSUAL : item
 end
 
 "Converts between the stored byte order and the machine's."

@@ -79,7 +79,8 @@ encode(codec::Codec, bytes::Vector{UInt8}, configuration::String)::Vector{UInt8}
 checksum(bytes::Vector{UInt8})::Vector{UInt8} = reinterpret(UInt8, [htol(crc32c(bytes))])
 
 # Only numcodecs has this setting.
-checksumleads(configuration::String)::Bool = contains(configuration, r"\"location\"\s*:\s*\"start\"")
+checksumleads(configuration::String)::Bool =
+    contains(configuration, r"\"location\"\s*:\s*\"start\"")
 
 function decode(::Checksum, bytes::Vector{UInt8}, configuration::String, ::Int)::Vector{UInt8}
     length(bytes) >= 4 || throw(ZarrPlanError(:parse, "the checksum is cut short"))

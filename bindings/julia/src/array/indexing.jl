@@ -3,9 +3,9 @@ function move!(
     move::M, array::ZarrArray{T}, indices::Union{Vector{Any},Nothing}, request::StridedArray{T},
     dims::Dims = size(request),
 )::Nothing where {M,T}
-    placing = Placing(request, dims)
+    (; source, cells), placing = array, Placing(request, dims)
     0 in dims && return
-    GC.@preserve request transfer(move, array.source, array.cells, indices, Buffer(request), placing)
+    GC.@preserve request transfer(move, source, cells, indices, Buffer(request), placing)
 end
 
 @inline function locate(array::ZarrArray{T,N}, index::Dims{N})::Place where {T,N}
@@ -84,7 +84,7 @@ function Base.view(array::ZarrArray{T,<:Any,S}, given...) where {T,S}
 end
 
 function Base.view(array::ZarrArray{T,N,S}, selection::Selection{R}) where {T,N,S,R}
-    composed = withcells(transform -> Selection{N}(transform, size(array)) ∘ selection, array.cells)
+    composed = withcells(outer -> Selection{N}(outer, size(array)) ∘ selection, array.cells)
     cells, viewof = Cells(composed.transform, R, nothing), Pair{Any,Tuple}(array, (selection,))
     return ZarrArray{T,R,S}(array.source, array.fill, cells, size(selection), viewof)
 end

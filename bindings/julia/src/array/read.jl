@@ -48,7 +48,8 @@ function runstep(
         Bytes(decode(source.stages[level + 1], slice(held, offset, size), result_size, key))
     else
         fetched, total = borrow(source.store, key, offset, size)
-        total < 0 || @library zarrplan_read_check_size(read::Ptr{Cvoid}, number::Int64, total::Int64)
+        total < 0 ||
+            @library zarrplan_read_check_size(read::Ptr{Cvoid}, number::Int64, total::Int64)
         fetched
     end
     GC.@preserve bytes @library zarrplan_read_advance(

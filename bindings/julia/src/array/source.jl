@@ -45,7 +45,7 @@ function readlayout(store::Any, prefix::String)::Layout
         metadata = getobject(store, prefix * name)
         isnothing(metadata) || return Layout(metadata)
     end
-    throw(ArgumentError("$store has neither $(prefix)zarr.json nor $(prefix).zarray"))
+    throw(ArgumentError("$(summary(store)) has neither $(prefix)zarr.json nor $(prefix).zarray"))
 end
 
 function datatype(layout::Layout)::String
@@ -59,7 +59,8 @@ end
 function readstages(layout::Layout, level::Int, codecs::Dict{String,Codec})::Vector{Stage}
     out, stages = Ref{CExtension}(), Stage[]
     use(layout.handle) do handle
-        for i in 1:@library(zarrplan_layout_codec_count(handle::Ptr{Cvoid}, level::Csize_t)::Csize_t)
+        count = @library zarrplan_layout_codec_count(handle::Ptr{Cvoid}, level::Csize_t)::Csize_t
+        for i in 1:count
             @library zarrplan_layout_codec(
                 handle::Ptr{Cvoid}, level::Csize_t, (i - 1)::Csize_t, out::Ref{CExtension},
             )

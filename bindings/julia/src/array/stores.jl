@@ -137,10 +137,11 @@ function inplace(store::MemoryStore, key::String)::Bytes
     return Bytes(data)
 end
 
-function borrow(store::MemoryStore, key::String, offset::Int, size::Int)::Tuple{Bytes,Int}
-    object = inplace(store, key)
-    return size < 0 ? object : slice(object, offset, size), object.size
-end
+borrow(store::MemoryStore, key::String, offset::Int, size::Int)::Tuple{Bytes,Int} =
+    borrow(inplace(store, key), key, offset, size)
+
+borrow(object::Bytes, ::String, offset::Int, size::Int)::Tuple{Bytes,Int} =
+    (size < 0 ? object : slice(object, offset, size), object.size)
 
 handover!(store::MemoryStore, key::String, bytes::Vector{UInt8})::Nothing =
     (@lock store.lock store.objects[key] = bytes; nothing)
@@ -162,4 +163,8 @@ deleteobject!(store::MemoryStore, key::String)::Nothing =
 fetchlimits(::MemoryStore) = (maxgap = typemax(Int64), maxfetch = typemax(Int64))
 
 Base.keys(store::MemoryStore)::Vector{String} = sort!(@lock store.lock collect(keys(store.objects)))
-Base.show(io::IO, store::MemoryStore) = print(io, "MemoryStore of ", length(keys(store)), " objects")
+
+Base.show(io::IO, store::MemoryStore) =
+    print(io, "MemoryStore of ", length(store.objects), " objects")
+
+Base.summary(io::IO, store::Union{DirectoryStore,MemoryStore}) = show(io, store)

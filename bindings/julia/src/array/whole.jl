@@ -39,7 +39,8 @@ const Permuted = PermutedDimsArray{<:Any,<:Any,<:Any,<:Any,<:ZarrArray}
 
 loaded(array::ZarrArray) = Array(array)
 loaded(array::Reshaped) = reshape(Array(parent(array)), size(array))
-loaded(array::PermutedDimsArray{<:Any,<:Any,order}) where {order} = permutedims(parent(array), order)
+loaded(array::PermutedDimsArray{<:Any,<:Any,order}) where {order} =
+    permutedims(parent(array), order)
 
 Base.copyto!(to::Array, from::Union{Reshaped,Permuted}) = copyto!(to, loaded(from))
 
@@ -69,7 +70,8 @@ function piecelength(array::ZarrArray{T})::Int where {T}
     return 0 < layer <= most ? most - most % Int(layer) : most
 end
 
-piece(array::ZarrArray, done::Int, count::Int) = array[torange(done, min(count, length(array) - done))]
+piece(array::ZarrArray, done::Int, count::Int) =
+    array[torange(done, min(count, length(array) - done))]
 
 function Base.iterate(array::ZarrArray{T}, (held, taken, done) = (T[], 0, 0)) where {T}
     if taken == length(held)

@@ -78,7 +78,8 @@ function encode(codec::Deflate, bytes::Vector{UInt8}, configuration::String)::Ve
     try
         # The copy drops the spare room, which a store might keep.
         return copy(pump(stream, bytes, length(bytes) ÷ 2 + 64, typemax(Int)) do left
-            @ccall libz.deflate(stream::Ref{ZStream}, (left > 0 ? Z_NO_FLUSH : Z_FINISH)::Cint)::Cint
+            flush = left > 0 ? Z_NO_FLUSH : Z_FINISH
+            @ccall libz.deflate(stream::Ref{ZStream}, flush::Cint)::Cint
         end)
     finally
         @ccall libz.deflateEnd(stream::Ref{ZStream})::Cint
