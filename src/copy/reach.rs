@@ -186,6 +186,9 @@ impl Nest<'_> {
 
 /// The lowest and the highest of a part's sums.
 fn sum_range(part: Part, weights: &[i64]) -> (i64, i64) {
+    if let Some(range) = part.rising_sums(weights) {
+        return range;
+    }
     let (mut low, mut high) = (i64::MAX, i64::MIN);
     let mut add = |a: i64, b: i64| (low, high) = (low.min(a.min(b)), high.max(a.max(b)));
     match part.spacing(weights) {

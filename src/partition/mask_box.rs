@@ -121,6 +121,29 @@ impl<'a> MaskBox<'a> {
         })
     }
 
+    /// The lowest and the highest sum, from the first and the last set bit, if sums rise with bits.
+    pub fn rising_sums(&self, weights: Weights) -> Option<(i64, i64)> {
+        let lines = self.weighted_lines(weights);
+        let mut reach = Some((lines.length as i64 - 1) * lines.step).filter(|&reach| reach >= 0)?;
+        for &(count, step) in &lines.loops {
+            if step.sum < reach {
+                return None;
+            }
+            reach += (count as i64 - 1) * step.sum;
+        }
+        let per_line = lines.length.div_ceil(64);
+        let word = |number: usize| {
+            let (line, skipped) = (lines.start(number / per_line), number % per_line * 64);
+            let mut windows = self.mask.bitmap.windows(line.bit + skipped, lines.length - skipped);
+            let bits = windows.next().filter(|&bits| bits != 0)?;
+            let sum = |bit: u32| line.sum + (skipped as i64 + i64::from(bit)) * lines.step;
+            Some((sum(bits.trailing_zeros()), sum(bits.ilog2())))
+        };
+        let mut words = (0..lines.count() * per_line).filter_map(word);
+        let first = words.next()?;
+        Some((first.0, words.next_back().unwrap_or(first).1))
+    }
+
     /// Hands `visit` the start of each line from the one of this number on.
     #[inline(always)]
     fn walk(

@@ -289,6 +289,13 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// Its lowest and its highest sum, if it is of a mask that has them at its two ends.
+    pub fn rising_sums(self, weights: &[i64]) -> Option<(i64, i64)> {
+        let Body::Index(table) = &self.table.body else { return None };
+        let Form::Mask(mask) = &table.form else { return None };
+        mask.row(table.chunks_of(self.row as usize)).rising_sums(self.weights(weights))
+    }
+
     /// Hands `visit` the cells of a part whose spacing is [`Spacing::Words`]. A word may be empty.
     #[inline(always)]
     pub fn for_each_word(self, weights: &[i64], visit: impl FnMut(Word)) {

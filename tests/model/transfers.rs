@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use zarrplan::transfer::{Options, Read, Step, Write};
-use zarrplan::{Layout, Transform};
+use zarrplan::transfer::{Options, Read, Step, Target, Write};
+use zarrplan::{Layout, Mode, Selector, Transform};
 
 use crate::cases::{Case, for_seeds};
 use crate::judge::host::Host;
 use crate::judge::request::Request;
-use crate::judge::{fault, view_of};
+use crate::judge::{build, fault, view_of};
 use crate::oracle::grid::{self, Axis, Coverage};
 use crate::oracle::random::Dice;
 use crate::oracle::store::{Files, Format, Values, key};
-use crate::oracle::{Fault, positions, ravel};
+use crate::oracle::{Dense, Fault, positions, ravel};
 
 struct Setting {
     format: Format,
@@ -174,6 +174,36 @@ fn an_uncompressed_chunk_is_fetched_in_few_and_tight_windows() {
             sizes.sort_unstable();
             assert_eq!(found, sizes);
         }
+        Some(())
+    });
+}
+
+/// Masks this large stay bitmaps, in which lines of several words start at any bit.
+#[test]
+fn a_mask_is_fetched_from_its_first_cell_to_its_last() {
+    for_seeds(60, |rng| {
+        let (shape, order) = ([rng.within(8..=12), rng.within(100..=200)], rng.pick(&["C", "F"]));
+        let chunks = [rng.within(4..=12), rng.pick(&[shape[1], 70, 33])];
+        let fields = format!(r#""shape": {shape:?}, "chunks": {chunks:?}, "order": "{order}""#);
+        let layout = Layout::from_json(format!(r#"{{"zarr_format": 2, {fields}}}"#)).unwrap();
+        let (rarity, flips) = (rng.pick(&[2, 9, 30]), rng.pick(&["", "", "::-1", ":, ::-1"]));
+        let mask = Dense::generate(&shape, || rng.one_in(rarity));
+        let view = layout.transform().select_text(flips, Mode::NUMPY).unwrap();
+        let view = view.select(&[Selector::array(build::array(&mask))], Mode::NUMPY).unwrap();
+        let axes = [0, 1].map(|axis| Axis::fixed(chunks[axis], shape[axis]));
+        let strides = if order == "C" { [chunks[1], 1] } else { [1, chunks[0]] };
+        let hull = |row: &grid::Row| {
+            let places = row.cells.iter().map(|(_, at)| at[0] * strides[0] + at[1] * strides[1]);
+            places.clone().min().unwrap() as u64..places.max().unwrap() as u64 + 1
+        };
+        let read = Read::with_options(&layout, &Options::new(1), &[Target::new(&view)]).unwrap();
+        let mut buffer = vec![0; read.request_size()];
+        let found = read.start(&mut buffer).unwrap().map(|step| match step.unwrap() {
+            Step::Fetch(fetch) => fetch.range_in((chunks[0] * chunks[1]) as u64).unwrap(),
+            Step::Decode(_) => panic!("there are no codecs"),
+        });
+        let rows = view_of(&view).rows(&axes).unwrap();
+        assert_eq!(found.collect::<Vec<_>>(), rows.values().map(hull).collect::<Vec<_>>());
         Some(())
     });
 }
