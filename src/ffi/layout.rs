@@ -46,6 +46,7 @@ pub unsafe extern "C" fn zarrplan_layout_grid(
 }
 
 /// The storage axes from slowest to fastest in an innermost decoded chunk: a copier's chunk_order.
+/// It stands for each transpose that is a codec of its own, and not for one inside another codec.
 /// UNSUPPORTED with a codec that reshapes chunks, or index codecs other than transpose, bytes and
 /// crc32c.
 #[unsafe(no_mangle)]

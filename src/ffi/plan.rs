@@ -17,7 +17,8 @@ pub extern "C" fn zarrplan_plan_free(plan: Option<Box<zarrplan_plan>>) {
     drop(plan);
 }
 
-/// Checks that the ranks agree and keeps both; resolves nothing yet.
+/// Checks that the ranks agree and keeps both; resolves nothing yet. Unless you need that delay, use
+/// zarrplan_partition_create.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_plan_create(
     transform: Option<&zarrplan_transform>,

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use crate::Error;
 
-/// ZARRPLAN_OK, or one of the ZARRPLAN_ERROR_ constants.
+/// ZARRPLAN_OK, or one of the ZARRPLAN_ERROR_ constants. A later release may add more.
 pub type zarrplan_status = i32;
 
 pub const ZARRPLAN_OK: zarrplan_status = 0;
@@ -19,11 +19,11 @@ pub const ZARRPLAN_ERROR_OVERFLOW: zarrplan_status = 4;
 /// Past a documented limit.
 pub const ZARRPLAN_ERROR_LIMIT: zarrplan_status = 5;
 pub const ZARRPLAN_ERROR_OUT_OF_MEMORY: zarrplan_status = 6;
-/// Malformed metadata, JSON, selection text or shard index.
+/// Malformed metadata, JSON or selection text, or damaged stored bytes.
 pub const ZARRPLAN_ERROR_PARSE: zarrplan_status = 7;
 /// Well formed, but an extension that is not implemented.
 pub const ZARRPLAN_ERROR_UNSUPPORTED: zarrplan_status = 8;
-/// A caught panic: always a bug in the library.
+/// A caught panic or a failed self-check: always a bug in the library.
 pub const ZARRPLAN_ERROR_INTERNAL: zarrplan_status = 9;
 
 /// The most axes that a grid, a request or an index array can have.

@@ -1,5 +1,7 @@
 //! `zarrplan-header VERSION FILE`, run in the repository's root, writes the C header of `src/ffi`.
 
+mod sections;
+
 use std::error::Error;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -10,8 +12,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let parts: String =
         parts.map(|(part, number)| format!("\n#define ZARRPLAN_VERSION_{part} {number}")).collect();
     let mut config = cbindgen::Config::from_file("cbindgen.toml")?;
-    config.after_includes = Some(format!("{parts}\n#define ZARRPLAN_VERSION \"{version}\""));
+    let prologue = format!("{parts}\n#define ZARRPLAN_VERSION \"{version}\"");
+    config.after_includes = Some(prologue.clone());
     let builder = cbindgen::Builder::new().with_config(config).with_src("src/ffi/mod.rs");
-    builder.generate()?.write_to_file(path);
+    let mut header = Vec::new();
+    builder.generate()?.write(&mut header);
+    std::fs::write(path, sections::regroup(&String::from_utf8(header)?, &prologue)?)?;
     Ok(())
 }

@@ -1,0 +1,68 @@
+//! cbindgen lists all constants, then all types, then all functions. This regroups them by topic.
+
+use std::error::Error;
+use std::fs;
+
+/// Each section's title and its files of `src/ffi`. A struct must come before its first use.
+const SECTIONS: &[(&str, &[&str])] = &[
+    ("Statuses and the version", &["status"]),
+    ("Array metadata", &["layout"]),
+    ("Selections", &["index_array", "select"]),
+    ("Reads and writes", &["transfer", "read", "write"]),
+    ("Transforms", &["transform", "algebra"]),
+    ("Grids", &["grid", "grid_queries"]),
+    ("Partitions, their tables and their rows", &["partition", "plan", "projection"]),
+    ("Copying a row", &["copier"]),
+    ("Shards and byte ranges", &["shard"]),
+];
+
+const OPEN: &str = "#ifdef __cplusplus\nextern \"C\" {\n#endif // __cplusplus";
+const CLOSE: &str = "#ifdef __cplusplus\n}";
+
+/// `prologue` is the last text before the declarations.
+pub fn regroup(header: &str, prologue: &str) -> Result<String, Box<dyn Error>> {
+    let start = header.find(prologue).ok_or("the header has no prologue")? + prologue.len();
+    let end = header.find(CLOSE).ok_or("the header has no C++ guard")?;
+    let items = header[start..end].trim().split("\n\n").filter(|&item| item != OPEN);
+    let (handles, mut left): (Vec<_>, Vec<_>) = items.partition(|item| is_handle(item));
+
+    let mut body = section("Handles", &handles);
+    for (title, files) in SECTIONS {
+        let mut items = Vec::new();
+        for file in *files {
+            let source = fs::read_to_string(format!("src/ffi/{file}.rs"))?;
+            items.extend(left.extract_if(.., |item| defines(&source, name(item))));
+        }
+        body += &section(title, &items);
+    }
+    match left.first() {
+        Some(item) => Err(format!("add the file of {} to SECTIONS", name(item)).into()),
+        None => Ok(format!("{}\n\n{OPEN}\n\n{body}{}", &header[..start], &header[end..])),
+    }
+}
+
+fn section(title: &str, items: &[&str]) -> String {
+    format!("{:=<100}\n\n{}\n\n", format!("// ==== {title} "), items.join("\n\n"))
+}
+
+/// The first line after an item's comment.
+fn declaration(item: &str) -> &str {
+    item.lines().find(|line| !line.starts_with("//")).unwrap_or(item)
+}
+
+fn is_handle(item: &str) -> bool {
+    declaration(item).starts_with("typedef struct") && declaration(item).ends_with(';')
+}
+
+/// The last of the library's names before any parameters.
+fn name(item: &str) -> &str {
+    let head = declaration(item).split('(').next().unwrap_or(item);
+    let mut words = head.split([' ', '*', ';']);
+    words.rfind(|word| word.to_lowercase().starts_with("zarrplan_")).unwrap_or(item)
+}
+
+fn defines(source: &str, name: &str) -> bool {
+    [("const", ':'), ("type", ' '), ("struct", ' '), ("fn", '(')]
+        .iter()
+        .any(|(keyword, next)| source.contains(&format!("{keyword} {name}{next}")))
+}
