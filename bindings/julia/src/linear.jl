@@ -112,20 +112,41 @@ function selectlinear(transform::Transform, index::AbstractRange{<:Integer})::Tr
     shape = transform.shape
     found = boxes(shape, index)
     isnothing(found) || length(found) > 1 || return selectbox(transform, only(found).ranges)
-    if !isempty(index) && step(index) > 0
-        # One transform cannot hold several boxes, but a mask of the slabs they lie in is small.
-        width = prod(view(shape, 1:(lastindex(shape) - 1)))
-        slabs = cld(Int(first(index)), width):cld(Int(last(index)), width)
-        if length(slabs) * width ÷ 64 <= length(index)
-            mask = falses(length(slabs) * width)
-            mask[index .- (first(slabs) - 1) * width] .= true
-            ranges = [d == length(shape) ? StepRange(slabs) : 1:1:n for (d, n) in enumerate(shape)]
-            return closing(selectbox(transform, ranges)) do box
-                select(box, [maskselector(mask, box.shape)])
-            end
-        end
+    (isempty(index) || step(index) == 0) && return select(transform, [pointselector(shape, index)])
+    cells = Int(first(index)):Int(step(index)):Int(last(index))
+    step(cells) > 0 && return selectascending(transform, [cells], cells)
+    # The same cells ascend where every dimension is reversed.
+    ascending = (prod(shape) + 1) .- cells
+    return closing(selectbox(transform, [extent:-1:1 for extent in shape])) do reversed
+        selectascending(reversed, [ascending], ascending)
     end
-    return select(transform, [pointselector(shape, index)])
+end
+
+function selectlinear(transform::Transform, index::Union{Ranges,Blocks})::Transform
+    ranges = StepRange{Int,Int}[range for range in unitranges(index) if !isempty(range)]
+    ascends = all(i -> last(ranges[i - 1]) < first(ranges[i]), 2:length(ranges))
+    ascends && !isempty(ranges) && return selectascending(transform, ranges, index)
+    return select(transform, [pointselector(transform.shape, index)])
+end
+
+"One transform cannot hold several boxes, but a mask of the slabs that they lie in is small."
+function selectascending(
+    transform::Transform, ranges::Vector{StepRange{Int,Int}}, cells::AbstractVector{Int},
+)::Transform
+    shape = transform.shape
+    width = prod(view(shape, 1:(lastindex(shape) - 1)))
+    slabs = cld(first(cells), width):1:cld(last(cells), width)
+    sparse = length(slabs) * width ÷ 64 > length(cells)
+    sparse && return select(transform, [pointselector(shape, cells)])
+    mask = falses(length(slabs) * width)
+    for range in ranges
+        inside = range .- (first(slabs) - 1) * width
+        fill!(step(inside) == 1 ? view(mask, first(inside):last(inside)) : view(mask, inside), true)
+    end
+    around = [d == length(shape) ? slabs : 1:1:extent for (d, extent) in enumerate(shape)]
+    return closing(selectbox(transform, around)) do box
+        select(box, [maskselector(mask, box.shape)])
+    end
 end
 
 function pointselector(shape::Vector{Int}, index::AbstractArray)::Selector

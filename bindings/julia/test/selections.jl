@@ -13,6 +13,14 @@ picked(selection) = array[sourcecells(selection)]
     @test requestsize(long[Blocks(1:(2^47):(2^50), 2^40)]) == (2^43,)
 end
 
+@testset "linear ranges" begin
+    for range in (2:59, 59:-1:2, 3:4:60, 44:-3:21, 21:40, 40:-1:21, 7:7)
+        @test picked(whole[range]) == range
+    end
+    @test picked(whole[[4:6, 7:7, 50:52]]) == [4, 5, 6, 7, 50, 51, 52]
+    @test picked(whole[Blocks(22:10:42, 2)]) == [22, 23, 32, 33, 42, 43]
+end
+
 @testset "vectors of ranges" begin
     @test readall(array, grid[[4:5, 3:2, 1:4], 2, :]) == array[[4, 5, 1, 2, 3, 4], 2, :]
     @test readall(array, grid[[50:52, 4:6]]) == [50, 51, 52, 4, 5, 6]
