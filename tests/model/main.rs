@@ -9,6 +9,8 @@ mod oracle;
 mod algebra;
 mod array_copies;
 mod byte_copies;
+#[cfg(feature = "capi")]
+mod c_calls;
 mod formats;
 mod grids;
 mod items;
