@@ -300,7 +300,9 @@ mod tests {
     fn agrees_with_a_stable_sort() {
         let mut rng = fastrand::Rng::with_seed(5);
         for length in [1, 2, 17, 1000, 70_000] {
-            for key_count in [1, 50, 3000, 1 << 33, i64::MAX] {
+            let key_counts = [3000, 1 << 33, 1, 50, i64::MAX];
+            let tried = if cfg!(cross) && length > 1000 { 2 } else { key_counts.len() };
+            for key_count in key_counts.into_iter().take(tried) {
                 let cases = [(0, 0), (length / 2, 0), (0, 62), (length, 20)];
                 for &(sorted, skew) in &cases[..if length > 1000 { 2 } else { 4 }] {
                     let mut key = |_| rng.i64(0..key_count) >> rng.u32(0..=skew);

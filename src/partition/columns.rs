@@ -211,8 +211,13 @@ impl Table {
     }
 
     fn written(&self, column: Column, width: usize) -> Result<&LongVec<i64>> {
+        if let Body::Index(table) = &self.body
+            && !column.is_of_chunk()
+            && column != Column::Pointer
+        {
+            check::entries(&[table.cell_count()])?;
+        }
         let length = self.length(column, 0..self.row_count());
-        check::entries(&[length.saturating_sub((column == Column::Pointer).into()) as i64])?;
         self.cached(column, length, || {
             let mut values = LongVec::filled(length.saturating_mul(width), 0)?;
             self.write(column, 0..self.row_count(), &mut values);

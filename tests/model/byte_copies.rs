@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use zarrplan::{Copier, CopyLayout, Grid, Partition, TableKind};
 
-use crate::cases::{assert_refused, for_seeds, random_partition};
+use crate::cases::{assert_refused, for_seeds, random_partition, scaled};
 use crate::judge::partition::in_order;
 use crate::oracle::grid::{Row, Rows};
 use crate::oracle::memory::Memory;
@@ -182,7 +182,7 @@ fn a_direct_offset_is_exact_for_boxes_and_never_wrong() {
         }
         Some(())
     });
-    assert!(offsets > crate::cases::scaled(100));
+    assert!(offsets > scaled(100));
 }
 
 #[test]

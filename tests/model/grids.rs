@@ -79,7 +79,9 @@ fn cost_follows_runs_and_not_chunks() {
     assert_eq!(runs(&axis), [(1, 1 << 61), (3, 1 << 60)]);
     assert_eq!(axis.chunk_of((5 << 60) - 1), Ok((3 << 60) - 1));
     let grid = Grid::new([axis]).unwrap();
-    assert_eq!(grid.chunks().nth((1 << 61) + 1).unwrap().start(), [(1 << 61) + 3]);
+    let (far, start) =
+        usize::try_from((1i64 << 61) + 1).map_or((1 << 31, 1 << 31), |far| (far, (1 << 61) + 3));
+    assert_eq!(grid.chunks().nth(far).unwrap().start(), [start]);
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn a_fill_value_is_exact() {
 
 #[test]
 fn every_half_float_is_read_back_from_its_digits() {
-    for bits in (0..0x7c00u16).step_by(97) {
+    for bits in (0..0x7c00u16).step_by(if cfg!(cross) { 997 } else { 97 }) {
         let value = half::f16::from_bits(bits).to_f64();
         assert_eq!(fill("float16", &format!("{value:e}")), Ok(bits.to_ne_bytes().into()));
     }

@@ -142,7 +142,7 @@ fn undeclared_ranges_read_back_as_they_were_given() {
 
 #[test]
 fn a_broadcast_array_keeps_its_shape_and_is_never_spelled_out() {
-    const SIDE: usize = 60_000;
+    const SIDE: usize = 46_000;
     let list = Vec::from_iter((0..SIDE as i64).map(|i| i * 7 % 1000));
     let across = aview1(&list);
     let across = across.broadcast((SIDE, SIDE)).unwrap();

@@ -3,7 +3,7 @@
 use zarrplan::ndarray::{Array2, array};
 use zarrplan::{
     ArrayGather, Copier, CopyLayout, Domain, Grid, IndexArray, Map, Mode, Partition, Plan,
-    Selector, Transform,
+    Transform,
 };
 
 use crate::cases::assert_refused;
@@ -95,9 +95,10 @@ fn a_map_or_order_that_does_not_fit_is_refused() {
 }
 
 #[test]
+#[cfg(target_pointer_width = "64")] // Elsewhere ndarray refuses that shape.
 fn an_index_array_is_limited_by_its_shape_whatever_its_strides() {
     let zero = array![0u8];
-    let key = [Selector::array(zero.broadcast(1usize << 32).unwrap())];
+    let key = [zarrplan::Selector::array(zero.broadcast(1usize << 32).unwrap())];
     assert_refused(
         Transform::from_shape(&[1]).unwrap().select(&key, Mode::NUMPY),
         Limit,

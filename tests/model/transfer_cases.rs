@@ -4,7 +4,7 @@ use fastrand::Rng;
 use zarrplan::transfer::{Fetch, FetchRange, Options, Read, Segment, Step, Steps, Target, Write};
 use zarrplan::{ByteRange, Layout, Mode, Transform};
 
-use crate::cases::{assert_refused, for_seeds};
+use crate::cases::{assert_refused, for_seeds, scaled};
 use crate::judge::host::Host;
 use crate::oracle::Fault::*;
 use crate::oracle::random::Dice;
@@ -154,10 +154,10 @@ fn the_targets_of_a_read_may_interleave_but_not_overlap() {
             .collect();
         assert_eq!(Read::new(&layout, &targets).is_ok(), is_apart);
         assert!(Write::new(&layout, &targets).is_ok());
-        refusals += usize::from(!is_apart);
+        refusals += u64::from(!is_apart);
         Some(())
     });
-    assert!((50..350).contains(&refusals), "{refusals}");
+    assert!((scaled(50)..scaled(350)).contains(&refusals), "{refusals}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use zarrplan::transfer::{Options, Read, Step, Target, Write};
 use zarrplan::{Layout, Mode, Selector, Transform};
 
-use crate::cases::{Case, for_seeds};
+use crate::cases::{Case, for_seeds, scaled};
 use crate::judge::host::Host;
 use crate::judge::request::Request;
 use crate::judge::{build, fault, view_of};
@@ -268,5 +268,5 @@ fn damage_is_refused_with_its_key_or_stays_in_the_targets() {
         assert!(buffer.iter().all(|&byte| byte == 0xa5));
         Some(())
     });
-    assert!(refusals > 100, "{refusals}");
+    assert!(refusals > scaled(100), "{refusals}");
 }

@@ -20,7 +20,8 @@ impl Memory {
 
     /// In bytes, saturated.
     pub fn chunk_size(&self, row: &Row) -> usize {
-        (volume(&self.chunk_shape(row)) as usize).saturating_mul(self.item_size)
+        let cells = usize::try_from(volume(&self.chunk_shape(row))).unwrap_or(usize::MAX);
+        cells.saturating_mul(self.item_size)
     }
 
     pub fn chunk_offset(&self, chunk_shape: &[i64], local: &[i64]) -> usize {
