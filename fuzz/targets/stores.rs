@@ -7,9 +7,9 @@ use fastrand::Rng;
 use zarrplan::transfer::{Read, Write};
 use zarrplan::{Error, Layout};
 use zarrplan_fuzz::MOST_CELLS;
+use zarrplan_fuzz::judge::build;
 use zarrplan_fuzz::judge::host::Host;
 use zarrplan_fuzz::judge::request::Request;
-use zarrplan_fuzz::judge::build;
 use zarrplan_fuzz::oracle::random::Dice;
 use zarrplan_fuzz::oracle::select::{Outcome, select};
 use zarrplan_fuzz::oracle::store::{Files, Format};
@@ -37,7 +37,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let damaged: Vec<String> = damaged.map(|(key, _)| format!("{key}: ")).collect();
     let check = |outcome: Result<(), Error>| match outcome {
         Ok(()) => {}
-        Err(Error::Parse { message, .. }) if damaged.iter().any(|key| message.starts_with(key)) => {}
+        Err(Error::Parse { message, .. }) if damaged.iter().any(|key| message.starts_with(key)) => {
+        }
         Err(error) => panic!("{error:?}"),
     };
 
@@ -47,13 +48,15 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let mode = dice.mode();
         let items = if dice.one_in(4) { Vec::new() } else { dice.selection(&whole, mode) };
         if let Outcome::Selected(view) = select(&whole, &items, mode, MOST_CELLS)
-            && let Ok(transform) = layout.transform().select(&build::selectors(&items), build::mode(mode))
+            && let Ok(transform) =
+                layout.transform().select(&build::selectors(&items), build::mode(mode))
         {
             request.add(transform, &view, format.fill.len(), dice);
         }
     }
     let mut options = layout.options().unwrap();
-    (options.max_gap, options.max_fetch) = (dice.pick(&[0, 9, i64::MAX]), dice.pick(&[0, 64, i64::MAX]));
+    (options.max_gap, options.max_fetch) =
+        (dice.pick(&[0, 9, i64::MAX]), dice.pick(&[0, 64, i64::MAX]));
     options.append = dice.one_in(3);
 
     let (targets, mut buffer) = (request.targets(), vec![0xa5; request.size]);
@@ -73,7 +76,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 /// Places count from either end of an object, since that is where indexes lie.
 fn damage(files: &mut Files, &[object, kind, low, high, value]: &[u8; 5]) {
     let number = usize::from(object) % files.len().max(1);
-    let Some(bytes) = files.values_mut().nth(number).filter(|bytes| !bytes.is_empty()) else { return };
+    let Some(bytes) = files.values_mut().nth(number).filter(|bytes| !bytes.is_empty()) else {
+        return;
+    };
     let distance = usize::from(u16::from_le_bytes([low, high])) % bytes.len();
     let at = if kind & 1 == 0 { distance } else { bytes.len() - 1 - distance };
     match kind >> 1 & 7 {
