@@ -181,7 +181,8 @@ fn unpack(
         _ => ByteRange { offset: job.range.offset - range.offset, ..job.range },
     };
     let (mut copies, mut next, room) = (Jobs::default(), Jobs::default(), &mut Room::default());
-    let mut unpacker = Unpacker { plan, bytes, copies: &mut copies, next: &mut next };
+    let mut unpacker =
+        Unpacker { plan, bytes, copies: &mut copies, next: &mut next, shards: Vec::new() };
     jobs.iter().try_for_each(|job| unpacker.unpack(job, place(job)))?;
     next.merge(plan)?;
     let copies = copies.all().iter().map(|job| (job, job.range));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::fetches;
 use super::jobs::{Job, Jobs, Scope, Task};
 use crate::error::{Result, error};
+use crate::kernel::memory;
 use crate::transfer::plan::{Plan, check_stored_size};
 use crate::transfer::visit::{Room, Visit};
 use crate::zarr::{ByteRange, ShardIndex};
@@ -18,6 +19,8 @@ pub(super) struct Unpacker<'a> {
     pub copies: &'a mut Jobs,
     /// Decodes of those bytes, and fetches.
     pub next: &'a mut Jobs,
+    /// Shards inside those bytes, which wait here so that nesting costs no stack.
+    pub shards: Vec<Job>,
 }
 
 /// The bytes of a range that lies within them.
@@ -29,6 +32,14 @@ pub(super) fn part(bytes: &[u8], range: ByteRange) -> &[u8] {
 impl Unpacker<'_> {
     /// `range` is where the job's bytes lie in the step's.
     pub fn unpack(&mut self, job: &Job, range: ByteRange) -> Result<()> {
+        self.unpack_one(job, range)?;
+        while let Some(shard) = self.shards.pop() {
+            self.unpack_one(&shard, shard.range)?;
+        }
+        Ok(())
+    }
+
+    fn unpack_one(&mut self, job: &Job, range: ByteRange) -> Result<()> {
         let room = &mut Room::default();
         match job.task {
             Task::Unpack if self.plan.layout.has_codecs(job.touched(self.plan).level) => {
@@ -65,8 +76,11 @@ impl Unpacker<'_> {
         let place = index.range_in(range.size)?;
         let place = ByteRange { offset: range.offset + place.offset, ..place };
         self.for_each_inside(visit, &index, place, Some(range), |this, scope, inner, at| {
-            if !inner.has_codecs() {
+            if inner.is_uncompressed_chunk() {
                 return this.decoded(scope, inner, at);
+            }
+            if !inner.has_codecs() {
+                return memory::push(&mut this.shards, Job::new(scope, inner, at, Task::Unpack));
             }
             check_not_empty(at)?;
             this.next.push(Job::new(scope, inner, at, Task::Decode))
