@@ -1,5 +1,6 @@
 // A host of transfers. Its store is one line of objects in memory, and its one codec, "not", flips
-// every bit. Define CALLED(call) and MADE(handle, call) first to make the library's calls another way.
+// every bit. Define CALLED(call) and MADE(handle, call) first to make the library's calls another
+// way.
 
 #ifndef HOST_H
 #define HOST_H
@@ -14,15 +15,18 @@
 #endif
 
 // Metadata for big-endian uint16 whose fill value is 7, with keys such as "3.0".
-#define ARRAY(shape, chunks, codecs)                                                           \
-  "{\"zarr_format\": 3, \"node_type\": \"array\", \"shape\": " shape ","                       \
-  "\"chunk_grid\": {\"name\": \"regular\", \"configuration\": {\"chunk_shape\": " chunks "}}," \
-  "\"chunk_key_encoding\": \"v2\", \"data_type\": \"uint16\", \"fill_value\": 7,"              \
+#define ARRAY(shape, chunks, codecs)                                                     \
+  "{\"zarr_format\": 3, \"node_type\": \"array\", \"shape\": " shape                     \
+  ","                                                                                    \
+  "\"chunk_grid\": {\"name\": \"regular\", \"configuration\": {\"chunk_shape\": " chunks \
+  "}},"                                                                                  \
+  "\"chunk_key_encoding\": \"v2\", \"data_type\": \"uint16\", \"fill_value\": 7,"        \
   "\"codecs\": [" codecs "]}"
 #define RAW "{\"name\": \"bytes\", \"configuration\": {\"endian\": \"big\"}}"
 #define PACKED RAW ", \"not\""
-#define SHARDS(inner, codecs)                                                         \
-  "{\"name\": \"sharding_indexed\", \"configuration\": {\"chunk_shape\": " inner "," \
+#define SHARDS(inner, codecs)                                                    \
+  "{\"name\": \"sharding_indexed\", \"configuration\": {\"chunk_shape\": " inner \
+  ","                                                                            \
   "\"codecs\": [" codecs "], \"index_codecs\": [\"bytes\", \"crc32c\"]}}"
 
 // Size -1 means that there are none.
@@ -97,7 +101,8 @@ static inline void run_step(const struct store *store, const zarrplan_read *read
 // Frees the handle.
 static inline void run_read(const struct store *store, zarrplan_read *read, struct bytes held,
                             void *request) {
-  for (int64_t i = 0; i < zarrplan_read_step_count(read); i++) run_step(store, read, i, held, request);
+  for (int64_t i = 0; i < zarrplan_read_step_count(read); i++)
+    run_step(store, read, i, held, request);
   zarrplan_read_free(read);
 }
 
@@ -105,7 +110,8 @@ static inline struct bytes rewrite(const struct store *, const zarrplan_write *,
                                    struct bytes, const void *);
 
 static inline struct bytes rewrite_shard(const struct store *store, const zarrplan_write *inner,
-                                         int64_t index_size, struct bytes old, const void *request) {
+                                         int64_t index_size, struct bytes old,
+                                         const void *request) {
   const size_t count = (size_t)zarrplan_write_part_count(inner), room = (size_t)index_size / 16 + 2;
   unsigned char **bodies = HOST_ALLOCATE(count * sizeof *bodies);
   int64_t *sizes = HOST_ALLOCATE(count * sizeof *sizes), total = 0;
@@ -116,8 +122,8 @@ static inline struct bytes rewrite_shard(const struct store *store, const zarrpl
   zarrplan_segment *segments = HOST_ALLOCATE(room * sizeof *segments);
   const struct bytes index = new_bytes(index_size);
   size_t length;
-  CALLED(zarrplan_write_assemble(inner, count, sizes, index.data, (size_t)index_size, segments, room,
-                                 &length, &error));
+  CALLED(zarrplan_write_assemble(inner, count, sizes, index.data, (size_t)index_size, segments,
+                                 room, &length, &error));
   for (size_t s = 0; s < length; s++) total += segments[s].size;
   const struct bytes shard = length ? new_bytes(total) : NO_BYTES;
   for (size_t s = 0, at = 0; s < length; at += (size_t)segments[s++].size) {

@@ -19,7 +19,8 @@ enum { SIDE = 48, CELLS = SIDE * SIDE, BOXES = 300 };
 
 static uint16_t values[CELLS], request[CELLS];
 
-static zarrplan_transform *box(const zarrplan_transform *whole, int64_t y, int64_t x, int64_t side) {
+static zarrplan_transform *box(const zarrplan_transform *whole, int64_t y, int64_t x,
+                               int64_t side) {
   zarrplan_transform *view;
   OK(zarrplan_transform_slice(whole, 2, I64(y, x), I64(side, side), NULL, &view, &error));
   return view;
@@ -60,7 +61,8 @@ static void boxes_allocate_little(const char *json, bool is_raw) {
 
   int64_t chunk[2], slot, place;
   heap.calls = 0;
-  OK(zarrplan_layout_locate(layout, 2, I64(9, 9), chunk, zarrplan_layout_shard_levels(layout), &slot, &place, &error));
+  OK(zarrplan_layout_locate(layout, 2, I64(9, 9), chunk, zarrplan_layout_shard_levels(layout),
+                            &slot, &place, &error));
   CHECK(heap.calls == 0);
   clear_store(&store);
   zarrplan_transform_free(view);
@@ -101,7 +103,8 @@ int main(void) {
   zarrplan_transform *whole = identity(2, I64(2304, 2)), *listed;
   OK(zarrplan_transform_select(whole, 1, &selector, ZARRPLAN_SELECT_NUMPY, &listed, &error));
   many[BOXES] = (zarrplan_target){listed, 2 * BOXES, NULL};
-  for (int i = 0; i < BOXES; i++) many[i] = (zarrplan_target){box(whole, 7 * i, i % 2, 1), 2 * i, NULL};
+  for (int i = 0; i < BOXES; i++)
+    many[i] = (zarrplan_target){box(whole, 7 * i, i % 2, 1), 2 * i, NULL};
 
   const char *formats[] = {ARRAY("[2304, 2]", "[2304, 2]", RAW),
                            ARRAY("[2304, 2]", "[2304, 2]", SHARDS("[8, 2]", PACKED))};

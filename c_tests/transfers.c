@@ -19,7 +19,9 @@ static const char *const formats[] = {
 
 static uint16_t values[CELLS];
 
-static zarrplan_transform *view_of(const char *text) { return selected(2, I64(HEIGHT, WIDTH), text); }
+static zarrplan_transform *view_of(const char *text) {
+  return selected(2, I64(HEIGHT, WIDTH), text);
+}
 
 static struct store filled_store(const zarrplan_layout *layout) {
   struct store store = empty_store(layout);
@@ -61,7 +63,8 @@ static void metadata_gives_items_codecs_and_places(void) {
   OK(zarrplan_shard_decode_slot(shard, index.data, 132, object.size, slot, &offset, &size, &error));
   const unsigned char *item = object.data + offset + 2 * place;
   CHECK(size == 32 && item[0] * 256 + item[1] == values[21 * WIDTH + 10]);
-  FAILS(OUT_OF_BOUNDS, zarrplan_shard_decode_slot(shard, index.data, 132, -1, 8, NULL, NULL, &error));
+  FAILS(OUT_OF_BOUNDS,
+        zarrplan_shard_decode_slot(shard, index.data, 132, -1, 8, NULL, NULL, &error));
   zarrplan_shard_free(shard);
   zarrplan_partition_free(partition);
   clear_store(&store);
@@ -92,7 +95,8 @@ static void handles_outlive_their_sources(const char *format, const struct store
     OK(zarrplan_read_key(read, 0, key, sizeof key, NULL, &error));
     CHECK(zarrplan_read_step_count(read) == 1 && !strcmp(key, "1.0"));
     const bool decodes = step.kind == ZARRPLAN_STEP_DECODE;
-    const struct bytes got = coded(range_of(decodes ? held : store->objects[1], step.offset, step.size), decodes);
+    const struct bytes got =
+        coded(range_of(decodes ? held : store->objects[1], step.offset, step.size), decodes);
     OK(zarrplan_read_advance(read, 0, got.data, got.size, &cell, 2, &next, &error));
     zarrplan_read_free(read);
     free(held.data);
@@ -148,7 +152,8 @@ static void on_threads(struct worker model) {
 
 // The two targets interleave, so that neighbouring cells are different threads'.
 static void threads_share_a_handle_and_a_request(const zarrplan_layout *layout) {
-  zarrplan_transform *top = view_of(":30"), *bottom = view_of("30:, [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15]");
+  zarrplan_transform *top = view_of(":30"),
+                     *bottom = view_of("30:, [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15]");
   const int64_t strides[] = {4, 120};
   const zarrplan_target targets[] = {{top, 0, strides}, {bottom, 2, strides}};
   uint16_t mixed[CELLS], found[CELLS];
@@ -199,7 +204,8 @@ static void damage_is_parse_with_the_key(const struct store *store) {
       FAILS(PARSE, zarrplan_write_open(write, 0, index.data, 132, size, &inner, &error));
       BLAMES(size < 132 ? "truncated" : "slot");
     } else {
-      FAILS(PARSE, zarrplan_write_chunk(write, 0, 1, cut.data, (size_t)size, request, 256, NULL, &error));
+      FAILS(PARSE,
+            zarrplan_write_chunk(write, 0, 1, cut.data, (size_t)size, request, 256, NULL, &error));
       BLAMES("truncated");
     }
     free(cut.data);
@@ -212,19 +218,26 @@ static void damage_is_parse_with_the_key(const struct store *store) {
     unsigned char *index = untouched_block(132);
     zarrplan_segment segments[10];
     size_t count;
-    const int64_t *sizes = I64(32, 32, 32, 32, 32, 32, 32, 32), *vast = I64(1, 1, 1, INT64_MAX, 1, 1, 1, 1);
+    const int64_t *sizes = I64(32, 32, 32, 32, 32, 32, 32, 32),
+                  *vast = I64(1, 1, 1, INT64_MAX, 1, 1, 1, 1);
     OK(zarrplan_write_open(write, 0, NULL, 0, -1, &inner, &error));
-    FAILS(INVALID_ARGUMENT, zarrplan_write_assemble(write, 1, sizes, index, 132, segments, 10, &count, &error));
-    FAILS(INVALID_ARGUMENT, zarrplan_write_assemble(inner, 8, sizes, index, 132, segments, 8, &count, &error));
-    FAILS(OVERFLOW, zarrplan_write_assemble(inner, 8, vast, index, 132, segments, 10, &count, &error));
+    FAILS(INVALID_ARGUMENT,
+          zarrplan_write_assemble(write, 1, sizes, index, 132, segments, 10, &count, &error));
+    FAILS(INVALID_ARGUMENT,
+          zarrplan_write_assemble(inner, 8, sizes, index, 132, segments, 8, &count, &error));
+    FAILS(OVERFLOW,
+          zarrplan_write_assemble(inner, 8, vast, index, 132, segments, 10, &count, &error));
     CHECK(is_untouched(index, 132));
     zarrplan_write_free(inner);
     free(index);
   } else {
     unsigned char both[258] = {0};
-    FAILS(INVALID_ARGUMENT, zarrplan_read_advance(read, 0, both + 2, 256, both, 256, &next, &error));
-    FAILS(INVALID_ARGUMENT, zarrplan_read_advance(read, 0, both, 256, both + 2, 256, &next, &error));
-    FAILS(INVALID_ARGUMENT, zarrplan_write_chunk(write, 0, 0, both, 256, both + 2, 256, NULL, &error));
+    FAILS(INVALID_ARGUMENT,
+          zarrplan_read_advance(read, 0, both + 2, 256, both, 256, &next, &error));
+    FAILS(INVALID_ARGUMENT,
+          zarrplan_read_advance(read, 0, both, 256, both + 2, 256, &next, &error));
+    FAILS(INVALID_ARGUMENT,
+          zarrplan_write_chunk(write, 0, 0, both, 256, both + 2, 256, NULL, &error));
   }
   free(request);
   zarrplan_read_free(read);

@@ -146,22 +146,35 @@ static void shard_calls(const zarrplan_partition *partition, const zarrplan_layo
        OUT(1));
 }
 
+// These point into their blocks, which valgrind would take for a leak, so they are freed at exit.
+static zarrplan_read *read_handle;
+static zarrplan_write *write_handles[2];
+
+static void free_transfers(void) {
+  zarrplan_read_free(read_handle);
+  zarrplan_write_free(write_handles[0]);
+  zarrplan_write_free(write_handles[1]);
+}
+
 // The view has the shape (3, 2), and touches one inner chunk of its first shard: that of slot 2.
 static void transfer_calls(const zarrplan_transform *view, const zarrplan_partition *partition) {
   zarrplan_layout *layout = layout_of(ARRAY("[25, 20]", "[10, 8]", SHARDS("[5, 4]", PACKED)));
   const zarrplan_target target = {.transform = view};
-  zarrplan_options options;
+  // Static, so that its padding can be compared.
+  static const zarrplan_options options = {.item_size = 2, .swap_size = 2, .fill = "ab"};
   zarrplan_shard *shard;
   zarrplan_read *read;
   zarrplan_write *write, *inner;
   char index[68];
-  OK(zarrplan_layout_options(layout, &options, &error));
   OK(zarrplan_shard_create(layout, 0, partition, 0, &shard, &error));
-  OK(zarrplan_shard_encode_index(shard, 4, I64(40, -1, 0, -1), I64(40, -1, 40, -1), index, 68, &error));
+  OK(zarrplan_shard_encode_index(shard, 4, I64(40, -1, 0, -1), I64(40, -1, 40, -1), index, 68,
+                                 &error));
   OK(zarrplan_read_create(layout, NULL, 1, &target, &read, &error));
   OK(zarrplan_write_create(layout, NULL, 1, &target, &write, &error));
   OK(zarrplan_write_open(write, 0, index, 68, 148, &inner, &error));
   zarrplan_shard_free(shard);
+  read_handle = read, write_handles[0] = write, write_handles[1] = inner;
+  atexit(free_transfers);
 
   CALL(layout_data_type, HANDLE(layout), ROOM(sizeof(zarrplan_extension)));
   CALL(layout_codec_count, HANDLE(layout), N(1));
