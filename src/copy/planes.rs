@@ -303,7 +303,11 @@ impl Walk<'_> {
 
     /// Hands `visit` all the loops around lines of so many items, as planes of lines.
     fn for_each_lines(&self, items: usize, visit: &mut dyn FnMut(Cursor, Even, Steps)) {
-        self.for_each_steps(&self.inner.lines, &mut |start, lines| {
+        let own = &self.inner.lines;
+        if own.list.is_none() && self.nest.loops.is_empty() {
+            return visit(self.at, Even::ONCE, Steps::Even(even(own, self.op)));
+        }
+        self.for_each_steps(own, &mut |start, lines| {
             let is_narrow = matches!(lines, Steps::Even(lines) if Planes::is_narrow(lines, items));
             let (at, outer) = (self.at + start, self.nest.loops.as_slice());
             if !(outer.is_empty()

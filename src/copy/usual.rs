@@ -2,12 +2,14 @@
 //! differ only in where they start. So their loops are worked out once, since for a small chunk that
 //! costs as much as the copy.
 
+use std::ops::Range;
+
 use super::nest::{NO_CHUNK, Offsets, Operation};
 use super::reach::Reach;
 use super::{Buffer, Bytes, Copier};
 use crate::error::Result;
 use crate::kernel::divide::Divisor;
-use crate::kernel::plane::{Cursor, Planes, Shift, copy_planes};
+use crate::kernel::plane::{Cursor, Kernel, Planes, Shift};
 use crate::kernel::{Dims, PerAxis};
 use crate::partition::TableKind;
 
@@ -21,7 +23,14 @@ pub(super) struct UsualRow {
     pub chunk_size: usize,
     reach: Reach,
     /// Of a gather, a scatter and a fill, where one plane is all of it.
-    planes: [Option<(Shift, Planes<'static>)>; 3],
+    planes: [Option<UsualPlane>; 3],
+}
+
+#[derive(Clone, Copy, Debug)]
+struct UsualPlane {
+    start: Shift,
+    plane: Planes<'static>,
+    kernel: Kernel,
 }
 
 #[derive(Debug)]
@@ -33,6 +42,9 @@ struct UsualPart {
     first_cell: i64,
     first_position: i64,
     strides: Offsets,
+    /// Rows that are known to be like the middle one, and the bytes from each to the next.
+    periodic: Range<i64>,
+    period: i64,
 }
 
 impl UsualRow {
@@ -51,7 +63,10 @@ impl UsualRow {
             if table.row_count() > 1 {
                 let (storage, request) =
                     (table.storage_axes().next()?, table.request_axes().next()?);
+                let period = cells.count * cells.stride.signum() * copier.request.strides[request];
                 parts.push(UsualPart {
+                    periodic: table.periodic_rows(),
+                    period,
                     table: number,
                     row_count: Divisor::new(table.row_count()),
                     chunk_extent: copier.extent(chunk),
@@ -77,7 +92,9 @@ impl UsualRow {
             if op == Operation::Gather {
                 usual.reach = nest.loose_reach();
             }
-            usual.planes[op as usize] = nest.only_plane(op, Bytes::Plain, copier.request.size);
+            let only = nest.only_plane(op, Bytes::Plain, copier.request.size);
+            usual.planes[op as usize] =
+                only.map(|(start, plane)| UsualPlane { start, plane, kernel: Kernel::new(&plane) });
         }
         Some(usual)
     }
@@ -90,6 +107,10 @@ impl UsualRow {
         for usual in &self.tables {
             let row;
             (rest, row) = usual.row_count.divide(rest);
+            if usual.periodic.contains(&row) {
+                shift.request += (row - usual.row_count.get() / 2) * usual.period;
+                continue;
+            }
             let (chunk, cells) = copier.partition.tables()[usual.table].even_row(row)?;
             if cells.count != usual.count || copier.extent(chunk) != usual.chunk_extent {
                 return None;
@@ -111,7 +132,9 @@ impl UsualRow {
         source: Buffer,
         target: Buffer,
     ) -> Result<()> {
-        let Some((start, planes)) = &self.planes[op as usize] else { return Ok(()) };
+        let Some(UsualPlane { start, plane, kernel }) = &self.planes[op as usize] else {
+            return Ok(());
+        };
         let own = |offsets: Offsets| {
             if op == Operation::Fill { Offsets { chunk: 0, ..offsets } } else { offsets }
         };
@@ -120,7 +143,7 @@ impl UsualRow {
         let at =
             Cursor { source: source.start, target: target.start } + *start + op.orient(own(shift));
         // SAFETY: the plane is the row's cells, which lie in the buffers.
-        unsafe { copy_planes(at, planes) };
+        unsafe { kernel.copy(at, plane) };
         Ok(())
     }
 }

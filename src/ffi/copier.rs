@@ -94,6 +94,7 @@ pub unsafe extern "C" fn zarrplan_copier_chunk_size(
 /// A buffer's name, address and size. A value has no size of its own.
 type Side = (&'static str, *const c_void, Option<usize>);
 
+#[inline(always)]
 unsafe fn copy(
     copier: Option<&zarrplan_copier>,
     operation: Operation,
@@ -101,14 +102,18 @@ unsafe fn copy(
     [source, target]: [Side; 2],
     error: *mut zarrplan_error,
 ) -> zarrplan_status {
-    guard(error, || {
-        let copier = &handle("copier", copier)?.0;
-        let open = |(name, start, size): Side| {
-            let size = size.unwrap_or(copier.item_size());
-            checked(name, start.cast::<u8>(), size).map(|start| Buffer { start, size })
-        };
-        copier.copy(operation, row, open(source)?, open(target)?)
-    })
+    guard(
+        error,
+        #[inline(always)]
+        || {
+            let copier = &handle("copier", copier)?.0;
+            let open = |(name, start, size): Side| {
+                let size = size.unwrap_or(copier.item_size());
+                checked(name, start.cast::<u8>(), size).map(|start| Buffer { start, size })
+            };
+            copier.copy(operation, row, open(source)?, open(target)?)
+        },
+    )
 }
 
 /// Copies a row's cells from its chunk into the request.

@@ -19,13 +19,11 @@ pub(super) unsafe fn guard(
     if !HOOKED.load(Ordering::Relaxed) {
         install_hook();
     }
-    let outcome = GUARDED.with(|guarded| {
-        guarded.set(true);
-        let outcome =
-            panic::catch_unwind(AssertUnwindSafe(|| call().map_err(|e| report(error, e))));
-        guarded.set(false);
-        outcome
-    });
+    // Looked up once, and apart from the call, so that the call is inlined with its arguments.
+    let guarded = &*GUARDED.with(std::ptr::from_ref);
+    guarded.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| call().map_err(|e| report(error, e))));
+    guarded.set(false);
     match outcome {
         Ok(Ok(())) => ZARRPLAN_OK,
         Ok(Err(status)) => status,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::row::Part;
+use super::row::table_rows;
 use super::{Column, Partition, TableKind};
 use crate::check;
 use crate::error::{Result, error};
@@ -68,9 +68,12 @@ impl Partition {
         out: &mut [S],
     ) {
         let rank = self.storage_rank;
-        let Some(first) = self.row(first).ok().filter(|_| count > 0) else { return };
+        if count == 0 {
+            return;
+        }
+        let firsts = table_rows(self.tables.iter().rev(), first);
         if count == 1 {
-            for Part { table, row } in first.parts() {
+            for (table, row) in firsts {
                 for (lane, axis) in table.storage_axes().enumerate() {
                     out[axis] = S::of(table.value(column, row, lane));
                 }
@@ -80,7 +83,7 @@ impl Partition {
         // Each row of the current table lasts `repeat` rows, but the first only `first_repeat`.
         // Both are clipped to `count`.
         let (mut repeat, mut first_repeat) = (1usize, 1);
-        for (done, Part { table, row: first_row }) in first.parts().enumerate() {
+        for (done, (table, first_row)) in firsts.enumerate() {
             let rows = table.row_count();
             let times = |n: i64| repeat.saturating_mul(n.try_into().unwrap_or(usize::MAX));
             let period = times(rows).min(count);

@@ -90,15 +90,21 @@ impl Partition {
                     .all(|a| groups().filter(|g| g.storage.contains(a)).count() == 1)
         );
         let repeats = |&axis: &usize| domain.shape()[axis] > 1 && !read.contains(axis);
-        let rows = product(tables.iter().map(Table::row_count));
-        Self {
-            row_count: if domain.is_empty() { Some(0) } else { rows },
-            repeated: (0..domain.rank()).filter(repeats).collect(),
-            tables,
-            domain,
-            storage_rank,
-            parent: None,
-        }
+        let repeated = (0..domain.rank()).filter(repeats).collect();
+        Self::with_repeats(tables, domain, storage_rank, repeated)
+    }
+
+    #[inline(always)]
+    fn with_repeats(
+        tables: Arc<[Table]>,
+        domain: Domain,
+        storage_rank: usize,
+        repeated: AxisSet,
+    ) -> Self {
+        let is_empty = tables.is_empty() && domain.is_empty();
+        let row_count =
+            if is_empty { Some(0) } else { product(tables.iter().map(Table::row_count)) };
+        Self { row_count, repeated, tables, domain, storage_rank, parent: None }
     }
 
     /// The cells of the request.

@@ -60,7 +60,7 @@ impl Partition {
         };
         let table_count = if count.contains(&0) { 0 } else { grid.rank() };
         let tables = finish((0..table_count).map(table).collect(), grid)?;
-        Ok(Self::from_tables(tables, domain, grid.rank()))
+        Ok(Self::with_repeats(tables, domain, grid.rank(), AxisSet::default()))
     }
 }
 

@@ -5,6 +5,8 @@
 //! Only a step that lies between the edges of a varying axis needs a list, of the stretches of
 //! equal edges that it touches.
 
+use std::ops::Range;
+
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk};
 use crate::kernel::divide::divide_up;
@@ -154,6 +156,12 @@ impl StridedTable {
     #[inline(always)]
     pub fn cells_in(&self, chunk: AxisChunk) -> Progression {
         self.cells.within(chunk)
+    }
+
+    /// All but the first and the last, where the step and the edge divide one another.
+    pub fn periodic_rows(&self) -> Range<i64> {
+        let divides = |edge: i64| self.step > 0 && edge.max(self.step) % edge.min(self.step) == 0;
+        if self.axis.fixed_size().is_some_and(divides) { 1..self.row_count - 1 } else { 0..0 }
     }
 }
 

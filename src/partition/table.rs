@@ -1,5 +1,6 @@
 //! A table: one group of storage axes, resolved.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use once_cell::race::OnceBox;
@@ -128,6 +129,11 @@ impl Table {
             Body::Index(table) => table.chunk(row as usize, lane),
             Body::Product(table) => table.chunk(row, self.lists().storage_axes[lane] as usize),
         }
+    }
+
+    /// Rows of a strided table that have the same cells of whole chunks as its middle row has.
+    pub(crate) fn periodic_rows(&self) -> Range<i64> {
+        if let Body::Strided(table) = &self.body { table.periodic_rows() } else { 0..0 }
     }
 
     /// A row's chunk and its cells there, if the table is strided.

@@ -2,70 +2,104 @@
 
 use std::mem::MaybeUninit;
 
+use super::Kernel;
 use super::lookahead::{ITEMS_AHEAD, Lookahead, for_each_line, for_each_wide};
-use super::movers::{Any, Ends, Exact, Mover, Repeating, with_any_mover};
+use super::movers::{Any, Ends, Exact, Mover, Repeating, Reversing};
 use super::shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 use crate::kernel::arch::vectorized;
 
-/// # Safety
-/// As for [`copy_planes`](super::copy_planes).
 #[inline(always)]
-pub unsafe fn copy(at: Cursor, planes: &Planes) {
-    let item = planes.item;
-    // SAFETY: each mover handles items of exactly the widths that it is chosen for.
-    planes.for_each_plane(at, |at| unsafe {
-        match item.width {
-            width if item.period < width => plane(at, planes, Repeating(item.period)),
-            _ if matches!(item.bytes, Bytes::Swapped(_)) => {
-                with_any_mover!(item.bytes, |mover| plane(at, planes, mover));
-            }
-            1 => plane(at, planes, Exact::<1>),
-            2 => plane(at, planes, Exact::<2>),
-            4 => plane(at, planes, Exact::<4>),
-            8 => plane(at, planes, Exact::<8>),
-            16 => plane(at, planes, Exact::<16>),
-            32 => plane(at, planes, Exact::<32>),
-            64 => plane(at, planes, Exact::<64>),
-            128 => plane(at, planes, Exact::<128>),
-            3 => plane(at, planes, Ends::<2>),
-            5..8 => plane(at, planes, Ends::<4>),
-            9..16 => plane(at, planes, Ends::<8>),
-            17..32 => plane(at, planes, Ends::<16>),
-            33..64 => plane(at, planes, Ends::<32>),
-            65..128 => plane(at, planes, Ends::<64>),
-            129..=256 => plane(at, planes, Ends::<128>),
-            _ => plane(at, planes, Any::<1>),
-        }
-    });
+pub fn kernel(item: Item) -> Kernel {
+    Kernel(match item.width {
+        width if item.period < width => copy::<Repeating>,
+        _ if matches!(item.bytes, Bytes::Swapped(_)) => copy_swapped,
+        1 => copy::<Exact<1>>,
+        2 => copy::<Exact<2>>,
+        4 => copy::<Exact<4>>,
+        8 => copy::<Exact<8>>,
+        16 => copy::<Exact<16>>,
+        32 => copy::<Exact<32>>,
+        64 => copy::<Exact<64>>,
+        128 => copy::<Exact<128>>,
+        3 => copy::<Ends<2>>,
+        5..8 => copy::<Ends<4>>,
+        9..16 => copy::<Ends<8>>,
+        17..32 => copy::<Ends<16>>,
+        33..64 => copy::<Ends<32>>,
+        65..128 => copy::<Ends<64>>,
+        _ => copy::<Any<1>>,
+    })
 }
 
 /// # Safety
-/// As for [`copy`], for one plane, with a mover for its items.
-#[inline(never)]
-unsafe fn plane<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
-    // SAFETY: by the caller.
+/// As for [`copy_planes`](super::copy_planes).
+unsafe fn copy_swapped(at: Cursor, planes: &Planes) {
+    // SAFETY: each mover handles the items that it is chosen for.
     unsafe {
-        if M::IS_WIDE {
-            vectorized(
-                #[inline(always)]
-                || loops(at, planes, mover),
-            )
-        } else {
-            loops(at, planes, mover)
+        match (planes.item.width, planes.item.bytes) {
+            (2, _) => copy::<Exact<2, 2>>(at, planes),
+            (4, Bytes::Swapped(4)) => copy::<Exact<4, 4>>(at, planes),
+            (8, Bytes::Swapped(8)) => copy::<Exact<8, 8>>(at, planes),
+            (_, Bytes::Swapped(2)) => copy::<Any<2>>(at, planes),
+            (_, Bytes::Swapped(4)) => copy::<Any<4>>(at, planes),
+            (_, Bytes::Swapped(8)) => copy::<Any<8>>(at, planes),
+            _ => copy::<Reversing>(at, planes),
         }
     }
 }
 
 /// # Safety
-/// As for [`plane`].
+/// As for [`copy_planes`](super::copy_planes), with a mover for its items.
+#[inline(never)]
+unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
+    let mover = M::new(planes.item);
+    let starts = (0..planes.planes.count as i64).map(|plane| at + planes.planes.step * plane);
+    // SAFETY: by the caller.
+    unsafe {
+        if M::IS_WIDE {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for at in starts {
+                        loops(at, planes, mover);
+                    }
+                },
+            );
+        } else {
+            starts.for_each(|at| loops(at, planes, mover));
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`], for one plane.
 #[inline(always)]
 unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
     let (lines, Item { width, ahead, .. }) = (planes.lines, planes.item);
     // SAFETY: every place that `copy` gets below is an item of the plane.
     unsafe {
         match planes.items {
+            Steps::Even(Even { count, step }) if M::IS_WIDE && ahead != Ahead::Nothing => {
+                let item = |i| step * i as i64;
+                for_each_wide(
+                    at,
+                    lines,
+                    (count, item),
+                    planes.item,
+                    #[inline(always)]
+                    |at| mover.copy(at, width),
+                );
+            }
             items if M::IS_WIDE && ahead != Ahead::Nothing => {
-                for_each_wide(at, lines, items, planes.item, |at| mover.copy(at, width));
+                let items = (items.count(), |i| items.get(i));
+                for_each_wide(
+                    at,
+                    lines,
+                    items,
+                    planes.item,
+                    #[inline(always)]
+                    |at| mover.copy(at, width),
+                );
             }
             Steps::Listed { source, target } if M::IS_WIDE || lines.count() == 1 => {
                 for line in 0..lines.count() {
@@ -92,7 +126,9 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                 });
             }
             Steps::Even(Even { count, step: Shift { source: 0, target } })
-                if (1..=16).contains(&M::WIDTH) && target == M::WIDTH as i64 =>
+                if (1..=16).contains(&M::WIDTH)
+                    && !matches!(planes.item.bytes, Bytes::Swapped(_))
+                    && target == M::WIDTH as i64 =>
             {
                 // From a local, with a step that it knows, the compiler stores whole vectors.
                 for_each_line(at, lines, None, |at| {
@@ -105,12 +141,18 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                 });
             }
             Steps::Even(Even { count, step }) => {
-                for_each_line(at, lines, Lookahead::new(planes), |mut at| {
-                    for _ in 0..count {
-                        mover.copy(at, width);
-                        at = at + step;
-                    }
-                });
+                for_each_line(
+                    at,
+                    lines,
+                    Lookahead::new(planes).filter(|_| !M::IS_WIDE),
+                    #[inline(always)]
+                    |mut at| {
+                        for _ in 0..count {
+                            mover.copy(at, width);
+                            at = at + step;
+                        }
+                    },
+                );
             }
         }
     }

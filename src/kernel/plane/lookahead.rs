@@ -1,7 +1,7 @@
 //! Prefetching. A plane's lines are too short and too scattered for the processor to foresee, so
 //! without it a copy waits for memory once a line.
 
-use super::shape::{Ahead, Cursor, Even, Item, Planes, Steps};
+use super::shape::{Ahead, Cursor, Even, Item, Planes, Shift, Steps};
 use crate::kernel::arch::{prefetch, prefetch_bytes};
 
 const LINES_AHEAD: usize = 20;
@@ -108,14 +108,20 @@ pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<Lookahead>, visit: 
     }
 }
 
-/// Visits each item of a plane of wide items.
+/// Visits each item of a plane of wide items. A line has so many, each at its place.
 #[inline(always)]
-pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: impl Fn(Cursor)) {
-    let (line_count, count, width) = (lines.count(), items.count(), item.width);
+pub fn for_each_wide(
+    at: Cursor,
+    lines: Steps,
+    (count, place): (usize, impl Fn(usize) -> Shift),
+    item: Item,
+    visit: impl Fn(Cursor),
+) {
+    let (line_count, width) = (lines.count(), item.width);
     if line_count * count * width <= 2 * BYTES_AHEAD && item.period == width {
         // So small a plane is over before its own bytes arrive. The next copy's can be on their way.
         for at in (0..line_count).map(|line| at + lines.get(line)) {
-            for at in (0..count).map(|i| at + items.get(i)) {
+            for at in (0..count).map(|i| at + place(i)) {
                 let shared = if item.ahead == Ahead::Source { at.source } else { at.target };
                 prefetch(shared.wrapping_add(width + 63));
                 visit(at);
@@ -128,7 +134,7 @@ pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: 
     let (mut line, mut next, mut start) = (0, 0, at + lines.get(0));
     let mut prefetch_next = || {
         if line < line_count {
-            let later = start + items.get(next);
+            let later = start + place(next);
             prefetch_bytes(later.source, length.min(item.period + 64 + 48));
             prefetch_bytes(later.target, length);
             next += 1;
@@ -142,7 +148,7 @@ pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: 
     for at in (0..line_count).map(|line| at + lines.get(line)) {
         for i in 0..count {
             prefetch_next();
-            visit(at + items.get(i));
+            visit(at + place(i));
         }
     }
 }

@@ -4,7 +4,7 @@
 use super::movers::{Exact, Mover, with_any_mover};
 use super::shape::{Bytes, Cursor, Item, Shift, Steps};
 use crate::kernel::arch::portable::for_each_bit;
-use crate::kernel::arch::{InstructionSet, prefetch, vectorized, with_instruction_set};
+use crate::kernel::arch::{InstructionSet, vectorized, with_instruction_set};
 use crate::kernel::bitmap::{Stretch, stretches};
 
 const WORDS_AHEAD: usize = 16;
@@ -83,26 +83,25 @@ pub unsafe fn copy_masked(at: Cursor, masked: &Masked) {
 
 #[inline(always)]
 fn for_each_word(at: Cursor, masked: &Masked, mut visit: impl FnMut(Cursor, u64)) {
-    let Masked { lines, words, source_is_spread, .. } = *masked;
-    let spread_step = if source_is_spread { masked.step.source } else { masked.step.target };
+    let Masked { lines, words, .. } = *masked;
+    // The two ends of a word are usually all of its cache lines, or of its items.
+    let fetch = |at: Cursor, word: &MaskWord| {
+        let (first, last) = (word.bits.trailing_zeros(), (word.bits | 1).ilog2());
+        (at + word.start + masked.item_at(first as usize, 0)).prefetch();
+        let rank = word.bits.count_ones() as usize;
+        (at + word.start + masked.item_at(last as usize, rank)).prefetch();
+    };
     let ahead = WORDS_AHEAD.min(words.len());
+    words[..ahead].iter().for_each(|word| fetch(at + lines.get(0), word));
     for line in 0..lines.count() {
         let here = at + lines.get(line);
-        let next = at + lines.get((line + 1).min(lines.count() - 1));
+        let next = (line + 1 < lines.count()).then(|| at + lines.get(line + 1));
         for (i, word) in words.iter().enumerate() {
-            let (later, from) = match words.get(i + ahead) {
-                Some(later) => (later, here),
-                None => (&words[i + ahead - words.len()], next),
-            };
-            let Cursor { source, target } = from + later.start;
-            let (spread, packed) = if source_is_spread {
-                (source, target.cast_const())
-            } else {
-                (target as _, source)
-            };
-            let first = i64::from(later.bits.trailing_zeros()).wrapping_mul(spread_step);
-            prefetch(spread.wrapping_offset(first as isize));
-            prefetch(packed);
+            match (words.get(i + ahead), next) {
+                (Some(later), _) => fetch(here, later),
+                (None, Some(next)) => fetch(next, &words[i + ahead - words.len()]),
+                (None, None) => {}
+            }
             visit(here + word.start, word.bits);
         }
     }
@@ -146,7 +145,10 @@ impl Masked<'_> {
     #[inline(always)]
     fn item_at(&self, place: usize, rank: usize) -> Shift {
         let (source, target) = if self.source_is_spread { (place, rank) } else { (rank, place) };
-        Shift { source: source as i64 * self.step.source, target: target as i64 * self.step.target }
+        Shift {
+            source: self.step.source.wrapping_mul(source as i64),
+            target: self.step.target.wrapping_mul(target as i64),
+        }
     }
 }
 
@@ -163,14 +165,25 @@ unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
                 &masked,
                 #[inline(always)]
                 |at, bits| {
+                    // A loop for each way has only one multiplication.
+                    let Shift { source, target } = masked.step;
                     // SAFETY: the item of a set bit.
-                    for_each_bit(
-                        bits,
-                        #[inline(always)]
-                        |place, rank| unsafe {
-                            mover.copy(at + masked.item_at(place, rank), masked.item.width);
-                        },
-                    );
+                    let copy = |source, target| unsafe {
+                        mover.copy(at + Shift { source, target }, masked.item.width)
+                    };
+                    if masked.source_is_spread {
+                        for_each_bit(
+                            bits,
+                            #[inline(always)]
+                            |place, rank| copy(place as i64 * source, rank as i64 * target),
+                        );
+                    } else {
+                        for_each_bit(
+                            bits,
+                            #[inline(always)]
+                            |place, rank| copy(rank as i64 * source, place as i64 * target),
+                        );
+                    }
                 },
             );
         },

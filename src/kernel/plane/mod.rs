@@ -21,6 +21,42 @@ pub use spans::{ByteSpan, copy_spans};
 
 use shuffle::Groups;
 
+/// A way to copy some planes, chosen for them once.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel(unsafe fn(Cursor, &Planes));
+
+impl Kernel {
+    #[inline(always)]
+    pub fn new(planes: &Planes) -> Self {
+        match planes.lines {
+            _ if planes.item.period < planes.item.width => Self(pattern::copy),
+            _ if planes.item.width > 16 => items::kernel(planes.item),
+            _ if transpose::suits(planes) => Self(transpose::copy),
+            Steps::Even(lines) if Planes::is_narrow(lines, planes.items.count()) => {
+                Self(copy_narrow)
+            }
+            _ => Self::for_lines(planes),
+        }
+    }
+
+    /// For small items whose period is their width.
+    #[inline(always)]
+    fn for_lines(planes: &Planes) -> Self {
+        match planes.items {
+            Steps::Even(items) if shuffle::may_suit(planes, items.step) => Self(shuffle_lines),
+            _ => items::kernel(planes.item),
+        }
+    }
+
+    /// # Safety
+    /// As for [`copy_planes`], for the planes that it was chosen for.
+    #[inline(always)]
+    pub unsafe fn copy(self, at: Cursor, planes: &Planes) {
+        // SAFETY: by the caller.
+        unsafe { self.0(at, planes) }
+    }
+}
+
 /// Copies each item of each line of each plane.
 ///
 /// # Safety
@@ -28,33 +64,19 @@ use shuffle::Groups;
 /// overlaps a target item. An item that is swapped has a period of its width.
 #[inline(always)]
 pub unsafe fn copy_planes(at: Cursor, planes: &Planes) {
-    // SAFETY: each kernel asks for no more than that.
-    unsafe {
-        match planes.lines {
-            _ if planes.item.period < planes.item.width => pattern::copy(at, planes),
-            _ if planes.item.width > 16 => items::copy(at, planes),
-            _ if transpose::try_copy(at, planes) => {}
-            Steps::Even(lines) if Planes::is_narrow(lines, planes.items.count()) => {
-                copy_narrow(at, planes, lines);
-            }
-            _ => copy_lines(at, planes),
-        }
-    }
+    // SAFETY: by the caller.
+    unsafe { Kernel::new(planes).copy(at, planes) }
 }
 
 /// # Safety
-/// As for [`copy_planes`], for an item whose period is its width.
-#[inline(always)]
-unsafe fn copy_lines(at: Cursor, all: &Planes) {
-    let Planes { planes, lines, items, item } = *all;
+/// As for [`copy_planes`], for planes that a shuffle may suit.
+unsafe fn shuffle_lines(at: Cursor, all: &Planes) {
+    let Planes { planes, lines, items: Steps::Even(groups), item } = *all else { unreachable!() };
     // SAFETY: these are the same items.
     unsafe {
-        if let Steps::Even(groups) = items
-            && shuffle::try_copy(at, &Groups { planes, lines, groups, members: Steps::ONCE, item })
-        {
-            return;
+        if !shuffle::try_copy(at, &Groups { planes, lines, groups, members: Steps::ONCE, item }) {
+            items::kernel(item).copy(at, all);
         }
-        items::copy(at, all);
     }
 }
 
@@ -62,11 +84,12 @@ unsafe fn copy_lines(at: Cursor, all: &Planes) {
 /// change places, a block of lines at a time so that each pass finds them in the L1 cache.
 ///
 /// # Safety
-/// As for [`copy_lines`]. `lines` are those of the planes.
-#[inline(never)]
-unsafe fn copy_narrow(at: Cursor, all: &Planes, lines: Even) {
+/// As for [`copy_planes`], for narrow planes of small items whose period is their width.
+unsafe fn copy_narrow(at: Cursor, all: &Planes) {
     const BLOCK_BYTES: i64 = 8192;
-    let Planes { planes, items: members, item, .. } = *all;
+    let Planes { planes, lines: Steps::Even(lines), items: members, item } = *all else {
+        unreachable!()
+    };
     let block = (BLOCK_BYTES / lines.step.longer().max(1)) as usize;
     let across = |planes, count| Planes {
         planes,
@@ -78,7 +101,8 @@ unsafe fn copy_narrow(at: Cursor, all: &Planes, lines: Even) {
         Groups { planes: Even::ONCE, lines: Steps::Even(planes), groups: lines, members, item };
     // SAFETY: each way names the same items.
     unsafe {
-        if shuffle::try_copy(at, &groups) {
+        let copy_lines = |at, planes: &Planes| Kernel::for_lines(planes).copy(at, planes);
+        if shuffle::may_suit(all, lines.step) && shuffle::try_copy(at, &groups) {
             return;
         }
         if lines.count <= block {

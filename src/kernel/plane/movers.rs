@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 use std::ptr::copy_nonoverlapping;
 
-use super::shape::{Cursor, Shift};
+use super::shape::{Bytes, Cursor, Item, Shift};
 
 /// Longer items go to memcpy.
 pub const LONGEST_INLINE: usize = 2048;
@@ -14,24 +14,31 @@ pub trait Mover: Copy {
     /// Whether vectors of more than 16 bytes would move an item in fewer steps.
     const IS_WIDE: bool = true;
 
+    fn new(item: Item) -> Self;
+
     /// # Safety
     /// The mover suits `width`, and that many bytes are readable at the source and writable at the
     /// target, without overlap.
     unsafe fn copy(self, at: Cursor, width: usize);
 }
 
-/// An item of `N` bytes.
+/// An item of `N` bytes, with each group of `SWAP` reversed.
 #[derive(Clone, Copy)]
-pub struct Exact<const N: usize>;
+pub struct Exact<const N: usize, const SWAP: usize = 1>;
 
-impl<const N: usize> Mover for Exact<N> {
+impl<const N: usize, const SWAP: usize> Mover for Exact<N, SWAP> {
     const WIDTH: usize = N;
     const IS_WIDE: bool = N > 16;
 
     #[inline(always)]
+    fn new(_: Item) -> Self {
+        Self
+    }
+
+    #[inline(always)]
     unsafe fn copy(self, at: Cursor, _: usize) {
         // SAFETY: the item has `N` bytes.
-        unsafe { copy_nonoverlapping(at.source, at.target, N) }
+        unsafe { block::<N, SWAP>(at) }
     }
 }
 
@@ -41,6 +48,11 @@ pub struct Ends<const N: usize>;
 
 impl<const N: usize> Mover for Ends<N> {
     const IS_WIDE: bool = N > 16;
+
+    #[inline(always)]
+    fn new(_: Item) -> Self {
+        Self
+    }
 
     #[inline(always)]
     unsafe fn copy(self, at: Cursor, width: usize) {
@@ -55,6 +67,11 @@ pub struct Any<const SWAP: usize>;
 
 impl<const SWAP: usize> Mover for Any<SWAP> {
     #[inline(always)]
+    fn new(_: Item) -> Self {
+        Self
+    }
+
+    #[inline(always)]
     unsafe fn copy(self, at: Cursor, width: usize) {
         // SAFETY: every block lies in the item, and starts at a multiple of `SWAP`.
         unsafe {
@@ -66,10 +83,11 @@ impl<const SWAP: usize> Mover for Any<SWAP> {
                 block::<32, SWAP>(at);
                 let (mut next, last) =
                     (at + Shift::both(skipped as i64), at + Shift::both(width as i64 - 64));
-                // The compiler would make a call to memcpy of a loop that it could count.
-                while std::hint::black_box(next.target < last.target) {
+                // The compiler would make a call to memcpy of a loop whose step it knew.
+                let step = Shift::both(std::hint::black_box(64));
+                while next.target < last.target {
                     block::<64, SWAP>(next);
-                    next = next + Shift::both(64);
+                    next = next + step;
                 }
                 block::<64, SWAP>(last);
             } else if width >= 32 {
@@ -97,6 +115,11 @@ impl Mover for Reversing {
     const IS_WIDE: bool = false;
 
     #[inline(always)]
+    fn new(item: Item) -> Self {
+        Self(if let Bytes::Swapped(size) = item.bytes { size } else { 1 })
+    }
+
+    #[inline(always)]
     unsafe fn copy(self, at: Cursor, width: usize) {
         for group in (0..width).step_by(self.0) {
             for byte in 0..self.0 {
@@ -112,6 +135,11 @@ impl Mover for Reversing {
 pub struct Repeating(pub usize);
 
 impl Mover for Repeating {
+    #[inline(always)]
+    fn new(item: Item) -> Self {
+        Self(item.period)
+    }
+
     #[inline(always)]
     unsafe fn copy(self, at: Cursor, width: usize) {
         for done in (0..width).step_by(self.0) {

@@ -11,7 +11,6 @@ const PATTERN: usize = 1024;
 
 /// # Safety
 /// As for [`copy_planes`](super::copy_planes), for an item whose period is less than its width.
-#[inline(never)]
 pub unsafe fn copy(mut at: Cursor, planes: &Planes) {
     let mut pattern = MaybeUninit::<[u8; PATTERN]>::uninit();
     let mut period = planes.item.period;
@@ -28,6 +27,7 @@ pub unsafe fn copy(mut at: Cursor, planes: &Planes) {
         }
         at.source = start;
     }
+    let item = Item { period, ..planes.item };
     // SAFETY: every source offset is 0, where there are `period` bytes.
-    unsafe { items::copy(at, &Planes { item: Item { period, ..planes.item }, ..*planes }) }
+    unsafe { items::kernel(item).copy(at, &Planes { item, ..*planes }) }
 }

@@ -4,7 +4,7 @@
 //! As many groups as fit a vector on both sides are moved at once, whatever their order, gaps or
 //! byte swapping. The last vector of a line is moved back to end with it, and copies some again.
 
-use super::shape::{Bytes, Cursor, Even, Item, Shift, Steps};
+use super::shape::{Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 use crate::kernel::arch::{InstructionSet, Shuffle, Shuffler, with_instruction_set};
 
 /// Fewer items do not repay working out the shuffle.
@@ -22,25 +22,21 @@ pub struct Groups<'a> {
     pub item: Item,
 }
 
+/// Whether these planes are worth a try, in groups that are `step` apart.
+#[inline(always)]
+pub fn may_suit(all: &Planes, step: Shift) -> bool {
+    let counts = [all.planes.count, all.lines.count(), all.items.count()];
+    step.longer() <= 64
+        && all.item.bytes != Bytes::Opaque
+        && counts.into_iter().fold(1, usize::saturating_mul) >= LEAST_ITEMS
+}
+
 /// Copies the groups if the processor can shuffle them, and says whether it did.
 ///
 /// # Safety
-/// As for [`copy_planes`](super::copy_planes), for an item whose period is its width.
-#[inline(always)]
+/// As for [`copy_planes`](super::copy_planes), for groups that may suit, of items of at most 16
+/// bytes whose period is their width.
 pub unsafe fn try_copy(at: Cursor, all: &Groups) -> bool {
-    let counts = [all.planes.count, all.lines.count(), all.groups.count, all.members.count()];
-    let suits = all.item.width <= 16
-        && all.groups.step.longer() <= 64
-        && all.item.bytes != Bytes::Opaque
-        && counts.into_iter().fold(1, usize::saturating_mul) >= LEAST_ITEMS;
-    // SAFETY: by the caller.
-    suits && unsafe { dispatch(at, all) }
-}
-
-/// # Safety
-/// As for [`try_copy`].
-#[inline(never)]
-unsafe fn dispatch(at: Cursor, all: &Groups) -> bool {
     // SAFETY: by the caller.
     with_instruction_set!(|set| unsafe { copy(set, at, all) }.is_some())
 }

@@ -3,7 +3,7 @@
 //! Square tiles of one vector a side are transposed in registers, so that both sides move whole
 //! vectors, and the tiles are walked in blocks that stay in the L1 cache.
 
-use super::shape::{Bytes, Cursor, Planes, Shift, Steps};
+use super::shape::{Bytes, Cursor, Item, Planes, Shift, Steps};
 use crate::kernel::arch::portable::Portable;
 use crate::kernel::arch::{Baseline, InstructionSet, TILE, Tile, prefetch_bytes};
 
@@ -15,34 +15,27 @@ struct Plane {
     far: Shift,
 }
 
-/// Copies the planes if they are of that kind and have room for a tile, and says whether it did.
-///
-/// # Safety
-/// As for [`copy_planes`](super::copy_planes), for an item whose period is its width.
+/// Whether planes of items whose period is their width are of that kind, and have room for a tile.
 #[inline(always)]
-pub unsafe fn try_copy(at: Cursor, planes: &Planes) -> bool {
+pub fn suits(planes: &Planes) -> bool {
     let (Steps::Even(lines), Steps::Even(items)) = (planes.lines, planes.items) else {
         return false;
     };
     let width = planes.item.width;
-    let suits = [lines.step.source, items.step.target] == [width as i64; 2]
+    [lines.step.source, items.step.target] == [width as i64; 2]
         && matches!(width, 1 | 2 | 4 | 8)
-        && lines.count.min(items.count) >= TILE / width
+        && lines.count.min(items.count) * width >= TILE
         && lines.step.target.abs() >= (items.count * width) as i64
-        && !matches!(planes.item.bytes, Bytes::Swapped(_));
-    if suits {
-        let far = Shift { source: items.step.source, target: lines.step.target };
-        let plane = Plane { lines: lines.count as i64, items: items.count as i64, far };
-        // SAFETY: the plane has at least one tile each way.
-        planes.for_each_plane(at, |at| unsafe { copy(at, plane, width, planes.item.bytes) });
-    }
-    suits
+        && !matches!(planes.item.bytes, Bytes::Swapped(_))
 }
 
 /// # Safety
-/// As for [`try_copy`], for one plane that suits it.
-#[inline(never)]
-unsafe fn copy(at: Cursor, plane: Plane, width: usize, bytes: Bytes) {
+/// As for [`copy_planes`](super::copy_planes), for planes that suit.
+pub unsafe fn copy(at: Cursor, planes: &Planes) {
+    let far = Shift { source: planes.items.get(1).source, target: planes.lines.get(1).target };
+    let plane =
+        Plane { lines: planes.lines.count() as i64, items: planes.items.count() as i64, far };
+    let Item { width, bytes, .. } = planes.item;
     #[inline(always)]
     unsafe fn by_width(set: impl InstructionSet, at: Cursor, plane: Plane, width: usize) {
         // SAFETY: by the caller.
@@ -56,13 +49,13 @@ unsafe fn copy(at: Cursor, plane: Plane, width: usize, bytes: Bytes) {
         }
     }
     // SAFETY: by the caller; and the portable tile is an untyped copy.
-    unsafe {
+    planes.for_each_plane(at, |at| unsafe {
         if bytes == Bytes::Opaque {
             by_width(Portable, at, plane, width);
         } else {
             by_width(Baseline, at, plane, width);
         }
-    }
+    });
 }
 
 /// The last tile each way is moved back to end with the plane, and copies some items again.
