@@ -1,24 +1,23 @@
-//! Chunk resolution for Zarr and other chunked arrays: which chunks a selection touches, which cells
-//! of each, and where they land in the result. Storage, compression, data types and scheduling are
-//! left to the caller.
+//! Reads and writes of Zarr and other chunked arrays, without the I/O. Storage, compression and
+//! scheduling are left to the caller.
 //!
-//! ```text
-//! metadata -> Layout -> Grid ---\
-//!                                Plan -> Partition -> Tables and rows -> Copier
-//! selection -> Transform -------/             \-> Shard -> Partition ...
-//! ```
+//! Most callers read a [`Layout`] from the metadata, select from its [`Transform`], and hand that to
+//! the [`transfer`] module, which has an example. It says what to fetch and decode, and moves the cells.
+//!
+//! Underneath, a [`Partition`] says which chunks of a [`Grid`] a selection touches, which cells of
+//! each, and where they land in the result. A [`Copier`] moves them, and a [`Shard`] looks inside one.
 //!
 //! The *request* is the result of a selection, and *storage* is the chunked array. A *position* is a
 //! request cell's distance from the request's origin. A *row* is one touched chunk.
 //!
 //! ```
-//! use zarrplan::{Copier, CopyLayout, Layout, Mode, Plan, Transform};
+//! use zarrplan::{Copier, CopyLayout, Layout, Mode, Partition};
 //!
 //! let layout = Layout::from_json(r#"{"zarr_format": 2, "shape": [2, 6], "chunks": [2, 3], "order": "C"}"#)?;
 //! let fetch = |key: &str| if key == "0.0" { b"abcghi" } else { b"defjkl" };
 //!
-//! let view = Transform::from_shape(&layout.grid().shape())?.select_text("::-1, [5, 0]", Mode::NUMPY)?;
-//! let partition = Plan::new(&view, layout.grid())?.partition()?;
+//! let view = layout.transform().select_text("::-1, [5, 0]", Mode::NUMPY)?;
+//! let partition = Partition::new(&view, layout.grid())?;
 //! let copier = Copier::new(&partition, 1, CopyLayout::default().chunk_order(layout.chunk_order()?))?;
 //! let mut result = vec![0; copier.request_size()];
 //! for row in 0..partition.row_count()? {
