@@ -26,7 +26,7 @@ macro_rules! programs {
 }
 
 programs! {
-    address_space algebra allocations copy_bounds copy_refusals fork grids lifetimes limits misuse
+    address_space algebra allocations copy_bounds copy_refusals fork grids host_allocator lifetimes limits misuse
     misuse_members out_of_memory projections selectors shards stack structs tables threads
     transfer_memory transfers transforms
 }

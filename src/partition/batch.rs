@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::row::table_rows;
+use super::row::{factors, table_rows};
 use super::{Column, Partition, TableKind};
 use crate::check;
 use crate::error::{Result, error};
@@ -71,7 +71,7 @@ impl Partition {
         if count == 0 {
             return;
         }
-        let firsts = table_rows(self.tables.iter().rev(), first);
+        let firsts = table_rows(factors(&self.tables), first);
         if count == 1 {
             for (table, row) in firsts {
                 for (lane, axis) in table.storage_axes().enumerate() {

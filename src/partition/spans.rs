@@ -43,9 +43,10 @@ impl Spans {
         axes: &[Axis],
     ) -> Result<Grouped<Self>> {
         let (mut cell, mut most, mut cell_count) = (zeros(axes.len()), 0, 0);
+        let (cell, lane_steps) = (cell.as_mut_slice(), steps.as_slice());
         for number in 0..count {
-            let cells = range(number, &mut cell).count;
-            let lanes = axes.iter().zip(&cell).zip(&steps);
+            let cells = range(number, cell).count;
+            let lanes = axes.iter().zip(&*cell).zip(lane_steps);
             let cuts = lanes.map(|((axis, &first), step)| {
                 (axis.split(first + (cells - 1) * step).0 - axis.split(first).0).abs()
             });
@@ -56,15 +57,15 @@ impl Spans {
         let mut pieces = LongVec::with_capacity(most)?;
         let mut heads = LongVec::with_capacity(most.saturating_mul(axes.len()))?;
         for number in 0..count {
-            let Piece { mut position, count: mut left } = range(number, &mut cell);
+            let Piece { mut position, count: mut left } = range(number, cell);
             while left > 0 {
-                let lanes = axes.iter().zip(&cell).zip(&steps);
+                let lanes = axes.iter().zip(&*cell).zip(lane_steps);
                 let count = lanes.fold(left, |most, ((axis, &first), &step)| {
                     most.min(cells_in_chunk(axis, first, step))
                 });
                 pieces.push(Piece { position, count })?;
                 write::append(&mut heads, cell.iter().copied());
-                for (first, step) in cell.iter_mut().zip(&steps) {
+                for (first, step) in cell.iter_mut().zip(lane_steps) {
                     *first = first.wrapping_add(step.wrapping_mul(count));
                 }
                 (position, left) = (position + count, left - count);
@@ -131,7 +132,10 @@ impl Spans {
         let (heads, step) = (self.heads.entries_of(row), self.step(weights));
         let ends_before = |piece: Piece| piece.position + piece.count <= position;
         let first = first_after(heads.clone(), |head| ends_before(self.piece(head)));
-        (first..heads.end).filter_map(move |head| self.span(head, weights, step).from(position))
+        (first..heads.end).filter_map(
+            #[inline(always)]
+            move |head| self.span(head, weights, step).from(position),
+        )
     }
 
     /// Appends a row's entries, for which there is room.

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::Kernel;
 use super::lookahead::{ITEMS_AHEAD, Lookahead, for_each_line, for_each_wide};
 use super::movers::{Any, Ends, Exact, Mover, Repeating, Reversing};
-use super::shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
+use super::shape::{Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 use crate::kernel::arch::vectorized;
 
 #[inline(always)]
@@ -56,62 +56,44 @@ unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
     let starts = (0..planes.planes.count as i64).map(|plane| at + planes.planes.step * plane);
     // SAFETY: by the caller.
     unsafe {
-        if M::IS_WIDE {
-            vectorized(
-                #[inline(always)]
-                || {
-                    for at in starts {
-                        loops(at, planes, mover);
-                    }
-                },
-            );
-        } else {
-            starts.for_each(|at| loops(at, planes, mover));
+        if !M::IS_WIDE {
+            return starts.for_each(|at| copy_small(at, planes, mover));
         }
+        vectorized(
+            #[inline(always)]
+            || {
+                let Planes { lines, items, item, .. } = *planes;
+                for at in starts {
+                    for_each_wide(
+                        at,
+                        lines,
+                        items,
+                        item,
+                        #[inline(always)]
+                        |at| mover.copy(at, item.width),
+                    );
+                }
+            },
+        );
     }
 }
 
 /// # Safety
 /// As for [`copy`], for one plane.
 #[inline(always)]
-unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
-    let (lines, Item { width, ahead, .. }) = (planes.lines, planes.item);
+unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
+    let (lines, Item { width, bytes, .. }) = (planes.lines, planes.item);
     // SAFETY: every place that `copy` gets below is an item of the plane.
     unsafe {
         match planes.items {
-            Steps::Even(Even { count, step }) if M::IS_WIDE && ahead != Ahead::Nothing => {
-                let item = |i| step * i as i64;
-                for_each_wide(
-                    at,
-                    lines,
-                    (count, item),
-                    planes.item,
-                    #[inline(always)]
-                    |at| mover.copy(at, width),
-                );
-            }
-            items if M::IS_WIDE && ahead != Ahead::Nothing => {
-                let items = (items.count(), |i| items.get(i));
-                for_each_wide(
-                    at,
-                    lines,
-                    items,
-                    planes.item,
-                    #[inline(always)]
-                    |at| mover.copy(at, width),
-                );
-            }
-            Steps::Listed { source, target } if M::IS_WIDE || lines.count() == 1 => {
-                for line in 0..lines.count() {
-                    let at = at + lines.get(line);
-                    let place = |(&source, &target)| at + Shift { source, target };
-                    let items = source.iter().zip(target).map(place);
-                    let mut later = items.clone().take(if M::IS_WIDE { 0 } else { usize::MAX });
-                    later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
-                    for item in items {
-                        later.next().into_iter().for_each(Cursor::prefetch);
-                        mover.copy(item, width);
-                    }
+            Steps::Listed { source, target } if lines.count() == 1 => {
+                let (at, places) = (at + lines.get(0), source.iter().zip(target));
+                let items = places.map(|(&source, &target)| at + Shift { source, target });
+                let mut later = items.clone();
+                later.by_ref().take(ITEMS_AHEAD).for_each(Cursor::prefetch);
+                for item in items {
+                    later.next().into_iter().for_each(Cursor::prefetch);
+                    mover.copy(item, width);
                 }
             }
             Steps::Listed { source, target } => {
@@ -126,9 +108,9 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                 });
             }
             Steps::Even(Even { count, step: Shift { source: 0, target } })
-                if (1..=16).contains(&M::WIDTH)
-                    && !matches!(planes.item.bytes, Bytes::Swapped(_))
-                    && target == M::WIDTH as i64 =>
+                if M::WIDTH > 0
+                    && target == M::WIDTH as i64
+                    && !matches!(bytes, Bytes::Swapped(_)) =>
             {
                 // From a local, with a step that it knows, the compiler stores whole vectors.
                 for_each_line(at, lines, None, |at| {
@@ -141,18 +123,12 @@ unsafe fn loops<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                 });
             }
             Steps::Even(Even { count, step }) => {
-                for_each_line(
-                    at,
-                    lines,
-                    Lookahead::new(planes).filter(|_| !M::IS_WIDE),
-                    #[inline(always)]
-                    |mut at| {
-                        for _ in 0..count {
-                            mover.copy(at, width);
-                            at = at + step;
-                        }
-                    },
-                );
+                for_each_line(at, lines, Lookahead::new(planes), |mut at| {
+                    for _ in 0..count {
+                        mover.copy(at, width);
+                        at = at + step;
+                    }
+                });
             }
         }
     }

@@ -2,7 +2,7 @@
 //! without it a copy waits for memory once a line.
 
 use super::shape::{Ahead, Cursor, Even, Item, Planes, Shift, Steps};
-use crate::kernel::arch::{prefetch, prefetch_bytes};
+use crate::kernel::arch::prefetch;
 
 const LINES_AHEAD: usize = 20;
 pub const ITEMS_AHEAD: usize = 64;
@@ -29,9 +29,8 @@ impl Lookahead {
     /// `None` where prefetching would only cost time.
     #[inline(always)]
     pub fn new(planes: &Planes) -> Option<Self> {
-        let Item { width, ahead, .. } = planes.item;
-        (width < 32 && ahead != Ahead::Nothing && planes.lines.count() > 2)
-            .then(|| Self::of(planes))
+        let ahead = planes.item.ahead;
+        (ahead != Ahead::Nothing && planes.lines.count() > 2).then(|| Self::of(planes))
     }
 
     fn of(planes: &Planes) -> Self {
@@ -108,47 +107,85 @@ pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<Lookahead>, visit: 
     }
 }
 
-/// Visits each item of a plane of wide items. A line has so many, each at its place.
+/// Visits each item of a plane of wide items.
 #[inline(always)]
-pub fn for_each_wide(
-    at: Cursor,
-    lines: Steps,
-    (count, place): (usize, impl Fn(usize) -> Shift),
-    item: Item,
-    visit: impl Fn(Cursor),
-) {
-    let (line_count, width) = (lines.count(), item.width);
-    if line_count * count * width <= 2 * BYTES_AHEAD && item.period == width {
-        // So small a plane is over before its own bytes arrive. The next copy's can be on their way.
-        for at in (0..line_count).map(|line| at + lines.get(line)) {
-            for at in (0..count).map(|i| at + place(i)) {
-                let shared = if item.ahead == Ahead::Source { at.source } else { at.target };
-                prefetch(shared.wrapping_add(width + 63));
+pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: impl Fn(Cursor)) {
+    let (count, width) = (items.count(), item.width);
+    let is_small = lines.count() * count * width <= 2 * BYTES_AHEAD;
+    if let Steps::Even(Even { step, .. }) = items
+        && (is_small || item.ahead == Ahead::Nothing)
+    {
+        for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
+            for _ in 0..count {
+                // A small plane is over before its own bytes arrive, but the next copy's can be on
+                // their way.
+                match item.ahead {
+                    Ahead::Nothing => {}
+                    Ahead::Source => prefetch(at.source.wrapping_add(width + 63)),
+                    Ahead::Target => prefetch(at.target.wrapping_add(width + 63)),
+                }
                 visit(at);
+                at = at + step;
             }
         }
         return;
     }
-    // An item that is not aligned reaches into one more cache line.
-    let length = width.min(BYTES_AHEAD) + 64 + 48;
-    let (mut line, mut next, mut start) = (0, 0, at + lines.get(0));
-    let mut prefetch_next = || {
-        if line < line_count {
-            let later = start + place(next);
-            prefetch_bytes(later.source, length.min(item.period + 64 + 48));
-            prefetch_bytes(later.target, length);
-            next += 1;
-            if next == count {
-                (line, next) = (line + 1, 0);
-                start = at + lines.get(line.min(line_count - 1));
+    let mut later = Later { at, lines, items, item, line: 0, next: 0, start: at + lines.get(0) };
+    if item.ahead == Ahead::Nothing {
+        later.line = lines.count();
+    }
+    later.prefetch_first();
+    for at in (0..lines.count()).map(|line| at + lines.get(line)) {
+        for i in 0..count {
+            later.prefetch_next();
+            visit(at + items.get(i));
+        }
+    }
+}
+
+/// The next wide item to prefetch.
+struct Later<'a> {
+    at: Cursor,
+    lines: Steps<'a>,
+    items: Steps<'a>,
+    item: Item,
+    line: usize,
+    next: usize,
+    /// Of that line.
+    start: Cursor,
+}
+
+impl Later<'_> {
+    #[inline(never)]
+    fn prefetch_first(&mut self) {
+        (0..(BYTES_AHEAD / self.item.width).clamp(2, 24)).for_each(|_| self.prefetch_next());
+    }
+
+    #[inline(always)]
+    fn prefetch_next(&mut self) {
+        if self.line < self.lines.count() {
+            prefetch_head(
+                self.start + self.items.get(self.next),
+                self.item.width,
+                self.item.period == self.item.width,
+            );
+            self.next += 1;
+            if self.next == self.items.count() {
+                (self.line, self.next) = (self.line + 1, 0);
+                self.start = self.at + self.lines.get(self.line.min(self.lines.count() - 1));
             }
         }
-    };
-    (0..(BYTES_AHEAD / width).clamp(2, 24)).for_each(|_| prefetch_next());
-    for at in (0..line_count).map(|line| at + lines.get(line)) {
-        for i in 0..count {
-            prefetch_next();
-            visit(at + place(i));
-        }
+    }
+}
+
+/// Asks for the start of `length` bytes in the target, and perhaps in the source.
+#[inline(always)]
+pub fn prefetch_head(at: Cursor, length: usize, in_source: bool) {
+    // Bytes that are not aligned reach into one more cache line.
+    let (mut at, end) = (at, at.target.wrapping_add(length.min(BYTES_AHEAD) + 48));
+    let step = Shift { source: if in_source { CACHE_LINE } else { 0 }, target: CACHE_LINE };
+    while at.target < end {
+        at.prefetch();
+        at = at + step;
     }
 }

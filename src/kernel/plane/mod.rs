@@ -43,7 +43,12 @@ impl Kernel {
     #[inline(always)]
     fn for_lines(planes: &Planes) -> Self {
         match planes.items {
-            Steps::Even(items) if shuffle::may_suit(planes, items.step) => Self(shuffle_lines),
+            // One value is stored faster than it is shuffled.
+            Steps::Even(items)
+                if items.step.source != 0 && shuffle::may_suit(planes, items.step) =>
+            {
+                Self(shuffle_lines)
+            }
             _ => items::kernel(planes.item),
         }
     }

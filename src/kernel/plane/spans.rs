@@ -1,10 +1,13 @@
 //! Copying stretches of uneven lengths that both sides hold contiguously.
 
+use super::lookahead::prefetch_head;
 use super::movers::{Mover, with_any_mover};
 use super::shape::{Bytes, Cursor, Shift, Steps};
 use crate::kernel::arch::vectorized;
 
 const SPANS_AHEAD: usize = 16;
+/// A longer span needs more than its first cache line prefetched.
+const LONG: usize = 128;
 
 /// Bytes that are contiguous on both sides, at least one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,6 +43,9 @@ unsafe fn copy(at: Cursor, lines: Steps, spans: &[ByteSpan], mover: impl Mover) 
                     match spans.get(i + ahead) {
                         Some(later) => (here + later.start).prefetch(),
                         None => (next + spans[i + ahead - spans.len()].start).prefetch(),
+                    }
+                    if let Some(next) = spans.get(i + 1).filter(|next| next.length > LONG) {
+                        prefetch_head(here + next.start, next.length, true);
                     }
                     // SAFETY: by the caller.
                     unsafe { mover.copy(here + span.start, span.length) };

@@ -23,6 +23,7 @@ pub fn suits(planes: &Planes) -> bool {
     };
     let width = planes.item.width;
     [lines.step.source, items.step.target] == [width as i64; 2]
+        && items.step.source != 0
         && matches!(width, 1 | 2 | 4 | 8)
         && lines.count.min(items.count) * width >= TILE
         && lines.step.target.abs() >= (items.count * width) as i64
