@@ -103,7 +103,7 @@ macro_rules! text {
     ($function:ident($($argument:expr),*)) => {{
         let length = get!($function($($argument,)* std::ptr::null_mut(), 0)).unwrap();
         let mut text = vec![1; length + 1];
-        call!($function($($argument,)* text.as_mut_ptr(), length + 1, std::ptr::null_mut())).unwrap();
+        assert_eq!(get!($function($($argument,)* text.as_mut_ptr(), length + 1)), Ok(length));
         assert_eq!(text.pop(), Some(0));
         String::from_utf8(text).unwrap()
     }};
