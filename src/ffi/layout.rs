@@ -5,7 +5,9 @@ use std::mem::MaybeUninit;
 
 use super::grid::zarrplan_grid;
 use super::guard::{create, guard};
-use super::pointers::{axes, handle, output, outputs, text_bytes, write_all, write_axes};
+use super::pointers::{
+    axes, handle, output, outputs, text_bytes, write_all, write_axes, write_terminated,
+};
 use super::status::{zarrplan_error, zarrplan_status};
 use super::transform::zarrplan_transform;
 use crate::error::{Error, Result, error};
@@ -106,13 +108,7 @@ pub(super) unsafe fn write_key(
     capacity: usize,
     length: *mut usize,
 ) -> Result<()> {
-    let buffer = outputs("buffer", buffer.cast::<u8>(), capacity)?;
-    let length = outputs("length", length, usize::from(!length.is_null()))?;
-    let room = capacity.saturating_sub(1);
-    let whole = key.write_start(&mut buffer[..room], MaybeUninit::new);
-    write_all(&mut buffer[whole.min(room)..], [0]);
-    write_all(length, [whole]);
-    Ok(())
+    write_terminated(buffer, capacity, length, |room| key.write_start(room, MaybeUninit::new))
 }
 
 /// Where a cell is stored, without a handle or the heap: the chunk of its object (by axis), its

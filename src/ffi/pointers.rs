@@ -176,10 +176,21 @@ pub(super) unsafe fn write_text(
     capacity: usize,
     length: *mut usize,
 ) -> Result<()> {
+    write_terminated(buffer, capacity, length, |room| format_into(room, text, MaybeUninit::new))
+}
+
+/// [`write_text`] for text of which `write` writes as much as fits, and returns the whole length.
+#[inline(always)]
+pub(super) unsafe fn write_terminated(
+    buffer: *mut c_char,
+    capacity: usize,
+    length: *mut usize,
+    write: impl FnOnce(&mut [MaybeUninit<u8>]) -> usize,
+) -> Result<()> {
     let buffer = outputs("buffer", buffer.cast::<u8>(), capacity)?;
     let length = outputs("length", length, usize::from(!length.is_null()))?;
     let room = capacity.saturating_sub(1);
-    let whole = format_into(&mut buffer[..room], text, MaybeUninit::new);
+    let whole = write(&mut buffer[..room]);
     write_all(&mut buffer[whole.min(room)..], [0]);
     write_all(length, [whole]);
     Ok(())

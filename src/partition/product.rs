@@ -28,7 +28,7 @@ pub(super) struct Product {
 /// What the listed table is made from.
 #[derive(Debug)]
 enum Source {
-    Request(Transform, Grid),
+    Request(Box<Transform>, Grid),
     Row { of: Arc<Product>, outer: Header, row: i64, axes: Vec<Axis> },
 }
 
@@ -55,7 +55,7 @@ impl Product {
             return Ok(None);
         }
         let factors = resolve::tables(&compact, grid, &groups)?;
-        let source = Source::Request(transform.clone(), grid.clone());
+        let source = Source::Request(Box::new(transform.clone()), grid.clone());
         Ok(Some(Self { factors, source, listed: Once::default() }))
     }
 

@@ -128,8 +128,10 @@ pub enum Available {
     Avx512(avx512::Avx512),
 }
 
-/// The widest first, each with the test for it.
-const SETS: &[(Available, fn() -> bool)] = &[
+type IsPresent = fn() -> bool;
+
+/// The widest first.
+const SETS: &[(Available, IsPresent)] = &[
     #[cfg(target_arch = "x86_64")]
     (Available::Avx512(avx512::Avx512(())), avx512::Avx512::is_present),
     #[cfg(target_arch = "x86_64")]

@@ -115,17 +115,16 @@ pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: 
     if let Steps::Even(Even { step, .. }) = items
         && (is_small || item.ahead == Ahead::Nothing)
     {
+        // A small plane is over before its own bytes arrive, but the next copy's can be on their way.
+        let beyond = if item.ahead == Ahead::Nothing { 0 } else { width + 63 };
+        let is_source = item.ahead == Ahead::Source;
+        let shared_step = if is_source { step.source } else { step.target } as isize;
         for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
+            let mut next = if is_source { at.source } else { at.target }.wrapping_add(beyond);
             for _ in 0..count {
-                // A small plane is over before its own bytes arrive, but the next copy's can be on
-                // their way.
-                match item.ahead {
-                    Ahead::Nothing => {}
-                    Ahead::Source => prefetch(at.source.wrapping_add(width + 63)),
-                    Ahead::Target => prefetch(at.target.wrapping_add(width + 63)),
-                }
+                prefetch(next);
                 visit(at);
-                at = at + step;
+                (at, next) = (at + step, next.wrapping_offset(shared_step));
             }
         }
         return;

@@ -85,11 +85,17 @@ pub unsafe fn copy_masked(at: Cursor, masked: &Masked) {
 fn for_each_word(at: Cursor, masked: &Masked, mut visit: impl FnMut(Cursor, u64)) {
     let Masked { lines, words, .. } = *masked;
     // The two ends of a word are usually all of its cache lines, or of its items.
-    let fetch = |at: Cursor, word: &MaskWord| {
-        let (first, last) = (word.bits.trailing_zeros(), (word.bits | 1).ilog2());
-        (at + word.start + masked.item_at(first as usize, 0)).prefetch();
-        let rank = word.bits.count_ones() as usize;
-        (at + word.start + masked.item_at(last as usize, rank)).prefetch();
+    let (next_bit, packed_line) = match masked.source_is_spread {
+        true => (Shift { target: 0, ..masked.step }, Shift { source: 0, target: 63 }),
+        false => (Shift { source: 0, ..masked.step }, Shift { source: 63, target: 0 }),
+    };
+    let fetch = {
+        #[inline(always)]
+        |at: Cursor, word: &MaskWord| {
+            let (first, last) = (word.bits.trailing_zeros(), (word.bits | 1).ilog2());
+            (at + word.start + next_bit * first.into()).prefetch();
+            (at + word.start + next_bit * last.into() + packed_line).prefetch();
+        }
     };
     let ahead = WORDS_AHEAD.min(words.len());
     words[..ahead].iter().for_each(|word| fetch(at + lines.get(0), word));

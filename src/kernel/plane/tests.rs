@@ -46,7 +46,7 @@ fn check(moves: &[(Shift, usize)], item: Item, kernel: impl Fn(Cursor)) {
 fn random_item(rng: &mut Rng) -> Item {
     let widths = [1, 1, 1, 2, 2, 3, 4, 4, 4, 6, 8, 8, 12, 16, 24, 32, 40, 64, 100, 128, 200, 300];
     let width = rng.choice(widths).unwrap();
-    let swap = rng.choice([2, 3, 4, 8]).filter(|size| width % size == 0);
+    let swap = rng.choice([2, 3, 4, 8]).filter(|&size| usize::is_multiple_of(width, size));
     let bytes = match rng.u8(..6) {
         0 => Bytes::Opaque,
         1 | 2 => swap.map_or(Bytes::Plain, Bytes::Swapped),
