@@ -30,7 +30,7 @@ end
     (1, 1, 1, 2), (2:6, 1, 1), (5:-1:0, 1, 1), ([1, 0], 1, 1), (1:0, 9, 1), (trues(4), 1, 1),
     (trues(4, 5), 1), ([CartesianIndex(6, 1)], 1), (61,), (),
 ])
-    @test_throws BoundsError array[indices...]
+    @test_throws BoundsError view(array, indices...)
     @test_throws BoundsError grid[indices...]
 end
 

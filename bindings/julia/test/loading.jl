@@ -1,6 +1,7 @@
 "Runs code in a new Julia, and returns whether it succeeded and what it printed."
 function julia(code, environment...)
-    command = `$(Base.julia_cmd()) --startup-file=no --project=$(Base.active_project()) -e $code`
+    options = `--startup-file=no --compile=min --project=$(Base.active_project())`
+    command = `$(Base.julia_cmd()) $options -e $code`
     output = IOBuffer()
     command = ignorestatus(addenv(command, environment...))
     return success(run(pipeline(command; stdout = output, stderr = output))), String(take!(output))
