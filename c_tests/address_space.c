@@ -19,8 +19,9 @@ static const int64_t zeros[1 << 16];
     CHECK(clock() - start < CLOCKS_PER_SEC);                  \
   } while (0)
 
+// A diagonal takes an entry for each chunk that it crosses, so each cell is a chunk.
 static void refused_partition(zarrplan_transform *view, int64_t extent) {
-  zarrplan_grid *grid = regular(2, I64(extent, extent), I64(3, 3));
+  zarrplan_grid *grid = regular(2, I64(extent, extent), I64(1, 1));
   zarrplan_plan *plan = planned(view, grid);
   zarrplan_partition *partition;
   REFUSED(zarrplan_plan_partition(plan, &partition, &error));
