@@ -86,6 +86,9 @@ fn check_runs(copier: &Copier, number: i64, moves: &[(usize, usize)]) {
     let mut found = Vec::new();
     for run in copier.runs(number).unwrap() {
         assert!(run.count > 0);
+        // A lone item looks contiguous, so that it takes a host's fastest path.
+        let strides = [run.chunk_stride, run.request_stride];
+        assert!(run.count > 1 || strides == [copier.item_size() as i64; 2], "{run:?}");
         found.extend((0..run.count).map(|i| {
             let chunk = run.chunk_offset + i * run.chunk_stride;
             (chunk as usize, (run.request_offset + i * run.request_stride) as usize)

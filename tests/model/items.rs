@@ -14,6 +14,11 @@ fn v3(data_type: &str, fill: &str, codecs: &str) -> Layout {
     .unwrap()
 }
 
+fn v2(dtype: &str, fill: &str) -> Layout {
+    let fields = r#""zarr_format": 2, "shape": [4], "chunks": [2], "order": "C""#;
+    Layout::from_json(format!(r#"{{{fields}, "dtype": "{dtype}", "fill_value": {fill}}}"#)).unwrap()
+}
+
 fn sharding(shape: &str, codecs: &str) -> String {
     let options =
         format!(r#""chunk_shape": {shape}, "codecs": [{codecs}], "index_codecs": ["bytes"]"#);
@@ -111,6 +116,35 @@ fn a_fill_value_is_exact() {
 }
 
 #[test]
+fn each_one_byte_float_has_its_own_format() {
+    // The largest value, and the bits of it, of one and of NaN.
+    for (format, largest, bits) in [
+        ("e3m4", 15.5, [0x6f, 0x30, 0x78]),
+        ("e4m3", 240.0, [0x77, 0x38, 0x7c]),
+        ("e5m2", 57344.0, [0x7b, 0x3c, 0x7e]),
+        ("e4m3fn", 448.0, [0x7e, 0x38, 0x7f]),
+        ("e4m3fnuz", 240.0, [0x7f, 0x40, 0x80]),
+        ("e4m3b11fnuz", 30.0, [0x7f, 0x58, 0x80]),
+        ("e5m2fnuz", 57344.0, [0x7f, 0x40, 0x80]),
+        ("e8m0fnu", 2f64.powi(127), [0xfe, 0x7f, 0xff]),
+    ] {
+        let byte = |value: f64| fill(&format!("float8_{format}"), &format!("{value:e}"));
+        assert_eq!([largest, 1.0, f64::NAN].map(byte), bits.map(|bits| Ok(vec![bits])), "{format}");
+        assert_refused(byte(2.0 * largest), Parse, "fill_value");
+    }
+}
+
+#[test]
+fn a_long_double_has_its_size_and_no_fill_value_but_zero() {
+    for (dtype, size) in [("<f12", 12), ("<f16", 16), ("<c24", 24), ("<c32", 32)] {
+        let (zero, one) = (v2(dtype, "0.0"), v2(dtype, "1.0"));
+        let options = zero.options().unwrap();
+        assert_eq!((options.item_size, options.fill), (size, None));
+        assert!(one.options().is_err(), "{dtype}");
+    }
+}
+
+#[test]
 fn every_half_float_is_read_back_from_its_digits() {
     for bits in (0..0x7c00u16).step_by(if cfg!(cross) { 997 } else { 97 }) {
         let value = half::f16::from_bits(bits).to_f64();
@@ -121,11 +155,8 @@ fn every_half_float_is_read_back_from_its_digits() {
 #[test]
 fn numbers_are_swapped_only_from_the_other_byte_order() {
     let (own, other) = if cfg!(target_endian = "big") { ('>', '<') } else { ('<', '>') };
-    let swap_size = |dtype: String| -> Result<usize> {
-        let fields = r#""zarr_format": 2, "shape": [4], "chunks": [2], "order": "C""#;
-        let layout = Layout::from_json(format!(r#"{{{fields}, "dtype": "{dtype}"}}"#)).unwrap();
-        Ok(layout.options()?.swap_size)
-    };
+    let swap_size =
+        |dtype: String| -> Result<usize> { Ok(v2(&dtype, "null").options()?.swap_size) };
     for (code, size) in [("u1", 0), ("i2", 2), ("c16", 8), ("U3", 4), ("M8[ns]", 8), ("V4", 0)] {
         assert_eq!(
             [own, other].map(|order| swap_size(format!("{order}{code}"))),

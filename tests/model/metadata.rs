@@ -123,7 +123,12 @@ fn bad_metadata_is_refused_by_name() {
 
 #[test]
 fn a_reshaping_codec_leaves_the_grid_and_keys_usable() {
-    let layout = edited(V3, BYTES, r#""reshape", "bytes", "zstd""#).unwrap();
-    assert_eq!(layout.chunk_key(&[1, 23]).unwrap(), "c/1/23");
-    assert_refused(layout.chunk_order(), Unsupported, "reshape");
+    // What follows it may have another rank.
+    let transpose = r#"{"name": "transpose", "configuration": {"order": [2, 0, 1]}}"#;
+    for codecs in [r#""reshape", "bytes", "zstd""#, &format!(r#""reshape", {transpose}, "bytes""#)]
+    {
+        let layout = edited(V3, BYTES, codecs).unwrap();
+        assert_eq!(layout.chunk_key(&[1, 23]).unwrap(), "c/1/23");
+        assert_refused(layout.chunk_order(), Unsupported, "reshape");
+    }
 }

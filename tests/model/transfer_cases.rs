@@ -202,6 +202,29 @@ fn bad_targets_and_options_are_refused_at_creation() {
 }
 
 #[test]
+fn an_absent_chunk_is_filled_with_items_of_any_size() {
+    let (layout, letters) = (array(&[2], &[2], r#""bytes""#), Vec::from_iter(b'a'..=b'z'));
+    for size in 1..=letters.len() {
+        let (mut options, mut buffer) = (Options::new(size), vec![0; 2 * size]);
+        options.fill = Some(&letters[..size]);
+        let read = Read::with_options(&layout, &options, &[Target::new(&layout.transform())]);
+        Host::default().read(&read.unwrap(), &mut buffer, &mut Rng::with_seed(0)).unwrap();
+        assert_eq!(buffer, letters[..size].repeat(2));
+    }
+}
+
+#[test]
+fn a_write_knows_how_many_parts_are_left() {
+    let layout = array(&[6], &[2], r#""bytes""#);
+    let write = Write::new(&layout, &[Target::new(&layout.transform())]).unwrap();
+    let mut parts = write.start(b"abcdef").unwrap();
+    for left in (0..=3).rev() {
+        assert_eq!(parts.size_hint(), (left, Some(left)));
+        assert_eq!(parts.next().is_some(), left > 0);
+    }
+}
+
+#[test]
 fn vast_arrays_cost_only_what_is_touched() {
     let layout = array(&[1_000_000_000; 2], &[10, 10], r#""bytes""#);
     let whole = layout.transform();
