@@ -119,6 +119,15 @@ static void sorted_indices(void) {
   resolve(select_from(I64(2 * n, 2), 1, &sorted), regular(2, I64(2 * n, 2), I64(1, 2)));
 }
 
+// They overlap in one chunk, so that only their union tells whether it is covered.
+static void overlapping_ranges(void) {
+  const int64_t shape[] = {n / 2, 2};
+  for (int64_t i = 0; i < n; i += 2) xs[i] = scrambled((uint64_t)i) % SIDE, xs[i + 1] = xs[i] + 2;
+  zarrplan_selector ranges = array_selector(ZARRPLAN_DTYPE_INT64, xs, 2, shape);
+  ranges.kind = ZARRPLAN_SELECTOR_RANGES;
+  resolve(select_from(I64(SIDE, 2), 1, &ranges), regular(2, I64(SIDE, 2), I64(SIDE, 2)));
+}
+
 static zarrplan_transform *masked(void) {
   const int64_t shape[] = {n * 8 / SIDE, SIDE};
   for (int64_t i = 0; i < n * 8; i++) mask[i] = scrambled((uint64_t)i) % 8 == 0;
@@ -248,6 +257,7 @@ int main(void) {
   RUN(metadata_and_selection_text);
   RUN(strides_over_edge_lists);
   RUN(sorted_indices);
+  RUN(overlapping_ranges);
   RUN(dense_points);
   RUN(points_that_cover_a_chunk);
   RUN(sparse_points);
