@@ -98,10 +98,10 @@ check-fuzz:
 
 # rustdoc leaves the pages of removed items in place.
 check-oldest-rust:
-	$(OLDEST) cargo check --locked --target-dir build/cross/cargo
-	rm -rf build/cross/cargo/doc
-	$(OLDEST) cargo doc --locked --no-deps --target-dir build/cross/cargo
-	tools/python tests/abi/rust_api.py build/cross/cargo/doc/zarrplan
+	$(OLDEST) cargo check --locked --target-dir build/oldest-rust
+	rm -rf build/oldest-rust/doc
+	$(OLDEST) cargo doc --locked --no-deps --target-dir build/oldest-rust
+	tools/python tests/abi/rust_api.py build/oldest-rust/doc/zarrplan
 	$(OLDEST) tools/python -m pytest -q tests/abi
 
 cross: $(CROSS)
