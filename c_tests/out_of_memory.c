@@ -22,6 +22,12 @@ static void copy_row(const zarrplan_partition *partition, int64_t row) {
   int64_t cursor = 0;
   zarrplan_run runs[4];
   size_t size, count;
+  // The huge chunks have no size on a 32-bit machine.
+  if (sizeof size < 8 &&
+      zarrplan_copier_chunk_size(copier, row, &size, NULL) == ZARRPLAN_ERROR_OVERFLOW) {
+    zarrplan_copier_free(copier);
+    return;
+  }
   STEP(zarrplan_copier_runs(copier, row, &cursor, runs, COUNT(runs), &count, &error));
   record(runs, count * sizeof *runs);
   STEP(zarrplan_copier_chunk_size(copier, row, &size, &error));
