@@ -17,13 +17,13 @@ use crate::kernel::plane::{
     copy_masked, copy_planes, copy_spans,
 };
 use crate::kernel::{BLOCK, write};
-use crate::partition::{Part, Spacing};
+use crate::partition::{Part, Spacing, WORDS, Word};
 
 /// Planes of up to this many lines are joined.
 const FEW_LINES: usize = BLOCK / 4;
 /// A request of up to this many bytes, and its cells in the chunks, are taken to be in a cache.
 const CACHED: usize = 512 << 10;
-/// The spans or words that are decoded at once.
+/// The spans that are decoded at once.
 const BATCH: usize = BLOCK / 2;
 
 impl<'a> Nest<'a> {
@@ -201,39 +201,19 @@ impl Walk<'_> {
     #[inline(never)]
     unsafe fn copy_words(&self, part: Part, step: Offsets) {
         let (op, source_is_spread) = (self.op, !self.op.writes_chunk());
-        let flush = |words: &[MaskWord]| {
+        let placed = |word: &Word| {
+            let start = Offsets { chunk: word.sum, request: word.position * step.request };
+            MaskWord { start: op.orient(start), bits: word.bits }
+        };
+        part.for_each_words(self.nest.chunk_strides, &mut |batch| {
+            let mut words = ArrayVec::<MaskWord, WORDS>::new();
+            write::append(&mut words, batch.iter().map(placed));
+            let (words, step, item) = (words.as_slice(), op.orient(step), self.inner.item);
             self.for_each_plane(&mut |at, lines| {
-                let (step, item) = (op.orient(step), self.inner.item);
                 // SAFETY: by the caller.
                 unsafe { copy_masked(at, &Masked { lines, words, step, source_is_spread, item }) };
             });
-        };
-        let mut words = ArrayVec::<MaskWord, BATCH>::new();
-        vectorized(
-            #[inline(always)]
-            || {
-                part.for_each_word(
-                    self.nest.chunk_strides,
-                    #[inline(always)]
-                    |word| {
-                        let request = word.position.wrapping_mul(step.request);
-                        let start = op.orient(Offsets { chunk: word.sum, request });
-                        write::append_if(
-                            &mut words,
-                            MaskWord { start, bits: word.bits },
-                            word.bits != 0,
-                        );
-                        if words.is_full() {
-                            flush(&words);
-                            words.clear();
-                        }
-                    },
-                );
-            },
-        );
-        if !words.is_empty() {
-            flush(&words);
-        }
+        });
     }
 
     /// # Safety

@@ -202,9 +202,9 @@ fn sum_range(part: Part, weights: &[i64]) -> (i64, i64) {
                 add(low, high);
             }
         }),
-        Spacing::Words { step } => part.for_each_word(weights, |word| {
-            let sum = |bit: u32| word.sum + i64::from(bit) * step;
-            if word.bits != 0 {
+        Spacing::Words { step } => part.for_each_words(weights, &mut |words| {
+            for word in words {
+                let sum = |bit: u32| word.sum + i64::from(bit) * step;
                 add(sum(word.bits.trailing_zeros()), sum(word.bits.ilog2()));
             }
         }),

@@ -93,6 +93,18 @@ impl Bitmap {
         (self.ranks[bit / 64] + earlier.count_ones()) as usize
     }
 
+    /// For a bit, the 64 from it on. It asks for those `ahead` of them too.
+    #[inline(always)]
+    pub fn reader(&self, ahead: usize) -> impl Fn(usize) -> u64 + Copy {
+        let words: &[u64] = &self.words;
+        #[inline(always)]
+        move |bit| {
+            prefetch(words.as_ptr().wrapping_add(bit.wrapping_add(ahead) / 64));
+            let pair = &words[bit / 64..bit / 64 + 2];
+            window([pair[0], pair[1]], bit)
+        }
+    }
+
     /// The `length` bits from `first` on, 64 at a time.
     #[inline(always)]
     pub fn windows(&self, first: usize, mut length: usize) -> impl Iterator<Item = u64> {

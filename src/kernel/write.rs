@@ -66,12 +66,20 @@ pub fn append<T>(items: &mut impl Room<T>, source: impl ExactSizeIterator<Item =
     unsafe { items.keep(written) };
 }
 
-/// Adds `item` if `wanted`, without a branch to mispredict. The vector has room for it either way.
+/// [`append`] for those items that are wanted, without a branch to mispredict. The vector has room
+/// for all.
 #[inline(always)]
-pub fn append_if<T: Copy>(items: &mut impl Room<T>, item: T, wanted: bool) {
-    items.room()[0].write(item);
-    // SAFETY: that slot was just written.
-    unsafe { items.keep(wanted.into()) };
+pub fn append_some<T: Copy>(
+    items: &mut impl Room<T>,
+    source: impl ExactSizeIterator<Item = (T, bool)>,
+) {
+    let (room, mut kept) = (&mut items.room()[..source.len()], 0);
+    for (item, is_wanted) in source {
+        room[kept].write(item);
+        kept += usize::from(is_wanted);
+    }
+    // SAFETY: each slot was written before it was counted.
+    unsafe { items.keep(kept) };
 }
 
 /// [`append`] to two vectors at once.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 
 use super::listed::first_after;
-use super::row::{Spacing, Span, Weights, Word};
+use super::row::{Spacing, Span, VisitWords, WORDS, Weights, Word};
 use super::strided::Progression;
 use crate::kernel::arch::vectorized;
 use crate::kernel::bitmap::{EMIT_ROOM, stretches};
@@ -185,23 +185,59 @@ impl<'a> MaskBox<'a> {
         Continue(())
     }
 
-    #[inline(always)]
-    fn all_words(&self, lines: &Lines, mut visit: impl FnMut(Word)) {
-        let _ = self.walk(
-            lines,
-            0,
+    /// Hands `visit` the words that have a true cell, a batch at a time. Most words of a sparse mask
+    /// have none, so they are sifted first, and only the rest get their positions.
+    fn all_words(&self, lines: &Lines, visit: &mut VisitWords) {
+        let bitmap = &self.mask.bitmap;
+        let (count, next_line) = lines.loops.first().copied().unwrap_or((1, Place::default()));
+        let read = bitmap.reader(next_line.bit.wrapping_mul(LINES_AHEAD));
+        let next_word = Place { bit: 64, sum: lines.step.wrapping_mul(64) };
+        let (whole, rest) = (lines.length / 64, (1u64 << (lines.length % 64)) - 1);
+        let mut batch = ArrayVec::<Word, WORDS>::new();
+        vectorized(
             #[inline(always)]
-            |line| {
-                self.words(
-                    line,
-                    lines.length,
-                    lines.step,
+            || {
+                let mut flush = {
                     #[inline(always)]
-                    |word| {
-                        visit(word);
-                        Continue(())
-                    },
-                )
+                    |batch: &mut ArrayVec<Word, WORDS>| {
+                        for word in batch.iter_mut() {
+                            word.position = bitmap.rank(word.position as usize) as i64;
+                        }
+                        visit(batch);
+                        batch.clear();
+                    }
+                };
+                let mut sift = {
+                    #[inline(always)]
+                    |mut first: Place, step: Place, mut left: usize, kept: u64| {
+                        while left > 0 {
+                            let count = left.min(batch.remaining_capacity());
+                            let word = |i| {
+                                let Place { bit, sum } = first.moved(step, i);
+                                let bits = read(bit) & kept;
+                                (Word { sum, position: bit as i64, bits }, bits != 0)
+                            };
+                            write::append_some(&mut batch, (0..count).map(word));
+                            if batch.remaining_capacity() < WORDS / 8 {
+                                flush(&mut batch);
+                            }
+                            (first, left) = (first.moved(step, count), left - count);
+                        }
+                    }
+                };
+                for plane in (0..lines.count()).step_by(count).map(|line| lines.start(line)) {
+                    if lines.length <= 64 {
+                        sift(plane, next_line, count, if whole == 1 { u64::MAX } else { rest });
+                        continue;
+                    }
+                    for line in (0..count).map(|line| plane.moved(next_line, line)) {
+                        sift(line, next_word, whole, u64::MAX);
+                        sift(line.moved(next_word, whole), next_word, usize::from(rest != 0), rest);
+                    }
+                }
+                if !batch.is_empty() {
+                    flush(&mut batch);
+                }
             },
         );
     }
@@ -241,8 +277,7 @@ impl<'a> MaskBox<'a> {
         Spacing::Words { step: self.weighted_lines(weights).step }
     }
 
-    #[inline(always)]
-    pub fn for_each_word(&self, weights: Weights, visit: impl FnMut(Word)) {
+    pub fn for_each_words(&self, weights: Weights, visit: &mut VisitWords) {
         self.all_words(&self.weighted_lines(weights), visit);
     }
 
@@ -314,23 +349,21 @@ impl<'a> MaskBox<'a> {
             }
         };
         let mut batch = ArrayVec::<u64, 1024>::new();
-        vectorized(
-            #[inline(always)]
-            || {
-                self.all_words(
-                    &lines,
-                    #[inline(always)]
-                    |word| {
+        self.all_words(&lines, &mut |words| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for word in words {
                         let base = ((word.sum as u64) << 32) + word.position as u64;
                         self.mask.bitmap.emit(word.bits, base, &mut batch);
                         if batch.remaining_capacity() < EMIT_ROOM {
                             flush(&batch);
                             batch.clear();
                         }
-                    },
-                );
-            },
-        );
+                    }
+                },
+            );
+        });
         flush(&batch);
     }
 

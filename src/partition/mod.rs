@@ -41,7 +41,7 @@ pub(crate) use columns::Matrix;
 pub use coverage::Coverage;
 pub use plan::Plan;
 pub use projection::Projection;
-pub(crate) use row::{Part, Row, Spacing, Span};
+pub(crate) use row::{Part, Row, Spacing, Span, WORDS, Word};
 pub use selections::{AxisSelection, Selections};
 pub(crate) use strided::Progression;
 pub use table::{Table, TableKind};

@@ -63,6 +63,10 @@ pub(crate) enum Spacing {
 /// The sums and the positions of some cells, which the visitor may overwrite.
 pub(crate) type VisitBlock<'a> = dyn FnMut(&mut [i64], &mut [i64]) + 'a;
 
+/// The most words that are visited at once. None is empty.
+pub(crate) const WORDS: usize = 128;
+pub(crate) type VisitWords<'a> = dyn FnMut(&[Word]) + 'a;
+
 /// A weight for each of a table's lanes.
 #[derive(Clone, Copy)]
 pub(super) struct Weights<'a> {
@@ -296,14 +300,13 @@ impl<'a> Part<'a> {
         mask.row(table.chunks_of(self.row as usize)).rising_sums(self.weights(weights))
     }
 
-    /// Hands `visit` the cells of a part whose spacing is [`Spacing::Words`]. A word may be empty.
-    #[inline(always)]
-    pub fn for_each_word(self, weights: &[i64], visit: impl FnMut(Word)) {
+    /// Hands `visit` the cells of a part whose spacing is [`Spacing::Words`].
+    pub fn for_each_words(self, weights: &[i64], visit: &mut VisitWords) {
         if let Factor::Index(table) = self.factor()
             && let Form::Mask(mask) = &table.form
         {
             let row = mask.row(table.chunks_of(self.row as usize));
-            row.for_each_word(self.weights(weights), visit);
+            row.for_each_words(self.weights(weights), visit);
         }
     }
 

@@ -60,8 +60,8 @@ pub trait InstructionSet: Copy {
     const SHUFFLE_SOURCE: i64 = 0;
     /// The most bytes that its target can span.
     const SHUFFLE_TARGET: i64 = 0;
-    /// Whether [`Self::compress`] and [`Self::expand`] beat a loop over the bits.
-    const COMPRESSES: bool = false;
+    /// The least width for which [`Self::compress`] and [`Self::expand`] beat a loop over the bits.
+    const COMPRESSES_FROM: usize = usize::MAX;
 
     /// Runs `work`, compiled for the set as far as it is inlined.
     #[inline(always)]

@@ -136,10 +136,10 @@ unsafe fn try_vectors<S: InstructionSet>(set: S, at: Cursor, masked: &Masked) ->
     // SAFETY: by the caller.
     unsafe {
         match masked.item.width {
-            1 if S::COMPRESSES => copy::<1>(set, at, masked),
-            2 if S::COMPRESSES => copy::<2>(set, at, masked),
-            4 if S::COMPRESSES => copy::<4>(set, at, masked),
-            8 if S::COMPRESSES => copy::<8>(set, at, masked),
+            1 if const { S::COMPRESSES_FROM <= 1 } => copy::<1>(set, at, masked),
+            2 if const { S::COMPRESSES_FROM <= 2 } => copy::<2>(set, at, masked),
+            4 if const { S::COMPRESSES_FROM <= 4 } => copy::<4>(set, at, masked),
+            8 if const { S::COMPRESSES_FROM <= 8 } => copy::<8>(set, at, masked),
             _ => return false,
         }
     }

@@ -3,7 +3,7 @@
 
 use std::arch::x86_64::*;
 
-use super::avx512bw::Avx512Bw;
+use super::avx512bw::{Avx512Bw, for_each_vector};
 use super::{InstructionSet, Shuffle, Shuffler};
 
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ impl Avx512 {
 impl InstructionSet for Avx512 {
     const SHUFFLE_SOURCE: i64 = 128;
     const SHUFFLE_TARGET: i64 = 64;
-    const COMPRESSES: bool = true;
+    const COMPRESSES_FROM: usize = 1;
 
     #[inline(always)]
     fn run<R>(self, work: impl FnOnce() -> R) -> R {
@@ -48,51 +48,39 @@ impl InstructionSet for Avx512 {
     #[inline(always)]
     unsafe fn compress<const WIDTH: usize>(self, bits: u64, source: *const u8, target: *mut u8) {
         // SAFETY: the masks leave only the items that the bits name, and as many in the target.
-        for_each_vector::<WIDTH>(bits, |bits, spread, packed, filled| unsafe {
-            let from = source.wrapping_add(spread);
-            let items = match WIDTH {
-                1 => _mm512_maskz_compress_epi8(bits, load::<1>(bits, from)),
-                2 => _mm512_maskz_compress_epi16(bits as u32, load::<2>(bits, from)),
-                4 => _mm512_maskz_compress_epi32(bits as u16, load::<4>(bits, from)),
-                _ => _mm512_maskz_compress_epi64(bits as u8, load::<8>(bits, from)),
-            };
-            store::<WIDTH>(filled, target.wrapping_add(packed), items);
-        });
+        for_each_vector::<64, WIDTH>(
+            bits,
+            #[inline(always)]
+            |bits, spread, packed, filled| unsafe {
+                let from = source.wrapping_add(spread);
+                let items = match WIDTH {
+                    1 => _mm512_maskz_compress_epi8(bits, load::<1>(bits, from)),
+                    2 => _mm512_maskz_compress_epi16(bits as u32, load::<2>(bits, from)),
+                    4 => _mm512_maskz_compress_epi32(bits as u16, load::<4>(bits, from)),
+                    _ => _mm512_maskz_compress_epi64(bits as u8, load::<8>(bits, from)),
+                };
+                store::<WIDTH>(filled, target.wrapping_add(packed), items);
+            },
+        );
     }
 
     #[inline(always)]
     unsafe fn expand<const WIDTH: usize>(self, bits: u64, source: *const u8, target: *mut u8) {
         // SAFETY: as for `compress`.
-        for_each_vector::<WIDTH>(bits, |bits, spread, packed, filled| unsafe {
-            let items = load::<WIDTH>(filled, source.wrapping_add(packed));
-            let items = match WIDTH {
-                1 => _mm512_maskz_expand_epi8(bits, items),
-                2 => _mm512_maskz_expand_epi16(bits as u32, items),
-                4 => _mm512_maskz_expand_epi32(bits as u16, items),
-                _ => _mm512_maskz_expand_epi64(bits as u8, items),
-            };
-            store::<WIDTH>(bits, target.wrapping_add(spread), items);
-        });
-    }
-}
-
-/// Hands `visit` the bits for each vector of items, its offsets where they are spread out and where
-/// they are packed, and the bits of as many packed items.
-#[inline(always)]
-fn for_each_vector<const WIDTH: usize>(
-    mut bits: u64,
-    mut visit: impl FnMut(u64, usize, usize, u64),
-) {
-    let (per_vector, mut packed) = (64 / WIDTH as u32, 0);
-    for vector in 0..WIDTH {
-        let own = bits & (u64::MAX >> (64 - per_vector));
-        let count = own.count_ones();
-        visit(own, 64 * vector, packed, !u64::MAX.unbounded_shl(count));
-        packed += count as usize * WIDTH;
-        bits = bits.unbounded_shr(per_vector);
-        if bits == 0 {
-            break;
-        }
+        for_each_vector::<64, WIDTH>(
+            bits,
+            #[inline(always)]
+            |bits, spread, packed, filled| unsafe {
+                let items = load::<WIDTH>(filled, source.wrapping_add(packed));
+                let items = match WIDTH {
+                    1 => _mm512_maskz_expand_epi8(bits, items),
+                    2 => _mm512_maskz_expand_epi16(bits as u32, items),
+                    4 => _mm512_maskz_expand_epi32(bits as u16, items),
+                    _ => _mm512_maskz_expand_epi64(bits as u8, items),
+                };
+                store::<WIDTH>(bits, target.wrapping_add(spread), items);
+            },
+        );
     }
 }
 

@@ -20,6 +20,7 @@ impl Avx512Bw {
 impl InstructionSet for Avx512Bw {
     const SHUFFLE_SOURCE: i64 = 64;
     const SHUFFLE_TARGET: i64 = 32;
+    const COMPRESSES_FROM: usize = 4;
 
     #[inline(always)]
     fn run<R>(self, work: impl FnOnce() -> R) -> R {
@@ -51,6 +52,88 @@ impl InstructionSet for Avx512Bw {
                 read: [shuffle.read as u32, (shuffle.read >> 32) as u32],
                 written,
             })
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn compress<const WIDTH: usize>(self, bits: u64, source: *const u8, target: *mut u8) {
+        // SAFETY: the masks leave only the items that the bits name, and as many in the target.
+        for_each_vector::<32, WIDTH>(
+            bits,
+            #[inline(always)]
+            |bits, spread, packed, filled| unsafe {
+                let (bits, from, to) =
+                    (bits as u8, source.wrapping_add(spread), target.wrapping_add(packed));
+                match WIDTH {
+                    4 => {
+                        let items = _mm256_maskz_compress_epi32(
+                            bits,
+                            _mm256_maskz_loadu_epi32(bits, from.cast()),
+                        );
+                        _mm256_mask_storeu_epi32(to.cast(), filled as u8, items);
+                    }
+                    8 => {
+                        let items = _mm256_maskz_compress_epi64(
+                            bits,
+                            _mm256_maskz_loadu_epi64(bits, from.cast()),
+                        );
+                        _mm256_mask_storeu_epi64(to.cast(), filled as u8, items);
+                    }
+                    _ => unreachable!("narrower items are not compressed"),
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    unsafe fn expand<const WIDTH: usize>(self, bits: u64, source: *const u8, target: *mut u8) {
+        // SAFETY: as for `compress`.
+        for_each_vector::<32, WIDTH>(
+            bits,
+            #[inline(always)]
+            |bits, spread, packed, filled| unsafe {
+                let (bits, from, to) =
+                    (bits as u8, source.wrapping_add(packed), target.wrapping_add(spread));
+                match WIDTH {
+                    4 => {
+                        let items = _mm256_maskz_loadu_epi32(filled as u8, from.cast());
+                        _mm256_mask_storeu_epi32(
+                            to.cast(),
+                            bits,
+                            _mm256_maskz_expand_epi32(bits, items),
+                        );
+                    }
+                    8 => {
+                        let items = _mm256_maskz_loadu_epi64(filled as u8, from.cast());
+                        _mm256_mask_storeu_epi64(
+                            to.cast(),
+                            bits,
+                            _mm256_maskz_expand_epi64(bits, items),
+                        );
+                    }
+                    _ => unreachable!("narrower items are not expanded"),
+                }
+            },
+        );
+    }
+}
+
+/// Hands `visit` the bits for each vector of items, its offsets where they are spread out and where
+/// they are packed, and the bits of as many packed items.
+#[inline(always)]
+pub(super) fn for_each_vector<const BYTES: usize, const WIDTH: usize>(
+    mut bits: u64,
+    mut visit: impl FnMut(u64, usize, usize, u64),
+) {
+    let (per_vector, mut packed) = ((BYTES / WIDTH) as u32, 0);
+    for vector in 0..64 * WIDTH / BYTES {
+        let own = bits & (u64::MAX >> (64 - per_vector));
+        let count = own.count_ones();
+        visit(own, BYTES * vector, packed, !u64::MAX.unbounded_shl(count));
+        packed += count as usize * WIDTH;
+        bits = bits.unbounded_shr(per_vector);
+        if bits == 0 {
+            break;
         }
     }
 }
