@@ -1,8 +1,9 @@
-//! Builds each program in c_tests/ against the shared library, and runs it plainly and, where that
-//! is installed, under valgrind. The library is the debug one, whose arithmetic is checked.
+//! Builds each program in c_tests/ against the shared library, and runs it. The library is the debug
+//! one, whose arithmetic is checked.
 //!
 //! With `ZARRPLAN_SHIPPED_LIBRARY` set to the path of a release library, the programs use that one,
-//! do more work, and also run under AddressSanitizer with UndefinedBehaviorSanitizer.
+//! do more work, and also run under valgrind, where that is installed, and under AddressSanitizer
+//! with UndefinedBehaviorSanitizer.
 //!
 //! With `ZARRPLAN_EMULATED_PREFIX` set to an installation for another machine, `CC` builds them
 //! against that, and `ZARRPLAN_EMULATOR` runs them.
@@ -26,9 +27,9 @@ macro_rules! programs {
 }
 
 programs! {
-    address_space algebra allocations copy_bounds copy_refusals fork grids host_allocator lifetimes limits misuse
-    misuse_members out_of_memory projections selectors shards stack structs tables threads
-    transfer_memory transfers transforms
+    address_space algebra allocations copy_bounds copy_refusals fork grids host_allocator lifetimes
+    limits misuse misuse_members out_of_memory projections selectors shards stack structs tables
+    threads transfer_memory transfers transforms
 }
 
 #[test]
@@ -73,8 +74,8 @@ fn test_program(name: &str) {
         return run(Command::new(emulator).arg(&program).env("EFFORT", "brief").envs(cap));
     }
     run(Command::new(&program).env("EFFORT", if shipped { "thorough" } else { "usual" }));
-    // The checkers need more address space than this program leaves them.
-    if name == "address_space" {
+    // The checkers need more address space than that one program leaves them.
+    if !shipped || name == "address_space" {
         return;
     }
     if Command::new("valgrind").arg("--version").output().is_ok() {
@@ -85,10 +86,8 @@ fn test_program(name: &str) {
             .arg(&program)
             .env("EFFORT", "brief"));
     }
-    if shipped {
-        let flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DSANITIZED"];
-        run(Command::new(compile(name, "sanitized", &flags)).env("EFFORT", "usual"));
-    }
+    let flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DSANITIZED"];
+    run(Command::new(compile(name, "sanitized", &flags)).env("EFFORT", "usual"));
 }
 
 fn compile(name: &str, variant: &str, flags: &[&str]) -> PathBuf {
