@@ -17,7 +17,8 @@ use crate::kernel::{Dims, write};
 pub(super) enum Entries {
     Packed {
         words: LongVec<u64>,
-        fields: Dims<Field>,
+        /// Not inline: the compiler would test its length in either variant, which valgrind reports.
+        fields: Box<[Field]>,
     },
     Plain {
         /// Empty if each entry's position is its number.

@@ -78,7 +78,7 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed
         chunks
     };
     let entries = match fields {
-        Some(fields) => Entries::Packed { words, fields },
+        Some(fields) => Entries::Packed { words, fields: fields.as_slice().into() },
         None => {
             let mut locals = gather(points, lanes.len(), words.len(), |i| position(words[i]))?;
             localize(&mut locals, axes, &chunks, &pointer);
