@@ -115,3 +115,27 @@ fn advance(point: &mut [i64], ranges: &[Range<i64>]) -> bool {
         *x != range.start
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use crate::partition::index::Form;
+    use crate::partition::table::Body;
+    use crate::{Grid, Mode, Partition, Selector, Transform};
+
+    #[test]
+    fn a_mask_stays_a_bitmap_unless_it_is_too_sparse_for_its_chunks() {
+        let stays = |view: &str, rarity: usize| {
+            let mask = Array2::from_shape_fn((60, 60), |(y, x)| (7 * y + x).is_multiple_of(rarity));
+            let view = Transform::from_shape(&[60, 120]).unwrap().select_text(view, Mode::NUMPY);
+            let picked = view.unwrap().select(&[Selector::array(&mask)], Mode::NUMPY).unwrap();
+            let grid = Grid::regular(&[60, 120], &[20, 30]).unwrap();
+            let partition = Partition::new(&picked, &grid).unwrap();
+            let Body::Index(table) = &partition.tables()[0].body else { return false };
+            matches!(table.form, Form::Mask(_))
+        };
+        assert!(stays(":, :60", 2) && stays("::-1, ::2", 5));
+        assert!(!stays(":, :60", 400));
+    }
+}
