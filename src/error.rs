@@ -109,13 +109,22 @@ pub enum Error {
     },
 }
 
-/// Builds an error that carries a message: `error!(Parse, "bad {x}")`.
+/// Builds an error that carries a message: `error!(Parse, "bad {x}")`. It takes its arguments by
+/// value and out of line, so that a check which passes can keep them in registers.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::error::Error::$kind { axis: None, message: format!($($message)+) }
+        $crate::error::out_of_line(move || {
+            $crate::error::Error::$kind { axis: None, message: format!($($message)+) }
+        })
     };
 }
 pub(crate) use error;
+
+#[cold]
+#[inline(never)]
+pub(crate) fn out_of_line(make: impl FnOnce() -> Error) -> Error {
+    make()
+}
 
 /// The `axis` field of whichever variant has one.
 macro_rules! axis_field {

@@ -19,39 +19,50 @@ pub(crate) struct RequestLayout {
 
 impl RequestLayout {
     /// Without strides, the order is C. An empty request has no bytes, whatever its strides.
-    #[inline]
+    #[inline(always)]
     pub fn new(shape: &[i64], item_size: i64, given: Option<&[i64]>) -> Result<Self> {
-        let too_large = || error!(Overflow, "the request's size in bytes overflows");
+        let mut layout =
+            Self { strides: zeros(shape.len()), start: 0, size: 0, overlapping_axis: None };
+        let (mut dense, mut is_dense) = (Some(item_size), true);
         if let Some(given) = given {
             check::same_rank("the request's strides", given.len(), shape.len())?;
         }
-        let mut strides = zeros(shape.len());
-        if shape.contains(&0) {
-            return Ok(Self { strides, start: 0, size: 0, overlapping_axis: None });
-        }
-        let (mut dense, mut is_dense) = (item_size, true);
-        for (axis, (stride, &extent)) in strides.iter_mut().zip(shape).enumerate().rev() {
-            if extent > 1 {
-                *stride = given.map_or(dense, |given| given[axis]);
-                is_dense &= *stride == dense;
-                dense = dense.saturating_mul(extent);
+        for (axis, (stride, &extent)) in layout.strides.iter_mut().zip(shape).enumerate().rev() {
+            if extent != 1 {
+                *stride = given.map_or(dense.unwrap_or(i64::MAX), |given| given[axis]);
+                is_dense &= Some(*stride) == dense;
+                dense = dense.and_then(|dense| dense.checked_mul(extent));
             }
         }
-        let (lowest, highest) = offset_range(shape, &strides).ok_or_else(too_large)?;
+        match dense.and_then(|size| isize::try_from(size).ok()) {
+            Some(size @ 1..) if is_dense => layout.size = size as usize,
+            _ => layout.measure(shape, item_size)?,
+        }
+        Ok(layout)
+    }
+
+    /// For strides other than those of C order.
+    #[inline(never)]
+    fn measure(&mut self, shape: &[i64], item_size: i64) -> Result<()> {
+        if shape.contains(&0) {
+            self.strides.fill(0);
+            return Ok(());
+        }
+        let too_large = || error!(Overflow, "the request's size in bytes overflows");
+        let (lowest, highest) = offset_range(shape, &self.strides).ok_or_else(too_large)?;
         let size = i128::from(highest) - i128::from(lowest) + i128::from(item_size);
-        let size = isize::try_from(size).map_err(|_| too_large())? as usize;
-        let overlapping_axis =
-            (!is_dense).then(|| overlapping_axis(shape, &strides, item_size)).flatten();
-        Ok(Self { strides, start: -lowest, size, overlapping_axis })
+        self.size = isize::try_from(size).map_err(|_| too_large())? as usize;
+        self.start = -lowest;
+        self.overlapping_axis = overlapping_axis(shape, &self.strides, item_size);
+        Ok(())
     }
 
     /// Checks that each cell has bytes of its own, as writing to them needs.
     #[inline]
     pub fn check_writable(&self) -> Result<()> {
-        self.overlapping_axis.map_or(Ok(()), |axis| {
-            Err(error!(InvalidArgument, "the request's strides overlap, so it cannot be written")
-                .on_axis(axis))
-        })
+        let Some(axis) = self.overlapping_axis else { return Ok(()) };
+        Err(error!(InvalidArgument, "the request's strides overlap, so it cannot be written")
+            .on_axis(axis))
     }
 }
 

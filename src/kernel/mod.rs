@@ -17,7 +17,8 @@ pub mod walk;
 pub mod write;
 
 /// One value per axis, without an allocation at the usual ranks.
-pub type Dims<T> = smallvec::SmallVec<[T; 6]>;
+pub type Dims<T> = smallvec::SmallVec<[T; INLINE]>;
+const INLINE: usize = 6;
 
 /// One value per axis, never on the heap. It is too large to move: build it where it is used.
 pub type PerAxis<T> = arrayvec::ArrayVec<T, { crate::check::MAX_RANK }>;
@@ -25,18 +26,27 @@ pub type PerAxis<T> = arrayvec::ArrayVec<T, { crate::check::MAX_RANK }>;
 /// `Dims::from_slice`, without a call to memcpy at the usual ranks.
 #[inline(always)]
 pub fn dims(values: &[i64]) -> Dims<i64> {
-    let inline = std::array::from_fn(|i| values.get(i).copied().unwrap_or(0));
-    if values.len() <= inline.len() {
-        Dims::from_buf_and_len(inline, values.len())
-    } else {
-        values.into()
+    dims_from_fn(values.len(), || 0, |axis| values[axis])
+}
+
+/// The `value` of each axis. At the usual ranks it needs no copy on the stack first. A `spare` owns
+/// nothing, and fills the places that are not used.
+#[inline(always)]
+pub fn dims_from_fn<T>(rank: usize, spare: impl Fn() -> T, value: impl Fn(usize) -> T) -> Dims<T> {
+    if rank > INLINE {
+        return Dims::from_vec((0..rank).map(value).collect());
     }
+    let each = {
+        #[inline(always)]
+        |axis| if axis < rank { value(axis) } else { spare() }
+    };
+    Dims::from_buf_and_len([each(0), each(1), each(2), each(3), each(4), each(5)], rank)
 }
 
 /// A zero for each axis, without a call to memset at the usual ranks.
 #[inline(always)]
 pub fn zeros(rank: usize) -> Dims<i64> {
-    let inline = [0; 6];
+    let inline = [0; INLINE];
     if rank <= inline.len() {
         Dims::from_buf_and_len(inline, rank)
     } else {

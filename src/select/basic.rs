@@ -51,6 +51,7 @@ impl Transform {
             });
         }
         let [origin, shape] = [origin, shape].map(|all| Dims::from_buf_and_len(all, rank));
-        self.compose_valid(Self::from_normal_maps(Domain::from_axes(origin, shape)?, maps))
+        let domain = Domain::from_axes(origin, shape)?;
+        self.compose_valid(|| Self::from_normal_maps(domain, maps))
     }
 }

@@ -17,7 +17,7 @@ pub use selector::{Mode, Selector};
 use self::blocks::Blocks;
 use crate::check;
 use crate::error::{Result, error};
-use crate::kernel::Dims;
+use crate::kernel::{Dims, dims_from_fn};
 use crate::transform::{Domain, Map, Transform};
 
 /// One selector for each axis of the highest rank, as many new axes, and an ellipsis.
@@ -48,7 +48,8 @@ impl Transform {
             return self.select_basic(selectors.len(), basic, mode);
         }
         check_selector_count(selectors.len())?;
-        self.compose_valid(lower::lower(self.domain(), selectors, mode)?)
+        let lowered = lower::lower(self.domain(), selectors, mode)?;
+        self.compose_valid(|| lowered)
     }
 
     /// [`Transform::select`], spelled as in Python: `"10:50, ::-3, [4, 1, 7], ..., None"`.
@@ -62,16 +63,29 @@ impl Transform {
     /// A hyperslab: cell `i` of axis `a` is the coordinate `start[a] + i * step[a]`, for `i` below
     /// `count[a]`. A step may be negative or 0, and `None` means ones. Nothing wraps or is clamped,
     /// an axis of count 0 accepts any start, and the result's origin is zero.
+    #[inline(always)]
     pub fn slice(&self, start: &[i64], count: &[i64], step: Option<&[i64]>) -> Result<Self> {
+        let (rank, stride) = (count.len(), |axis: usize| step.map_or(1, |step| step[axis]));
         check_hyperslab_ranks(self.request_rank(), start, count, step)?;
-        let domain = Domain::from_shape(count)?;
-        let mut maps = Dims::new();
-        for (axis, (&offset, &count)) in start.iter().zip(count).enumerate() {
-            let stride = step.map_or(1, |step| step[axis]);
-            check_hyperslab_axis(axis, offset, count, stride, self.domain().coordinates(axis))?;
-            maps.push(Map::Affine { axis, offset, stride });
+        Domain::check_shape(count)?;
+        let valid = self.domain().origin().iter().zip(self.domain().shape());
+        for (axis, (&first, &extent)) in (0..rank).zip(valid) {
+            check_hyperslab_axis(
+                axis,
+                start[axis],
+                count[axis],
+                stride(axis),
+                first..first + extent,
+            )?;
         }
-        self.compose_valid(Self::from_normal_maps(domain, maps))
+        let map = |axis| Map::Affine { axis, offset: start[axis], stride: stride(axis) };
+        self.compose_valid(
+            #[inline(always)]
+            || {
+                let maps = dims_from_fn(rank, || Map::Constant(0), map);
+                Self::from_normal_maps(Domain::from_checked_shape(count), maps)
+            },
+        )
     }
 
     /// HDF5's hyperslab: cell `i * block[a] + j` of axis `a` is the coordinate
@@ -104,11 +118,11 @@ impl Transform {
         let extents = (0..rank).map(|a| along(a).extent(a, self.domain().coordinates(a)));
         let shape = extents.collect::<Result<Dims<_>>>()?;
         let maps = (0..rank).map(|a| along(a).map(a, &shape)).collect::<Result<Dims<_>>>()?;
-        self.compose_valid(Self::from_normal_maps(Domain::from_checked_shape(&shape), maps))
+        self.compose_valid(|| Self::from_normal_maps(Domain::from_checked_shape(&shape), maps))
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn check_hyperslab_ranks(
     rank: usize,
     start: &[i64],

@@ -41,7 +41,7 @@ impl Options<'_> {
         Self { item_size, swap_size: 0, fill: None, max_gap, max_fetch, append: false }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check(&self) -> Result<()> {
         let Self { item_size, swap_size, .. } = *self;
         if check_item_size(item_size as u64)? == 0 {

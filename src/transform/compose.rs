@@ -28,15 +28,16 @@ impl Transform {
         self.substitute(inner)
     }
 
-    /// [`Self::compose`] for an `inner` that is known to map into the domain.
+    /// [`Self::compose`] for an `inner` that is known to map into the domain. It is made last, so that
+    /// it can be built where it will stay.
     #[inline(always)]
-    pub(crate) fn compose_valid(&self, inner: Self) -> Result<Self> {
+    pub(crate) fn compose_valid(&self, inner: impl FnOnce() -> Self) -> Result<Self> {
         let unchanged = |(own, map): (usize, &Map)| matches!(*map, Map::Affine { axis, offset: 0, stride: 1 } if axis == own);
         if self.storage_rank() == self.request_rank() && self.maps.iter().enumerate().all(unchanged)
         {
-            return Ok(inner);
+            return Ok(inner());
         }
-        self.substitute(&inner)
+        self.substitute(&inner())
     }
 
     fn substitute(&self, inner: &Self) -> Result<Self> {

@@ -7,7 +7,7 @@ use super::extension::Extensions;
 use super::index::IndexFormat;
 use super::level::Level;
 use super::order::{named_order, transpose};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, error, out_of_line};
 use crate::grid::{Grid, product};
 use crate::json::{Json, Member};
 use crate::kernel::Dims;
@@ -93,13 +93,13 @@ impl Chain {
 
     #[inline]
     pub fn check_addressing(&self) -> Result<()> {
-        self.unsupported.as_ref().map_or(Ok(()), |reason| Err(reason.clone()))
+        refuse(&self.unsupported)
     }
 
     #[inline]
     pub fn check_codecs(&self) -> Result<()> {
         self.check_addressing()?;
-        self.fault.as_ref().map_or(Ok(()), |fault| Err(fault.clone()))
+        refuse(&self.fault)
     }
 
     fn measured(self, grid: &Grid) -> Self {
@@ -217,5 +217,13 @@ impl Chain {
             }
         }
         self.read(codecs.required()?, grid)
+    }
+}
+
+#[inline(always)]
+fn refuse(reason: &Option<Error>) -> Result<()> {
+    match reason {
+        Some(reason) => Err(out_of_line(|| reason.clone())),
+        None => Ok(()),
     }
 }

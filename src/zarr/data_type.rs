@@ -80,9 +80,9 @@ impl<'a> DataType<'a> {
         if json.is_array() {
             return Ok((Self::new(Kind::Raw, v2_record_size(json)?, json)?, false));
         }
-        let name = json.name()?;
+        let name = &json.name()?;
         let unsupported = || error!(Unsupported, "the dtype \"{name}\" is not supported");
-        let (code, count) = v2_parts(&name).ok_or_else(unsupported)?;
+        let (code, count) = v2_parts(name).ok_or_else(unsupported)?;
         let (kind, size) = match (code, count) {
             ('M' | 'm', 8) => (Kind::Time, 8),
             ('f', 12 | 16) => (Kind::Float(Float::Long), count),

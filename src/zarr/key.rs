@@ -27,7 +27,10 @@ impl<I: Iterator<Item = i64> + Clone> Key<I> {
             if is_started {
                 put(separator);
             }
-            digits.format(number as u64).bytes().for_each(&mut put);
+            match number {
+                0..10 => put(b'0' + number as u8),
+                _ => digits.format(number as u64).bytes().for_each(&mut put),
+            }
             is_started = true;
         }
         if !is_started {
