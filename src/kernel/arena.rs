@@ -2,7 +2,8 @@
 //!
 //! An allocator gives pages back to the system when many middling blocks are freed together, and a
 //! host that plans in a loop then faults them in again, at several times the cost of the planning.
-//! One block it keeps. Small vectors need no arena, and large ones map their own pages.
+//! One block it keeps. Small vectors need no arena. A large table's own vectors share huge pages,
+//! and its columns map theirs when they are borrowed.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -10,18 +11,21 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::long_vec::LongVec;
 use super::memory;
+use super::write::Room;
 use crate::error::Result;
 
 /// The number of words for which one allocation is the better way.
 const WORDS: std::ops::Range<usize> = 8 << 10..1 << 20;
+/// The words of a vector that has pages of its own, but is no great loss if they stay unused.
+const RECYCLED: std::ops::Range<usize> = 1 << 19..1 << 22;
 
 #[derive(Clone, Debug, Default)]
 pub struct Arena(Option<Arc<Block>>);
 
 #[derive(Debug)]
 struct Block {
-    /// Empty: its room is what is shared out.
-    _memory: Vec<u64>,
+    /// Both are empty: the room of one is what is shared out.
+    _memory: (Vec<u64>, LongVec<i64>),
     start: NonNull<u64>,
     size: usize,
     taken: AtomicUsize,
@@ -33,14 +37,36 @@ unsafe impl Send for Block {}
 unsafe impl Sync for Block {}
 
 impl Arena {
+    /// Room for a table's `own` words, and for those of its `columns` unless they are too many.
     #[inline]
-    pub fn new(size: usize) -> Result<Self> {
-        if !WORDS.contains(&size) {
-            return Ok(Self(None));
-        }
-        let mut memory = memory::reserve(size)?;
-        let start = NonNull::new(memory.as_mut_ptr()).expect("a vector's pointer");
-        Ok(Self(Some(Arc::new(Block { _memory: memory, start, size, taken: AtomicUsize::new(0) }))))
+    pub fn new(own: usize, columns: usize) -> Result<Self> {
+        let (mut allocated, mut mapped) = (Vec::new(), LongVec::default());
+        let (start, size) = match own.saturating_add(columns) {
+            all if WORDS.contains(&all) => {
+                allocated = memory::reserve(all)?;
+                (allocated.as_mut_ptr(), all)
+            }
+            _ if own < WORDS.start => return Ok(Self(None)),
+            _ => {
+                mapped = LongVec::with_capacity(own)?;
+                (mapped.room().as_mut_ptr().cast(), own)
+            }
+        };
+        Ok(Self::of((allocated, mapped), start, size))
+    }
+
+    /// An arena for a table's columns: the memory of a vector that is done with, whose pages need
+    /// not be cleared again. `None` unless it has a size that is worth keeping.
+    pub fn recycled(mut spent: LongVec<i64>) -> Option<Self> {
+        spent.clear();
+        let (start, size) = (spent.room().as_mut_ptr().cast(), spent.room().len());
+        RECYCLED.contains(&size).then(|| Self::of((Vec::new(), spent), start, size))
+    }
+
+    fn of(memory: (Vec<u64>, LongVec<i64>), start: *mut u64, size: usize) -> Self {
+        let (start, taken) =
+            (NonNull::new(start).expect("a vector's pointer"), AtomicUsize::new(0));
+        Self(Some(Arc::new(Block { _memory: memory, start, size, taken })))
     }
 
     /// A vector with room for `capacity` words, from the arena if that has so many left.
@@ -75,7 +101,7 @@ mod tests {
 
     #[test]
     fn vectors_share_no_word_and_outlive_the_arena() {
-        let arena = Arena::new(WORDS.start).unwrap();
+        let arena = Arena::new(WORDS.start, 0).unwrap();
         let third = WORDS.start / 3;
         let mut vectors = [0, 1, 2, 3].map(|value: i64| {
             let mut vector = arena.take(third).unwrap();

@@ -12,6 +12,8 @@ use super::write::{self, Room};
 use crate::error::Result;
 
 const LOW_HALF: u64 = u32::MAX as u64;
+/// So many counts stay in the nearer caches.
+const CACHED_COUNTS: usize = 1 << 16;
 
 #[inline(always)]
 pub fn position(word: u64) -> u32 {
@@ -35,7 +37,7 @@ pub struct Groups {
     pub arena: Arena,
 }
 
-/// The words that the caller will add for each entry and each group.
+/// The words that the caller may add for each entry, and will for each group.
 #[derive(Clone, Copy, Default)]
 pub struct Extra {
     pub per_entry: usize,
@@ -46,7 +48,8 @@ impl Extra {
     /// With room for `own` words of each entry and each group too.
     fn arena(self, entries: usize, groups: usize, own: usize) -> Result<Arena> {
         let words = |count: usize, each: usize| count.saturating_mul(each + own);
-        Arena::new(words(entries, self.per_entry).saturating_add(words(groups + 1, self.per_group)))
+        let table = words(entries, 0).saturating_add(words(groups + 1, self.per_group));
+        Arena::new(table, entries.saturating_mul(self.per_entry))
     }
 }
 
@@ -103,6 +106,10 @@ impl Grouper {
                 let (first, counts) = (words.len(), &mut counts[..]);
                 write::append(words, entries.map(|(&key, &payload)| payload | key as u64));
                 let (batches, rest) = words[first..].as_chunks::<8>();
+                if counts.len() > CACHED_COUNTS {
+                    keys.iter()
+                        .for_each(|&key| prefetch(counts.as_ptr().wrapping_add(key as usize)));
+                }
                 for batch in batches {
                     batch.map(position).into_iter().for_each(|key| counts[key as usize] += 1);
                 }
@@ -189,27 +196,13 @@ fn push_in_order(groups: &mut Groups, keys: &[i64], payloads: &[u64]) -> Result<
 }
 
 #[inline(always)]
-fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -> Result<Groups> {
-    let group_count = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
-    let arena = extra.arena(unsorted.len(), group_count, 1)?;
-    let (mut keys, mut pointer) =
-        (LongVec::with_capacity(group_count)?, arena.take(group_count + 1)?);
-    let mut total = 0;
-    for (counts, first_key) in counts.as_chunks_mut::<64>().0.iter_mut().zip((0..).step_by(64)) {
-        let mut flags = [0; 64];
-        flags.iter_mut().zip(&*counts).for_each(|(flag, &count)| *flag = u8::from(count > 0));
-        let mut used = pack(&flags);
-        let groups = (0..used.count_ones()).map(|_| {
-            let key = used.trailing_zeros() as usize % 64;
-            used &= used - 1;
-            let start = total;
-            total += std::mem::replace(&mut counts[key], start);
-            (first_key + key as i64, i64::from(start))
-        });
-        write::append_pairs(&mut keys, &mut pointer, groups);
+fn scatter(mut unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -> Result<Groups> {
+    let (mut group_count, mut total) = (0, 0);
+    for count in counts.iter_mut() {
+        group_count += usize::from(*count > 0);
+        total += std::mem::replace(count, total);
     }
-    pointer.push(total.into())?;
-
+    let arena = extra.arena(unsorted.len(), group_count, 1)?;
     let mut words = arena.take::<u64>(unsorted.len())?;
     let (next, out) = (counts.as_mut_ptr(), words.room().as_mut_ptr().cast::<u64>());
     // Prefetching pays only once the output is too large for the nearer caches.
@@ -233,6 +226,24 @@ fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -> Re
         }
         (BATCH * batches.len()..unsorted.len()).for_each(|i| place([unsorted[i]], i, next, out));
         words.keep(unsorted.len());
+    }
+
+    // Each count is now where its key's entries end. The keys take pages that are touched already.
+    unsorted.clear();
+    let (mut keys, mut pointer) = (unsorted.into_signed(), arena.take(group_count + 1)?);
+    pointer.push(0)?;
+    let mut before = 0;
+    for (ends, first_key) in counts.as_chunks::<64>().0.iter().zip((0..).step_by(64)) {
+        let mut flags = [u8::from(ends[0] != before); 64];
+        (1..64).for_each(|key| flags[key] = u8::from(ends[key] != ends[key - 1]));
+        let mut used = pack(&flags);
+        let groups = (0..used.count_ones()).map(|_| {
+            let key = used.trailing_zeros() as usize % 64;
+            used &= used - 1;
+            (first_key + key as i64, i64::from(ends[key]))
+        });
+        write::append_pairs(&mut keys, &mut pointer, groups);
+        before = ends[63];
     }
     Ok(Groups { keys, pointer, words, bare: false, arena })
 }

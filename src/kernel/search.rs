@@ -14,7 +14,7 @@ use crate::error::Result;
 
 #[derive(Debug)]
 pub struct Intervals {
-    /// Ascending from 0; the last one is the end of the last interval.
+    /// Ascending from 0; then the end of the last interval, twice.
     starts: Vec<i64>,
     /// The interval that holds each bucket's first value, and then the last interval.
     buckets: Vec<u32>,
@@ -23,7 +23,7 @@ pub struct Intervals {
 
 impl Intervals {
     /// `starts` has 1 to 2^32 values.
-    pub fn new(starts: Vec<i64>) -> Result<Self> {
+    pub fn new(mut starts: Vec<i64>) -> Result<Self> {
         let count = starts.len() - 1;
         let end = starts[count];
         let shift = bits_below(end).saturating_sub(bits_below(2 * count as i64));
@@ -32,11 +32,12 @@ impl Intervals {
             buckets.resize(((next - 1) >> shift) as usize + 1, interval as u32);
         }
         buckets.push(count.saturating_sub(1) as u32);
+        memory::push(&mut starts, end)?;
         Ok(Self { starts, buckets, shift })
     }
 
     pub fn starts(&self) -> &[i64] {
-        &self.starts
+        &self.starts[..self.starts.len() - 1]
     }
 
     /// The first and the last interval that can hold `value`.
@@ -65,11 +66,11 @@ impl Intervals {
         const { assert!(BLOCK <= 1 << u8::BITS) };
         let (mut open, mut count) = ([0; BLOCK], 0);
         for ((value, found), i) in values.iter_mut().zip(found.iter_mut()).zip(0..=u8::MAX) {
-            *found += i64::from(starts[*found as usize + 1] <= *value);
-            let ends = &starts[*found as usize..][..2];
+            let &[first, second, third] = starts[*found as usize..].first_chunk().expect("padded");
             open[count % BLOCK] = i;
-            count += usize::from(ends[1] <= *value);
-            *value -= ends[0];
+            count += usize::from(third <= *value);
+            *found += i64::from(second <= *value);
+            *value -= select_unpredictable(second <= *value, second, first);
         }
         if count > 0 {
             self.search_crowded(&open[..count], values, found);
@@ -79,7 +80,7 @@ impl Intervals {
     /// Finishes the values numbered in `open`. They search together and without branches, so that
     /// their cache misses overlap.
     fn search_crowded(&self, open: &[u8], values: &mut [i64], found: &mut [i64; BLOCK]) {
-        let (starts, mut widest) = (self.starts.as_slice(), 0);
+        let (starts, mut widest) = (self.starts(), 0);
         let mut searches = SmallVec::<[(i64, usize); BLOCK]>::new();
         searches.extend(open.iter().map(|&i| {
             let (distance, interval) = (values[usize::from(i)], found[usize::from(i)] as usize);

@@ -51,14 +51,16 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed
         let (positions, locals) = (LongVec::default(), groups.words.into_signed());
         let entries = Entries::Plain { positions, locals, lanes: 1 };
         let Groups { keys, pointer, arena, .. } = groups;
-        let chunks = decode_keys(keys, &lanes, key_count, &arena)?;
+        let chunks = decode_keys(&keys, &lanes, key_count, &arena)?;
         return Ok(Grouped { chunks, cells: Listed { pointer, entries, arena } });
     }
     groups.add_positions();
-    let Groups { keys, mut pointer, mut words, arena, .. } = groups;
+    let Groups { keys, mut pointer, mut words, mut arena, .. } = groups;
 
     let chunks = if keyed == lanes.len() {
-        decode_keys(keys, &lanes, key_count, &arena)?
+        let chunks = decode_keys(&keys, &lanes, key_count, &arena)?;
+        arena = Arena::recycled(keys).unwrap_or(arena);
+        chunks
     } else {
         drop(keys);
         let mut rest = &lanes[keyed..];
@@ -182,24 +184,18 @@ fn group_by_key(
         }
         grouper.push(keys, payloads)?;
     }
-    // For the columns of positions, of local coordinates and of chunks. One lane's keys become the last.
-    let per_group = if lanes.len() > 1 { lanes.len() } else { 0 };
-    grouper.finish(Extra { per_entry: 1 + lanes.len(), per_group })
+    // For the columns of positions, of local coordinates and of chunks.
+    grouper.finish(Extra { per_entry: 1 + lanes.len(), per_group: lanes.len() })
 }
 
 /// The chunk numbers that each key stands for.
 fn decode_keys(
-    mut keys: LongVec<i64>,
+    keys: &[i64],
     lanes: &[Lane],
     key_count: i64,
     arena: &Arena,
 ) -> Result<LongVec<i64>> {
     let first = |lane: &Lane| lane.axis.first_chunk() + lane.chunks.start;
-    if let [lane] = lanes {
-        let first = first(lane);
-        keys.iter_mut().for_each(|key| *key += first);
-        return Ok(keys);
-    }
     let digits: Dims<_> =
         lanes.iter().map(|lane| (first(lane), Divisor::new(lane.span()))).collect();
     #[inline(always)]
@@ -224,11 +220,11 @@ fn decode_keys(
     }
     let chunks = arena.take(keys.len().saturating_mul(digits.len()))?;
     if key_count >= SMALL {
-        return decode(chunks, &keys, &digits, Divisor::divide);
+        return decode(chunks, keys, &digits, Divisor::divide);
     }
     vectorized(
         #[inline(always)]
-        || decode(chunks, &keys, &digits, Divisor::divide_small),
+        || decode(chunks, keys, &digits, Divisor::divide_small),
     )
 }
 

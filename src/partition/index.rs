@@ -181,7 +181,7 @@ impl IndexTable {
     /// Lists the `count` cells of some rows that are kept in another form.
     fn expand(&self, rows: Range<usize>, count: i64) -> Result<Listed> {
         let (count, lanes) = (check::entries(&[count])?, self.lanes());
-        let arena = Arena::new(count.saturating_mul(lanes + 1).saturating_add(rows.len() + 1))?;
+        let arena = Arena::new(count.saturating_mul(lanes + 1).saturating_add(rows.len() + 1), 0)?;
         let mut pointer = arena.take(rows.len() + 1)?;
         let mut positions = arena.take(count)?;
         let mut locals = arena.take(count.saturating_mul(lanes))?;
