@@ -35,10 +35,12 @@ pub const TILE: usize = 16;
 pub struct Shuffle {
     /// For each byte of the target that is written, the byte of the source that it gets.
     pub order: [u8; 64],
-    /// The bytes that may be read, as bits.
+    /// The bytes that are wanted, as bits. The first is one of them.
     pub read: u128,
     /// The bytes that are written.
     pub written: u64,
+    /// The items that it moves.
+    pub items: usize,
 }
 
 /// A [`Shuffle`], held in registers.
@@ -69,7 +71,8 @@ pub trait InstructionSet: Copy {
         work()
     }
 
-    /// `None` for a shuffle that the set cannot do without touching other bytes.
+    /// `None` for a shuffle that the set cannot do without writing other bytes, or not faster than
+    /// item by item.
     #[inline(always)]
     fn shuffler(self, _shuffle: &Shuffle) -> Option<impl Shuffler> {
         None::<std::convert::Infallible>

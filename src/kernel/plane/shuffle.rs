@@ -117,7 +117,8 @@ impl Window {
     }
 
     fn shuffle(&self, all: &Groups) -> Shuffle {
-        let mut shuffle = Shuffle { order: [0; 64], read: 0, written: 0 };
+        let items = self.groups as usize * all.members.count();
+        let mut shuffle = Shuffle { order: [0; 64], read: 0, written: 0, items };
         let (width, swap) = match all.item {
             Item { width, bytes: Bytes::Swapped(size), .. } => (width, size),
             Item { width, .. } => (width, 1),

@@ -1,6 +1,7 @@
-//! AVX2. Its loads are masked by fours of bytes and its masked stores are slow, so it shuffles only
-//! whole fours, into a whole vector.
+//! AVX2. It has no loads or stores that are masked by bytes, so it shuffles only into adjacent bytes,
+//! and loads what lies between those of the source too.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::{InstructionSet, Shuffle, Shuffler};
@@ -33,58 +34,88 @@ impl InstructionSet for Avx2 {
 
     #[inline(always)]
     fn shuffler(self, shuffle: &Shuffle) -> Option<impl Shuffler> {
-        if shuffle.written != u64::from(u32::MAX) {
+        let (length, end) =
+            (shuffle.written.count_ones() as usize, shuffle.read.ilog2() as usize + 1);
+        if length < HALF || end < HALF || shuffle.written >> length != 0 {
             return None;
         }
-        let (mut read, mut from_second) = ([[0i32; 8]; 2], [0i32; 8]);
-        let (mut fours, mut bytes) = ([0i32; 8], [0u8; 32]);
-        for (i, sources) in shuffle.order.as_chunks::<4>().0[..8].iter().enumerate() {
-            let four = usize::from(sources[0] / 4);
-            if sources.iter().any(|&byte| usize::from(byte / 4) != four)
-                || shuffle.read >> (4 * four) & 15 != 15
-            {
-                return None;
+        // A byte with its high bit set picks nothing.
+        let (mut starts, mut orders, mut loads) = ([[0; 2]; 4], [[[0x80u8; HALF]; 2]; 4], 1);
+        for (half, first) in [0, length - HALF].into_iter().enumerate() {
+            let sources = &shuffle.order[first..][..HALF];
+            let lowest = usize::from(*sources.iter().min()?);
+            for (byte, &source) in sources.iter().enumerate() {
+                let load = (usize::from(source) - lowest) / HALF;
+                starts[load][half] = (lowest + load * HALF).min(end - HALF);
+                orders[load][half][byte] = source - starts[load][half] as u8;
+                loads = loads.max(load + 1);
             }
-            (read[four / 8][four % 8], from_second[i]) = (-1, -i32::from(four >= 8));
-            fours[i] = four as i32 % 8;
-            bytes[4 * i..][..4].copy_from_slice(&sources.map(|byte| i as u8 % 4 * 4 + byte % 4));
         }
-        // SAFETY: each array is one vector long, and the processor has AVX2.
-        Some(unsafe {
-            Fours {
-                read: [0, 1].map(|i| _mm256_loadu_si256(read[i].as_ptr().cast())),
-                from_second: _mm256_loadu_si256(from_second.as_ptr().cast()),
-                fours: _mm256_loadu_si256(fours.as_ptr().cast()),
-                bytes: _mm256_loadu_si256(bytes.as_ptr().cast()),
-                reads_second: shuffle.read >> 32 != 0,
-            }
+        // SAFETY: each order is one vector long, and the processor has AVX2.
+        let order = |load: usize| unsafe { _mm256_loadu_si256(orders[load].as_ptr().cast()) };
+        let orders = [order(0), order(1), order(2), order(3)];
+        (2 * loads < shuffle.items).then_some(Halves {
+            starts,
+            orders,
+            loads,
+            second: length - HALF,
         })
     }
 }
 
-/// Picks fours of bytes from one or two vectors, and then orders the bytes within each.
+const HALF: usize = 16;
+
+/// Makes the target's first 16 bytes and its last 16, each from up to four loads.
 #[derive(Clone, Copy)]
-struct Fours {
-    read: [__m256i; 2],
-    from_second: __m256i,
-    fours: __m256i,
-    bytes: __m256i,
-    reads_second: bool,
+struct Halves {
+    starts: [[usize; 2]; 4],
+    orders: [__m256i; 4],
+    loads: usize,
+    /// Where the second half goes.
+    second: usize,
 }
 
-impl Shuffler for Fours {
+impl Shuffler for Halves {
     #[inline(always)]
     unsafe fn apply(self, source: *const u8, target: *mut u8) {
-        // SAFETY: the masks leave only bytes that may be read, and the whole vector is written.
+        // SAFETY: every load lies between the first byte that is read and the last, and the stores
+        // are of bytes that are written.
         unsafe {
-            let first = _mm256_maskload_epi32(source.cast(), self.read[0]);
-            let mut picked = _mm256_permutevar8x32_epi32(first, self.fours);
-            if self.reads_second {
-                let second = _mm256_maskload_epi32(source.wrapping_add(32).cast(), self.read[1]);
-                let second = _mm256_permutevar8x32_epi32(second, self.fours);
-                picked = _mm256_blendv_epi8(picked, second, self.from_second);
+            let pick = {
+                #[inline(always)]
+                |load: usize| {
+                    let [low, high] = self.starts[load];
+                    let both = _mm256_set_m128i(peek(source, high), peek(source, low));
+                    _mm256_shuffle_epi8(both, self.orders[load])
+                }
+            };
+            let mut picked = pick(0);
+            if self.loads > 1 {
+                picked = _mm256_or_si256(picked, pick(1));
+                if self.loads > 2 {
+                    picked = _mm256_or_si256(picked, pick(2));
+                    if self.loads > 3 {
+                        picked = _mm256_or_si256(picked, pick(3));
+                    }
+                }
             }
-            _mm256_storeu_si256(target.cast(), _mm256_shuffle_epi8(picked, self.bytes));
+            _mm256_storeu2_m128i(target.add(self.second).cast(), target.cast(), picked);
         }
     }
+}
+
+/// Loads bytes of which some may be uninitialised or another thread's. That is undefined in Rust, but
+/// harmless in assembly, where those just have some value.
+///
+/// # Safety
+/// The 16 bytes from `start + offset` on are mapped, and the processor has AVX.
+#[inline(always)]
+unsafe fn peek(start: *const u8, offset: usize) -> __m128i {
+    let bytes;
+    // SAFETY: by the caller.
+    unsafe {
+        asm!("vmovdqu {}, [{} + {}]", out(xmm_reg) bytes, in(reg) start, in(reg) offset,
+            options(pure, readonly, nostack, preserves_flags));
+    }
+    bytes
 }

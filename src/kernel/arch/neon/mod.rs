@@ -132,7 +132,8 @@ mod tests {
         let source: [u8; 64] = std::array::from_fn(|i| 100 + i as u8);
         for (read, written) in (14..35).flat_map(|read| (14..35).map(move |n| (read, n))) {
             let order = std::array::from_fn(|_| rng.u8(..read));
-            let shuffle = Shuffle { order, read: (1 << read) - 1, written: (1 << written) - 1 };
+            let shuffle =
+                Shuffle { order, read: (1 << read) - 1, written: (1 << written) - 1, items: 16 };
             let shuffler = Neon.shuffler(&shuffle);
             assert_eq!(shuffler.is_some(), [read, written].iter().all(|n| (16..=32).contains(n)));
             let Some(shuffler) = shuffler else { continue };
