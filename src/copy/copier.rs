@@ -68,7 +68,7 @@ impl<'a> CopyLayout<'a> {
 pub struct Copier {
     pub(super) partition: Partition,
     pub(super) item_size: i64,
-    chunk_order: Dims<usize>,
+    pub(super) chunk_order: Dims<usize>,
     pub(super) clipped_chunks: bool,
     pub(super) request: RequestLayout,
     pub(super) usual: Option<Box<UsualRow>>,

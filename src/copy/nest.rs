@@ -57,6 +57,12 @@ impl Operation {
         matches!(self, Self::Scatter | Self::Pad)
     }
 
+    /// A fill has one value for every cell of the chunk.
+    #[inline(always)]
+    pub(super) fn own(self, offsets: Offsets) -> Offsets {
+        if self == Self::Fill { Offsets { chunk: 0, ..offsets } } else { offsets }
+    }
+
     #[inline(always)]
     pub(super) fn orient(self, Offsets { chunk, request }: Offsets) -> Shift {
         if self.writes_chunk() {

@@ -76,16 +76,17 @@ impl<'a> Nest<'a> {
         Ok(())
     }
 
-    /// What [`Self::copy`] would hand the kernel, if that is one plane of even steps, and its start.
+    /// What [`Self::copy`] would hand the kernel, if that is one plane of even steps: its start,
+    /// itself, and the loops of its lines and its items.
     #[inline(never)]
     pub(super) fn only_plane(
         &mut self,
         op: Operation,
         bytes: Bytes,
         request_size: usize,
-    ) -> Option<(Shift, Planes<'static>)> {
+    ) -> Option<(Shift, Planes<'static>, [Loop<'a>; 2])> {
         let inner = self.take_inner(op, bytes, self.loose_reach(), request_size);
-        Some((op.orient(self.start), self.as_plane(&inner, op)?))
+        Some((op.orient(self.start), self.as_plane(&inner, op)?, [inner.lines, inner.items]))
     }
 
     #[inline(always)]

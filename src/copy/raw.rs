@@ -62,16 +62,13 @@ impl Copier {
             let chunk = if op == Gather { source } else { target };
             prefetch_bytes(chunk.start, if chunk.size <= HEAD { chunk.size } else { 0 });
         }
-        let usual = self.usual.as_deref();
-        let Some((usual, shift)) =
-            usual.and_then(|usual| Some((usual, usual.find(self, op, row)?)))
-        else {
+        let Some(like) = self.usual.as_deref().and_then(|usual| usual.find(self, op, row)) else {
             // SAFETY: by the caller.
             return unsafe { self.work_out_and_copy(op, row, source, target) };
         };
-        let (source, target) = self.trim(op, usual.chunk_size, source, target)?;
+        let (source, target) = self.trim(op, like.chunk_size, source, target)?;
         // SAFETY: as below.
-        unsafe { usual.copy(op, shift, self.item_size, source, target) }
+        unsafe { like.copy(op, self.item_size, source, target) }
     }
 
     /// # Safety

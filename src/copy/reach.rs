@@ -27,18 +27,25 @@ pub(crate) struct Extents {
 
 impl Reach {
     #[inline(always)]
-    fn at(cell: Offsets) -> Self {
+    pub fn at(cell: Offsets) -> Self {
         Self { low: cell, high: cell }
     }
 
     /// With cells up to `far` away from each of its own.
     #[inline(always)]
-    fn stretched(self, far: Offsets) -> Self {
+    pub fn stretched(self, far: Offsets) -> Self {
         let part = |pick: fn(i64, i64) -> i64| Offsets {
             chunk: pick(far.chunk, 0),
             request: pick(far.request, 0),
         };
         Self { low: self.low + part(i64::min), high: self.high + part(i64::max) }
+    }
+
+    /// With `more` passes, or fewer, of one of the loops that stretched it.
+    #[inline(always)]
+    pub fn lengthened(self, step: Offsets, more: i64) -> Self {
+        let Self { low, high } = Self::default().stretched(step);
+        Self { low: self.low + low * more, high: self.high + high * more }
     }
 
     #[inline(always)]

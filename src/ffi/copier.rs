@@ -94,10 +94,11 @@ pub unsafe extern "C" fn zarrplan_copier_chunk_size(
 /// A buffer's name, address and size. A value has no size of its own.
 type Side = (&'static str, *const c_void, Option<usize>);
 
+/// The operation is a type of its own, so that each is compiled apart.
 #[inline(always)]
 unsafe fn copy(
     copier: Option<&zarrplan_copier>,
-    operation: Operation,
+    operation: impl Fn() -> Operation,
     row: i64,
     [source, target]: [Side; 2],
     error: *mut zarrplan_error,
@@ -111,7 +112,7 @@ unsafe fn copy(
                 let size = size.unwrap_or(copier.item_size());
                 checked(name, start.cast::<u8>(), size).map(|start| Buffer { start, size })
             };
-            copier.copy(operation, row, open(source)?, open(target)?)
+            copier.copy(operation(), row, open(source)?, open(target)?)
         },
     )
 }
@@ -135,7 +136,7 @@ pub unsafe extern "C" fn zarrplan_copier_gather(
 ) -> zarrplan_status {
     copy(
         copier,
-        Operation::Gather,
+        || Operation::Gather,
         row,
         [("chunk", chunk, Some(chunk_size)), ("request", request, Some(request_size))],
         error,
@@ -156,7 +157,7 @@ pub unsafe extern "C" fn zarrplan_copier_scatter(
 ) -> zarrplan_status {
     copy(
         copier,
-        Operation::Scatter,
+        || Operation::Scatter,
         row,
         [("request", request, Some(request_size)), ("chunk", chunk, Some(chunk_size))],
         error,
@@ -175,7 +176,7 @@ pub unsafe extern "C" fn zarrplan_copier_fill(
 ) -> zarrplan_status {
     copy(
         copier,
-        Operation::Fill,
+        || Operation::Fill,
         row,
         [("value", value, None), ("request", request, Some(request_size))],
         error,
@@ -194,7 +195,7 @@ pub unsafe extern "C" fn zarrplan_copier_pad(
 ) -> zarrplan_status {
     copy(
         copier,
-        Operation::Pad,
+        || Operation::Pad,
         row,
         [("value", value, None), ("chunk", chunk, Some(chunk_size))],
         error,

@@ -41,6 +41,25 @@ pub fn axis(rng: &mut Rng, size: i64, extent: i64) -> Axis {
     axis
 }
 
+/// Their rows differ from the usual one in counts, in where they start, and in their chunks' edges.
+#[test]
+fn boxes_over_many_small_chunks() {
+    for_seeds(200, |rng| {
+        let rank = rng.within(1..=3);
+        let mut side = |_| {
+            let (size, step) = (rng.within(3..=9), rng.pick(&[1, 1, 2, 3, 4, -1, -2]));
+            let extent = size * [14, 4, 2][rank as usize - 1] + rng.within(1..=size);
+            let start = rng.within(0..=2);
+            let start = if step > 0 { start } else { extent - 1 - start };
+            (axis(rng, size, extent), Item::Slice(Some(start), None, step))
+        };
+        let (axes, items): (Vec<_>, Vec<_>) = (0..rank).map(&mut side).unzip();
+        let (partition, rows) = Case::selected(axes, &items, NUMPY).resolve();
+        check_copies(rng, &partition, &rows)?;
+        check_broadcast_scatters(rng, &partition, &rows)
+    });
+}
+
 #[test]
 fn masks_dense_and_sparse() {
     for_seeds(36, |rng| {
