@@ -23,6 +23,8 @@ use crate::partition::{Part, Spacing, WORDS, Word};
 const FEW_LINES: usize = BLOCK / 4;
 /// A request of up to this many bytes, and its cells in the chunks, are taken to be in a cache.
 const CACHED: usize = 512 << 10;
+/// And one of this many is taken to be in none by the time that the host reads it.
+const UNCACHED: usize = 16 << 20;
 /// The spans that are decoded at once.
 const BATCH: usize = BLOCK / 2;
 
@@ -123,11 +125,7 @@ impl<'a> Nest<'a> {
             (true, true) => Offsets { chunk: size, request: 0 },
         };
         let width = (size * self.fold(dense)) as usize;
-        let ahead = match (request_size > CACHED, op.writes_chunk()) {
-            (false, _) => Ahead::Nothing,
-            (true, false) => Ahead::Target,
-            (true, true) => Ahead::Source,
-        };
+        let ahead = ahead(op, request_size);
         let period = if is_one_value { size as usize } else { width };
         let once = Loop::even(1, Offsets::default());
         let items = self.loops.pop().unwrap_or(once);
@@ -148,6 +146,16 @@ impl<'a> Nest<'a> {
             }
         }
         densest.inspect(|&i| self.loops[i..].rotate_left(1)).is_some()
+    }
+}
+
+#[inline(always)]
+pub(super) fn ahead(op: Operation, request_size: usize) -> Ahead {
+    match request_size {
+        ..=CACHED => Ahead::Nothing,
+        _ if op.writes_chunk() => Ahead::Source,
+        ..UNCACHED => Ahead::Target,
+        _ => Ahead::Memory,
     }
 }
 
@@ -221,10 +229,12 @@ impl Walk<'_> {
     /// As for [`Self::copy`], for spans of items that are adjacent on both sides.
     #[inline(never)]
     unsafe fn copy_spans(&self, part: Part) {
-        let Item { width, bytes, .. } = self.inner.item;
+        let Item { width, bytes, ahead, .. } = self.inner.item;
         let flush = |spans: &[ByteSpan]| {
             // SAFETY: by the caller.
-            self.for_each_plane(&mut |at, lines| unsafe { copy_spans(at, lines, spans, bytes) });
+            self.for_each_plane(&mut |at, lines| unsafe {
+                copy_spans(at, lines, spans, bytes, ahead)
+            });
         };
         let mut spans = ArrayVec::<ByteSpan, BATCH>::new();
         let _ = part.for_each_span(self.nest.chunk_strides, 0, |span| {

@@ -64,6 +64,8 @@ pub trait InstructionSet: Copy {
     const SHUFFLE_TARGET: i64 = 0;
     /// The least width for which [`Self::compress`] and [`Self::expand`] beat a loop over the bits.
     const COMPRESSES_FROM: usize = usize::MAX;
+    /// Whether [`Self::stream`] is more than a copy.
+    const STREAMS: bool = false;
 
     /// Runs `work`, compiled for the set as far as it is inlined.
     #[inline(always)]
@@ -88,6 +90,22 @@ pub trait InstructionSet: Copy {
         // SAFETY: by the caller.
         unsafe { portable::transpose::<SIDE>(source, target) }
     }
+
+    /// Copies 64 bytes to a cache line, without bringing that into the caches. Memory is the bound,
+    /// so no wider set than the [`Baseline`] is asked.
+    ///
+    /// # Safety
+    /// The source is readable, and the target aligned and writable. Nothing else touches the target
+    /// before [`Self::finish_streaming`].
+    #[inline(always)]
+    unsafe fn stream(self, source: *const u8, target: *mut u8) {
+        // SAFETY: by the caller.
+        unsafe { source.copy_to_nonoverlapping(target, 64) }
+    }
+
+    /// Orders what was streamed before all later stores.
+    #[inline(always)]
+    fn finish_streaming(self) {}
 
     /// Copies those of 64 adjacent items that `bits` names to adjacent places.
     ///

@@ -1,7 +1,7 @@
 //! The innermost loops of a copy: planes of lines of items.
 //!
-//! Only the items' own bytes are read or written, through raw pointers: other threads may be
-//! writing the bytes between them.
+//! Only the items' own bytes are written, and Rust reads no others: other threads may be writing
+//! the bytes between them. So all goes through raw pointers.
 
 mod items;
 mod lookahead;
@@ -11,6 +11,7 @@ mod pattern;
 mod shape;
 mod shuffle;
 mod spans;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod transpose;
@@ -30,6 +31,9 @@ impl Kernel {
     pub fn new(planes: &Planes) -> Self {
         match planes.lines {
             _ if planes.item.period < planes.item.width => Self(pattern::copy),
+            _ if stream::suits(planes.item.width, planes.item.bytes, planes.item.ahead) => {
+                Self(stream::copy)
+            }
             _ if planes.item.width > 16 => items::kernel(planes.item),
             _ if transpose::suits(planes) => Self(transpose::copy),
             Steps::Even(lines) if Planes::is_narrow(lines, planes.items.count()) => {

@@ -121,6 +121,8 @@ pub enum Ahead {
     /// Later items; and on this side, the bytes after each, which the next copy is likely to take.
     Source,
     Target,
+    /// As `Target`, for one that no cache holds. Its items do not overlap.
+    Memory,
 }
 
 /// What an item's bytes are, which decides how they may be moved.

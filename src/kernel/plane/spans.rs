@@ -2,7 +2,8 @@
 
 use super::lookahead::prefetch_head;
 use super::movers::{Mover, with_any_mover};
-use super::shape::{Bytes, Cursor, Shift, Steps};
+use super::shape::{Ahead, Bytes, Cursor, Even, Shift, Steps};
+use super::stream;
 use crate::kernel::arch::vectorized;
 
 const SPANS_AHEAD: usize = 16;
@@ -20,9 +21,32 @@ pub struct ByteSpan {
 ///
 /// # Safety
 /// As for [`copy_planes`](super::copy_planes), with the spans as items.
-pub unsafe fn copy_spans(at: Cursor, lines: Steps, spans: &[ByteSpan], bytes: Bytes) {
+#[inline(always)]
+pub unsafe fn copy_spans(at: Cursor, lines: Steps, spans: &[ByteSpan], bytes: Bytes, ahead: Ahead) {
+    let total = || spans.iter().map(|span| span.length).sum::<usize>();
+    if ahead == Ahead::Memory
+        && stream::suits(total() / spans.len().max(1), bytes, ahead)
+        && total() * lines.count() >= stream::LEAST_BYTES
+    {
+        // SAFETY: by the caller.
+        return unsafe { stream_spans(at, lines, spans) };
+    }
+    if let ([only], Steps::Even(Even { count: 1, .. }), Bytes::Plain) = (spans, lines, bytes) {
+        let at = at + only.start;
+        // SAFETY: by the caller.
+        return unsafe { at.source.copy_to_nonoverlapping(at.target, only.length) };
+    }
     // SAFETY: by the caller.
     with_any_mover!(bytes, |mover| unsafe { copy(at, lines, spans, mover) });
+}
+
+/// # Safety
+/// As for [`copy_spans`], for spans that suit streaming.
+#[inline(never)]
+unsafe fn stream_spans(at: Cursor, lines: Steps, spans: &[ByteSpan]) {
+    let spans = |at| spans.iter().map(move |span: &ByteSpan| (at + span.start, span.length));
+    // SAFETY: by the caller.
+    unsafe { stream::copy_all((0..lines.count()).map(|line| at + lines.get(line)).flat_map(spans)) }
 }
 
 /// # Safety

@@ -155,7 +155,29 @@ fn spans_of_every_length() {
             each(lines).flat_map(|at| spans.iter().map(move |span| (at + span.start, span.length)));
         // SAFETY: `check` gives buffers that hold these spans.
         check(&Vec::from_iter(moves), item, |at| unsafe {
-            copy_spans(at, lines, &spans, item.bytes)
+            copy_spans(at, lines, &spans, item.bytes, Ahead::Target)
+        });
+    }
+}
+
+#[test]
+fn streamed_items_and_spans_of_every_alignment() {
+    let mut rng = Rng::with_seed(10);
+    for width in (510..580).chain([4095, 9001]) {
+        let item = Item { width, period: width, bytes: Bytes::Plain, ahead: Ahead::Memory };
+        let counts = [2, 3, rng.usize(1..9)];
+        let [planes, lines, items] = random_loops(&mut rng, counts, width);
+        let (lines, items) = (Steps::Even(lines), Steps::Even(items));
+        check_planes(Planes { planes, lines, items, item });
+
+        let span =
+            |(start, i)| ByteSpan { start, length: if i == 4 { width % 70 + 1 } else { width } };
+        let spans = Vec::from_iter(each(items).zip(0..).map(span));
+        let moves =
+            each(lines).flat_map(|at| spans.iter().map(move |span| (at + span.start, span.length)));
+        // SAFETY: `check` gives buffers that hold these spans.
+        check(&Vec::from_iter(moves), item, |at| unsafe {
+            copy_spans(at, lines, &spans, item.bytes, item.ahead)
         });
     }
 }

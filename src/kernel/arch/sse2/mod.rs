@@ -8,6 +8,23 @@ use super::{InstructionSet, Tile};
 pub struct Sse2;
 
 impl InstructionSet for Sse2 {
+    const STREAMS: bool = true;
+
+    #[inline(always)]
+    unsafe fn stream(self, source: *const u8, target: *mut u8) {
+        let (source, target) = (source.cast::<__m128i>(), target.cast::<__m128i>());
+        // SAFETY: by the caller.
+        (0..4).for_each(|i| unsafe {
+            _mm_stream_si128(target.add(i), _mm_loadu_si128(source.add(i)))
+        });
+    }
+
+    #[inline(always)]
+    fn finish_streaming(self) {
+        // SAFETY: every x86-64 processor has it.
+        unsafe { _mm_sfence() }
+    }
+
     /// Interleaving the first half of the vectors with the second, log2(`SIDE`) times, transposes
     /// them.
     #[inline(always)]
