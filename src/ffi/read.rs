@@ -119,7 +119,7 @@ pub unsafe extern "C" fn zarrplan_read_key(
 ) -> zarrplan_status {
     guard(error, || {
         let read = handle("read", shared::peek(read))?;
-        read.plan().with_key(read.object(step)?, |key| write_key(key, buffer, capacity, length))
+        read.with_key(step, |key| write_key(key, buffer, capacity, length))?
     })
 }
 

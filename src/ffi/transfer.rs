@@ -81,12 +81,15 @@ pub struct zarrplan_target {
 pub(super) unsafe fn open_targets<'a>(
     targets: *const zarrplan_target,
     count: usize,
-) -> Result<impl ExactSizeIterator<Item = Result<Target<'a>>>> {
+) -> Result<impl ExactSizeIterator<Item = Result<Target<'a>>> + Clone> {
     crate::check::entries(&[count.try_into().unwrap_or(i64::MAX)])?;
-    Ok(inputs("targets", targets, count)?.iter().map(|target| {
-        let transform = &handle("a target's transform", target.transform.as_ref())?.0;
-        let strides = (!target.strides.is_null())
-            .then(|| inputs("a target's strides", target.strides, transform.request_rank()));
-        Ok(Target { transform, offset: target.offset, strides: strides.transpose()? })
-    }))
+    Ok(inputs("targets", targets, count)?.iter().map(
+        #[inline(always)]
+        |target| {
+            let transform = &handle("a target's transform", target.transform.as_ref())?.0;
+            let strides = (!target.strides.is_null())
+                .then(|| inputs("a target's strides", target.strides, transform.request_rank()));
+            Ok(Target { transform, offset: target.offset, strides: strides.transpose()? })
+        },
+    ))
 }

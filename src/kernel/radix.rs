@@ -87,3 +87,19 @@ impl Sorter {
         Ok(shift > 0 && largest as usize > SMALL_BUCKET)
     }
 }
+
+/// Sorts fewer than 2^32 items, and gives where those of each key start, and then their end.
+pub fn sort_into_groups(items: &mut [Keyed]) -> Result<Vec<u32>> {
+    if !items.is_sorted_by_key(|item| item.0) {
+        Sorter::default().sort(items)?;
+    }
+    group_starts(items, |a, b| a.0 == b.0)
+}
+
+pub fn group_starts(items: &[Keyed], is_same: impl Fn(&Keyed, &Keyed) -> bool) -> Result<Vec<u32>> {
+    let mut starts = memory::reserve(items.len() + 1)?;
+    let start =
+        |i: usize| (i as u32, i == 0 || i == items.len() || !is_same(&items[i - 1], &items[i]));
+    write::append_some(&mut starts, (0..items.len() + 1).map(start));
+    Ok(starts)
+}

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::plan::Plan;
 use super::visit::{Band, Visit};
-use crate::copy::{Buffer, Bytes, NO_CHUNK, Nest, Operation, pad};
+use crate::copy::{Buffer, Bytes, NO_CHUNK, Nest, Operation, Patch, pad};
 use crate::error::Result;
 use crate::kernel::plane::swap_in_place;
 
@@ -40,6 +40,24 @@ impl Destination {
     pub(super) fn gather(self, nest: &mut Nest, bytes: Bytes, chunk: &[u8]) -> Result<()> {
         // SAFETY: the chunk is borrowed, and the cells are the current step's.
         unsafe { nest.copy(Operation::Gather, bytes, Buffer::source(chunk), self.0) }
+    }
+
+    /// `chunk` has a chunk's bytes from `from` on.
+    #[inline(always)]
+    pub(super) fn gather_patches<'a>(
+        self,
+        patches: impl Iterator<Item = &'a Patch>,
+        bytes: Bytes,
+        chunk: &[u8],
+        from: i64,
+    ) -> Result<()> {
+        // SAFETY: the chunk is borrowed, and the cells are the current step's.
+        unsafe { Patch::gather(patches, bytes, (Buffer::source(chunk), from), self.0) }
+    }
+
+    pub(super) fn fill_patch(self, patch: &Patch, plan: &Plan) -> Result<()> {
+        // SAFETY: the value is borrowed, and the cells are the current step's.
+        unsafe { patch.fill(Buffer::source(&plan.fill), self.0) }
     }
 
     /// For a chunk or shard that is not stored.

@@ -45,6 +45,7 @@ mod options;
 mod overlap;
 mod plan;
 mod read;
+mod side;
 mod target;
 mod touched;
 mod visit;

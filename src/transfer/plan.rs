@@ -1,7 +1,5 @@
 //! What reads and writes share: the array, its items, the targets and the objects that they touch.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use super::target::Targets;
@@ -23,6 +21,8 @@ pub(crate) struct Plan {
     pub(super) swap_size: usize,
     /// As a request holds it.
     pub(super) fill: SmallVec<[u8; SMALL_ITEM]>,
+    /// In bytes, of an innermost one.
+    pub(super) largest_chunk: i64,
     pub(super) max_gap: i64,
     pub(super) max_fetch: i64,
     pub(super) append: bool,
@@ -31,43 +31,30 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// Makes a plan in the shared value where it will stay, since it is costly to move.
+    /// A plan without targets.
     #[inline(always)]
-    pub(super) fn create<'a, N>(
-        layout: &Layout,
-        options: &Options,
-        targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
-        is_read: bool,
-        (wrap, unwrap): (impl FnOnce(Self) -> N, impl FnOnce(&mut N) -> Option<&mut Self>),
-    ) -> Result<Arc<N>> {
+    pub(super) fn new(layout: &Layout, options: &Options) -> Result<Self> {
         let cells = layout.check_transferable()?;
         options.check()?;
         let &Options { item_size, swap_size, max_gap, max_fetch, append, .. } = options;
-        if cells.checked_mul(item_size as i64).is_none_or(|size| isize::try_from(size).is_err()) {
-            return Err(error!(Overflow, "a chunk's size in bytes overflows"));
-        }
-        let mut node = Arc::new(wrap(Self {
+        let size = cells.checked_mul(item_size as i64).filter(|&n| isize::try_from(n).is_ok());
+        Ok(Self {
+            largest_chunk: size
+                .ok_or_else(|| error!(Overflow, "a chunk's size in bytes overflows"))?,
+            fill: fill_value(options)?,
             layout: layout.clone(),
             item_size,
             swap_size: if swap_size > 1 { swap_size } else { 0 },
-            fill: SmallVec::from_buf_and_len([0; SMALL_ITEM], item_size.min(SMALL_ITEM)),
             max_gap,
             max_fetch,
             append,
             targets: Targets::default(),
             objects: Touched::default(),
-        }));
-        let plan = Arc::get_mut(&mut node).and_then(unwrap).expect("it holds the new plan");
-        plan.add_targets(targets, is_read)?;
-        if item_size > SMALL_ITEM {
-            plan.fill = SmallVec::from_vec(memory::filled(item_size, 0)?);
-        }
-        options.fill.inspect(|fill| plan.fill.copy_from_slice(fill));
-        Ok(node)
+        })
     }
 
-    #[inline(always)]
-    fn add_targets<'a>(
+    #[inline(never)]
+    pub(super) fn add_targets<'a>(
         &mut self,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
         is_read: bool,
@@ -77,12 +64,10 @@ impl Plan {
         self.targets.reserve(targets.len(), grid.rank())?;
         self.objects.reserve(targets.len())?;
         for target in targets {
-            let first = self.targets.placed.len();
-            let mut partition = self.targets.add(target?, grid, self.item_size, is_read)?;
-            let added = first..self.targets.placed.len();
-            self.objects.reserve(added.len())?;
-            for target in added {
-                self.objects.add(Member { target, partition: partition.take() });
+            let number = self.targets.placed.len();
+            let partition = self.targets.add(target?, grid, self.item_size, is_read)?;
+            if self.targets.placed.len() > number {
+                self.objects.add(Member { target: number, partition });
             }
         }
         self.objects.complete(grid, &self.targets)
@@ -107,13 +92,23 @@ impl Plan {
         self.objects.locate(row, grid, &self.targets, |a, number| numbers[a] = number);
         take(self.layout.key_of(numbers.iter().copied()))
     }
+}
 
-    /// Names the object in an error that its bytes caused.
-    #[cold]
-    pub(super) fn blame(&self, object: i64, error: Error) -> Error {
-        let Error::Parse { message, .. } = error else { return error };
-        error!(Parse, "{}: {message}", self.with_key(object, |key| key.string()))
-    }
+#[inline(always)]
+fn fill_value(options: &Options) -> Result<SmallVec<[u8; SMALL_ITEM]>> {
+    let mut value = match options.item_size {
+        size @ ..=SMALL_ITEM => SmallVec::from_buf_and_len([0; SMALL_ITEM], size),
+        size => SmallVec::from_vec(memory::filled(size, 0)?),
+    };
+    options.fill.inspect(|fill| value.copy_from_slice(fill));
+    Ok(value)
+}
+
+/// Names the object in an error that its bytes caused.
+#[cold]
+pub(super) fn blame(key: ObjectKey, error: Error) -> Error {
+    let Error::Parse { message, .. } = error else { return error };
+    error!(Parse, "{}: {message}", key.string())
 }
 
 pub(crate) type ObjectKey<'a> = Key<std::iter::Copied<std::slice::Iter<'a, i64>>>;

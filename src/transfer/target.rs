@@ -1,21 +1,19 @@
 //! Targets: selections, and where their cells lie in the request buffer.
 //!
 //! A box is kept as one [`Line`] for each storage axis, so that thousands of them are cheap. Any
-//! other selection is a partition, but that a read takes a few points as boxes of one cell.
+//! other selection is a partition.
 
 use smallvec::SmallVec;
 
 use super::line::Line;
+use super::side::for_each_side;
 use crate::check;
 use crate::copy::RequestLayout;
 use crate::error::{Result, error};
-use crate::grid::{Axis, Grid};
+use crate::grid::Grid;
 use crate::kernel::{Dims, memory};
 use crate::partition::Partition;
-use crate::transform::{Map, Transform};
-
-/// Up to this many points cost less as boxes than as a partition.
-const FEW_POINTS: i64 = 32;
+use crate::transform::Transform;
 
 /// One selection of an array, and where its cells lie in the request buffer.
 ///
@@ -60,7 +58,7 @@ impl<'a> Target<'a> {
 
     /// One past the last byte of a target that has cells.
     #[inline(always)]
-    fn end(&self, layout: &RequestLayout) -> Result<usize> {
+    pub(super) fn end(&self, layout: &RequestLayout) -> Result<usize> {
         let (offset, needed) = (self.offset, layout.start);
         if offset < needed {
             return Err(error!(
@@ -112,7 +110,7 @@ impl Targets {
         &self.strides[target.first_stride..][..target.stride_count]
     }
 
-    /// Checks a target, and keeps it as any number of boxes, or else as the partition that it gives.
+    /// Checks a target, and keeps it as a box or as the partition that it gives, unless it is empty.
     #[inline(always)]
     pub fn add(
         &mut self,
@@ -142,93 +140,24 @@ impl Targets {
         }
         self.lines.truncate(first_line);
         self.strides.truncate(first_stride);
-        // A write must know what one target covers, and so keeps it whole.
-        if is_read && self.add_points(transform, grid, offset, &layout.strides)? {
-            return Ok(None);
-        }
         memory::grow_small(&mut self.strides, layout.strides.len())?;
         self.strides.extend_from_slice(&layout.strides);
         self.placed.push(placed(offset, layout.strides.len()));
         Partition::new(transform, grid).map(|partition| Some(Box::new(partition)))
     }
 
-    /// Whether the transform is a short list of cells inside the grid.
-    fn add_points(
-        &mut self,
-        transform: &Transform,
-        grid: &Grid,
-        offset: i64,
-        strides: &[i64],
-    ) -> Result<bool> {
-        let (maps, domain) = (transform.maps(), transform.domain());
-        let (&[count @ ..=FEW_POINTS], &[stride]) = (domain.shape(), strides) else {
-            return Ok(false);
-        };
-        let is_listed = |(map, axis): (&Map, &Axis)| {
-            !matches!(map, Map::Affine { .. })
-                && map.bounds_within(domain, axis.coordinates()).is_ok()
-        };
-        if !maps.iter().zip(grid.axes()).all(is_listed) {
-            return Ok(false);
-        }
-        let (count, rank) = (count as usize, maps.len());
-        self.reserve(count, rank)?;
-        let (first_line, first_stride) = (self.lines.len(), self.strides.len());
-        self.lines.resize(first_line + count * rank, Line::default());
-        self.strides.resize(first_stride + rank, 0);
-        let (lines, mut cells) = (&mut self.lines[first_line..], [0; FEW_POINTS as usize]);
-        for (a, (map, axis)) in maps.iter().zip(grid.axes()).enumerate() {
-            map.reader(domain, domain.shape(), 0).read(0, &mut cells[..count]);
-            (0..count)
-                .for_each(|point| lines[point * rank + a] = Line::new(axis, cells[point], 1, 1));
-        }
-        self.placed.extend((0..count).map(|point| Placed {
-            offset: offset + point as i64 * stride,
-            first_line: first_line + point * rank,
-            first_stride,
-            stride_count: rank,
-        }));
-        Ok(true)
-    }
-
     /// If the transform is a box of distinct cells inside the grid, gives the request offset of its
     /// lowest cell in storage. The resolver takes any other, and names its faults.
     #[inline(always)]
     fn add_box(&mut self, transform: &Transform, grid: &Grid, strides: &[i64]) -> Option<i64> {
-        let (origin, shape) = (transform.domain().origin(), transform.domain().shape());
-        let mut unread = shape.iter().rev().fold(0u64, |set, &n| set << 1 | u64::from(n > 1));
         let mut lowest = 0;
-        for (map, storage) in transform.maps().iter().zip(grid.axes()) {
-            let (first, stride, count, mut request_stride) = match *map {
-                Map::Constant(cell) => (cell, 1, 1, 0),
-                Map::Affine { axis, offset, stride } => {
-                    let first = offset.wrapping_add(stride.wrapping_mul(origin[axis]));
-                    match shape[axis] {
-                        1 => (first, 1, 1, 0),
-                        _ if stride == 0 || unread >> axis & 1 == 0 => return None,
-                        count => {
-                            unread ^= 1 << axis;
-                            (first, stride, count, strides[axis])
-                        }
-                    }
-                }
-                Map::Array { .. } => return None,
-            };
-            let (last, valid) =
-                (first.wrapping_add(stride.wrapping_mul(count - 1)), storage.coordinates());
-            if !valid.contains(&first)
-                || !valid.contains(&last)
-                || !Line::allows(storage, stride.abs())
-            {
-                return None;
-            }
-            if stride < 0 {
-                lowest += (count - 1) * request_stride;
-                request_stride = -request_stride;
-            }
-            self.lines.push(Line::new(storage, first.min(last), stride.abs(), count));
-            self.strides.push(request_stride);
-        }
+        let unread = for_each_side(transform, strides, &mut lowest, |axis, side| {
+            let (side, axis) = (side?, &grid.axes()[axis]);
+            (side.lies_in(axis.coordinates()) && Line::allows(axis, side.step)).then(|| {
+                self.lines.push(Line::new(axis, side.lowest, side.step, side.count));
+                self.strides.push(side.stride);
+            })
+        })?;
         (unread == 0).then_some(lowest)
     }
 }

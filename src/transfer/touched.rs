@@ -12,7 +12,7 @@ use crate::check;
 use crate::copy::PerAxis;
 use crate::error::{Result, error};
 use crate::grid::{AxisChunk, Grid};
-use crate::kernel::radix::{Keyed, Sorter};
+use crate::kernel::radix::{Keyed, group_starts, sort_into_groups};
 use crate::kernel::{Dims, memory, zeros};
 use crate::partition::Partition;
 
@@ -172,17 +172,13 @@ impl Touched {
             self.push_keys(member, grid, targets, weights.as_deref(), &mut rows)?;
             (number << 32..).zip(&mut rows[start..]).for_each(|(word, row)| row.1 = word);
         }
-        match weights {
-            Some(_) => Sorter::default().sort(&mut rows)?,
-            None => rows.sort_unstable_by_key(|&row| (numbers(row), row.1)),
-        }
-        let is_same =
-            |a: &Keyed, b: &Keyed| a.0 == b.0 && (weights.is_some() || numbers(*a) == numbers(*b));
-        let mut starts = memory::reserve(rows.len() + 1)?;
-        starts.push(0);
-        for chunk in rows.chunk_by(is_same) {
-            starts.push(starts[starts.len() - 1] + chunk.len() as u32);
-        }
+        let starts = match weights {
+            Some(_) => sort_into_groups(&mut rows)?,
+            None => {
+                rows.sort_unstable_by_key(|&row| (numbers(row), row.1));
+                group_starts(&rows, |a, b| numbers(*a) == numbers(*b))?
+            }
+        };
         (self.count, self.rows, self.starts) = (starts.len() as i64 - 1, rows, starts);
         Ok(())
     }

@@ -41,12 +41,9 @@ fn read_v2(root: Json) -> Result<Metadata> {
         root.members(names)?;
     let shape = shape.required()?.per_axis(Json::integer)?;
     let grid = Grid::regular(&shape, &chunks.required()?.per_axis(Json::integer)?)?;
-    Ok(Metadata {
-        keys: KeyEncoding { prefixed: false, separator: read_separator(separator, b'.')? },
-        chain: Chain::from_v2(order.required()?, filters, compressor, &grid)?,
-        item: ItemText::from_v2(dtype, fill)?,
-        grid,
-    })
+    let keys = KeyEncoding { prefixed: false, separator: read_separator(separator, b'.')? };
+    let chain = Chain::from_v2(order.required()?, filters, compressor, &grid)?;
+    Ok(Metadata::new(keys, chain, ItemText::from_v2(dtype, fill)?, grid))
 }
 
 fn read_v3(root: Json) -> Result<Metadata> {
@@ -84,7 +81,7 @@ fn read_v3(root: Json) -> Result<Metadata> {
     let [separator] = keys.options(["separator"])?;
     let keys = KeyEncoding { prefixed, separator: read_separator(separator, default)? };
     let chain = Chain::from_v3(codecs.optional(), &grid)?;
-    Ok(Metadata { item: ItemText::from_v3(data_type, fill)?, chain, grid, keys })
+    Ok(Metadata::new(keys, chain, ItemText::from_v3(data_type, fill)?, grid))
 }
 
 fn read_separator(separator: Member, default: u8) -> Result<u8> {

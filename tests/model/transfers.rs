@@ -167,15 +167,74 @@ fn an_uncompressed_chunk_is_fetched_in_few_and_tight_windows() {
         let mut sizes: Vec<i64> = windows.iter().map(|(start, end)| end - start).collect();
         assert!(found.iter().all(|&size| size <= options.max_fetch.max(shape[1])), "{found:?}");
         assert!(found.iter().sum::<i64>() <= sizes.iter().sum(), "{found:?}, not {sizes:?}");
-        // A few points are cut apart within a slab too.
-        let is_list = case.view.domain.shape.len() == 1;
-        if !is_list && sizes.iter().all(|&size| size <= options.max_fetch) {
+        if sizes.iter().all(|&size| size <= options.max_fetch) {
             found.sort_unstable();
             sizes.sort_unstable();
             assert_eq!(found, sizes);
         }
         Some(())
     });
+}
+
+/// These are worked out when they are created, unless one of their targets is of another kind.
+#[test]
+fn small_reads_of_a_plain_array_fetch_each_chunks_wanted_bytes_once() {
+    for_seeds(1200, |rng| {
+        let (rank, mut request) = (rng.pick(&[1, 1, 2, 3, 3, 4, 5]), Request::default());
+        let longest = [0, 300, 24, 10, 6, 4][rank];
+        let axis = |rng: &mut Rng| Axis::fixed(rng.within(1..=longest), rng.within(1..=longest));
+        let axes = rng.several(rank, axis);
+        let format = Format::plain(axes, rng);
+        let layout = Layout::from_json(format.json()).unwrap();
+        for _ in 0..rng.pick(&[1, 1, 2, 5, 40]) {
+            let text = small_selection(rng, &format.shape());
+            let transform = layout.transform().select_text(&text, Mode::NUMPY).unwrap();
+            let view = view_of(&transform);
+            request.add(transform, &view, format.fill.len(), rng);
+        }
+        let values = format.values(rng);
+        let setting = Setting { files: format.save(&values, rng), format, layout, values, request };
+        let Setting { format, layout, request, .. } = &setting;
+
+        let read = Read::new(layout, &request.targets()).unwrap();
+        let (mut buffer, size) = (vec![0xa5; request.size], format.fill.len() as u64);
+        let cells = Vec::from_iter(request.cells().map(|(cell, _)| cell.clone()));
+        let rows = grid::rows(&format.axes, cells.iter().cloned().enumerate())?;
+        let chunk_size = rows.values().next()?.each(|chunk| chunk.codec).iter().product::<i64>();
+        let hull = |(chunk, row): (&Vec<i64>, &grid::Row)| {
+            let places =
+                row.cells.iter().map(|at| layout.locate(&cells[at.0]).unwrap().place() as u64);
+            (key(chunk), places.clone().min().unwrap() * size..(places.max().unwrap() + 1) * size)
+        };
+        let found = read.start(&mut buffer).unwrap().map(|step| match step.unwrap() {
+            Step::Fetch(fetch) => (fetch.key(), fetch.range_in(chunk_size as u64 * size).unwrap()),
+            Step::Decode(_) => panic!("there are no codecs"),
+        });
+        assert_eq!(Vec::from_iter(found), Vec::from_iter(rows.iter().map(hull)));
+        Host::new(setting.files.clone()).read(&read, &mut buffer, rng).unwrap();
+        assert_eq!(buffer, request.read(&format.shape(), &setting.values, 0xa5));
+        Some(())
+    });
+}
+
+/// A box, or else points or ranges with some other cells.
+fn small_selection(rng: &mut Rng, shape: &[i64]) -> String {
+    let (kind, count, listed) = (rng.below(4), rng.pick(&[2, 3, 9, 40]), rng.below(shape.len()));
+    let range = |rng: &mut Rng, extent: i64| {
+        let start = rng.within(0..=extent - 1);
+        format!("{start}:{}", start + rng.within(1..=6))
+    };
+    let list = |entries: Vec<String>| format!("[{}]", entries.join(", "));
+    let selector = |(axis, &extent): (usize, &i64)| match (kind, rng.below(5)) {
+        (0, choice) if axis == listed || choice > 1 => {
+            list(rng.several(count, |rng| rng.within(0..=extent - 1).to_string()))
+        }
+        (1, _) if axis == listed => list(rng.several(count, |rng| range(rng, extent))),
+        (0 | 1, 1..) | (_, 4) => rng.within(0..=extent - 1).to_string(),
+        (_, 1) => format!("{}::{}", rng.within(0..=extent - 1), rng.pick(&[1, 2, 7, -1, -3])),
+        _ => range(rng, extent),
+    };
+    Vec::from_iter(shape.iter().enumerate().map(selector)).join(", ")
 }
 
 /// Masks this large stay bitmaps, in which lines of several words start at any bit.

@@ -1,7 +1,5 @@
 //! One step's exchange with the host: what it asks for, and what is done with the bytes.
 
-use std::ops::Range;
-
 use super::fetches;
 use super::jobs::{Job, Jobs, Task, WHOLE_OBJECT};
 use super::unpack::{Unpacker, part};
@@ -46,17 +44,22 @@ pub(crate) enum Given<'a> {
 #[inline(always)]
 pub(super) fn ask(visit: &Visit, step: (ByteRange, &[Job])) -> Result<Asked> {
     let (mut range, result_size) = (step.0, result_size(visit, step));
-    let kind = match step.1 {
-        [Job { task: Task::Decode, .. }] => StepKind::Decode,
-        [Job { task: Task::Index(_), .. }] => StepKind::FetchIndex,
-        _ => StepKind::Fetch,
-    };
+    let kind = kind(step.1);
     // Then an object that is too long shows.
     if kind == StepKind::Fetch && visit.level() == 0 && is_whole_chunk(visit, step) {
         range = WHOLE_OBJECT;
     }
-    let direct_offset = direct_range(visit, step)?.map(|direct| direct.start);
+    let direct_offset = direct_offset(visit, step)?;
     Ok(Asked { kind, level: visit.level(), range, result_size, direct_offset })
+}
+
+#[inline(always)]
+fn kind(jobs: &[Job]) -> StepKind {
+    match jobs {
+        [Job { task: Task::Decode, .. }] => StepKind::Decode,
+        [Job { task: Task::Index(_), .. }] => StepKind::FetchIndex,
+        _ => StepKind::Fetch,
+    }
 }
 
 #[inline(always)]
@@ -76,7 +79,7 @@ fn result_size(visit: &Visit, (range, jobs): (ByteRange, &[Job])) -> Option<i64>
 
 /// Where the request holds just what the step gives, in the same order.
 #[inline(always)]
-fn direct_range(visit: &Visit, step: (ByteRange, &[Job])) -> Result<Option<Range<usize>>> {
+fn direct_offset(visit: &Visit, step: (ByteRange, &[Job])) -> Result<Option<usize>> {
     let ([job], Some(size)) = (step.1, result_size(visit, step)) else { return Ok(None) };
     let (from, share, band) = match &job.task {
         Task::Gather { from, only: Some((share, band)) } => (*from, *share, band),
@@ -85,8 +88,7 @@ fn direct_range(visit: &Visit, step: (ByteRange, &[Job])) -> Result<Option<Range
         _ => return Ok(None),
     };
     let find = |nest: &mut Nest| nest.direct_offset(0..size);
-    let offset = visit.with_nest(visit.share(share), band, (visit.strides, from), find)?;
-    Ok(offset.map(|offset| offset..offset + size as usize))
+    visit.with_nest(visit.share(share), band, (visit.strides, from), find)
 }
 
 /// An object's first fetch, unless it is an uncompressed chunk that may need several.
@@ -132,22 +134,46 @@ pub(super) fn take(
     given: Given,
     request: Destination,
 ) -> Result<Option<Jobs>> {
-    let (plan, is_decode) = (visit.plan, matches!(jobs[0].task, Task::Decode));
+    let (plan, kind, size) = (visit.plan, kind(jobs), result_size(visit, step));
+    let Some(bytes) = receive(plan, kind, size, || direct_offset(visit, step), given, request)?
+    else {
+        return Ok(None);
+    };
+    match jobs {
+        [Job { task: Task::Gather { from, only }, .. }] => {
+            gather(visit, *from, only, bytes, request)?
+        }
+        _ if kind == StepKind::Decode && !visit.is_shard() => {
+            gather(visit, 0, &None, bytes, request)?
+        }
+        _ => return unpack(plan, step, bytes, request),
+    }
+    Ok(None)
+}
+
+/// Checks what a step gave, of an object that is stored. Gives its bytes, unless they lie in their
+/// place in the request and so are done with.
+#[inline(always)]
+pub(super) fn receive<'a>(
+    plan: &Plan,
+    kind: StepKind,
+    result_size: Option<i64>,
+    direct_offset: impl FnOnce() -> Result<Option<usize>>,
+    given: Given<'a>,
+    request: Destination,
+) -> Result<Option<&'a [u8]>> {
+    let is_decode = kind == StepKind::Decode;
     let check_size = |found: usize| {
         let what = if is_decode { "a decoded chunk" } else { "a fetch" };
-        let needed = result_size(visit, step);
-        needed.map_or(Ok(()), |needed| check_stored_size(what, found as i64, needed))
+        check_stored_size(what, found as i64, result_size.unwrap_or(found as i64))
     };
-    let bytes = match given {
-        Given::Bytes(bytes) => check_size(bytes.len()).map(|()| bytes)?,
-        Given::Absent if is_decode => {
-            return Err(error!(InvalidArgument, "a decode gave no bytes"));
-        }
-        Given::Absent => return Err(error!(Parse, "the object is gone since its first step")),
+    match given {
+        Given::Bytes(bytes) => check_size(bytes.len()).map(|()| Some(bytes)),
+        Given::Absent if is_decode => Err(error!(InvalidArgument, "a decode gave no bytes")),
+        Given::Absent => Err(error!(Parse, "the object is gone since its first step")),
         Given::InRequest { offset, size } => {
             check_size(size)?;
-            let direct =
-                direct_range(visit, step)?.filter(|direct| direct.start as isize == offset);
+            let direct = direct_offset()?.filter(|&direct| direct as isize == offset);
             let direct = direct.ok_or_else(|| {
                 error!(
                     InvalidArgument,
@@ -155,19 +181,11 @@ pub(super) fn take(
                 )
             })?;
             if plan.swap_size > 0 {
-                request.swap(direct, plan.swap_size);
+                request.swap(direct..direct + size, plan.swap_size);
             }
-            return Ok(None);
+            Ok(None)
         }
-    };
-    match jobs {
-        [Job { task: Task::Gather { from, only }, .. }] => {
-            gather(visit, *from, only, bytes, request)?
-        }
-        _ if is_decode && !visit.is_shard() => gather(visit, 0, &None, bytes, request)?,
-        _ => return unpack(plan, step, bytes, request),
     }
-    Ok(None)
 }
 
 fn unpack(

@@ -74,7 +74,7 @@ fn window(
 
 /// Whether bytes that start and end with a wanted item are too few to be cut.
 #[inline(always)]
-fn is_one_window(plan: &Plan, bytes: Range<i64>) -> bool {
+pub(super) fn is_one_window(plan: &Plan, bytes: Range<i64>) -> bool {
     let (size, item_size) = (bytes.end - bytes.start, plan.item_size as i64);
     size == item_size || size <= plan.max_fetch && size - 2 * item_size <= plan.max_gap
 }

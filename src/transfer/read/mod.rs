@@ -1,9 +1,11 @@
 //! Reading: a tree of steps, each a fetch or a decode that the host does.
 
+mod cutting;
 mod exchange;
 mod fetches;
 mod jobs;
 mod node;
+mod patches;
 #[allow(unsafe_code)]
 mod run;
 #[allow(unsafe_code)]

@@ -38,12 +38,8 @@ struct Pending<'r> {
 }
 
 impl<'r> Pending<'r> {
-    fn object(&self) -> i64 {
-        self.context.node.object(self.number).expect("the step exists")
-    }
-
     fn key(&self) -> String {
-        self.context.node.plan().with_key(self.object(), |key| key.string())
+        self.context.node.with_key(self.number, |key| key.string()).expect("the step exists")
     }
 
     fn direct_range(&self) -> Option<Range<usize>> {
@@ -85,7 +81,7 @@ impl<'r> Fetch<'r> {
     /// [`Fetch::key`] in the caller's buffer, as [`write_chunk_key`](crate::Layout::write_chunk_key)
     /// writes it.
     pub fn write_key<'b>(&self, buffer: &'b mut [u8]) -> Result<&'b str> {
-        self.0.context.node.plan().with_key(self.0.object(), |key| key.write(buffer))
+        self.0.context.node.with_key(self.0.number, |key| key.write(buffer))?
     }
 
     /// The bytes to get. A damaged index can ask for more than the object has, so size a buffer by

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::assemble::{Assembled, OldShard};
 use crate::check;
 use crate::error::{Result, error};
-use crate::transfer::plan::{Plan, check_stored_size};
+use crate::transfer::plan::{Plan, blame, check_stored_size};
 use crate::transfer::touched::Touched;
 use crate::transfer::visit::{Room, Visit};
 use crate::transfer::{ChunkBuffer, Options, Origin, Target};
@@ -58,13 +58,9 @@ impl WriteNode {
         options: &Options,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        let wrap = |plan| Self(Stage::First(plan));
-        Plan::create(layout, options, targets, false, (wrap, Self::own_plan))
-    }
-
-    #[inline(always)]
-    fn own_plan(&mut self) -> Option<&mut Plan> {
-        if let Stage::First(plan) = &mut self.0 { Some(plan) } else { None }
+        let mut plan = Plan::new(layout, options)?;
+        plan.add_targets(targets, false)?;
+        Ok(Arc::new(Self(Stage::First(plan))))
     }
 
     pub fn plan(&self) -> &Plan {
@@ -124,7 +120,7 @@ impl WriteNode {
         }
         if let ChunkBuffer::Old(_) = chunk {
             check_stored_size("an old chunk", found, size)
-                .map_err(|error| self.plan().blame(object, error))?;
+                .map_err(|error| self.plan().with_key(object, |key| blame(key, error)))?;
         } else if found < size {
             return Err(error!(
                 InvalidArgument,
@@ -144,7 +140,7 @@ impl WriteNode {
         }
         let index = visit.index()?;
         let old = old.map(|(bytes, size)| OldShard::read(&index, bytes, size)).transpose();
-        let old = old.map_err(|error| self.plan().blame(object, error))?;
+        let old = old.map_err(|error| self.plan().with_key(object, |key| blame(key, error)))?;
         let first = self.inside().map_or(self, |inside| &inside.first).clone();
         let touched = visit.inside(visit.level() + 1)?;
         Ok(Arc::new(Self(Stage::Inside(Inside { first, object, touched, index, old }))))

@@ -24,7 +24,7 @@ pub struct Format {
     fill_json: &'static str,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Level {
     /// The storage axes from slowest to fastest, after this level's transpose.
     order: Vec<usize>,
@@ -93,6 +93,17 @@ impl Format {
             axis
         });
         let axes = axes.collect();
+        Self::with_random_items(axes, levels, dice)
+    }
+
+    /// Uncompressed chunks, in any order of axes.
+    pub fn plain(axes: Vec<Axis>, dice: &mut impl Dice) -> Self {
+        let rank = axes.len();
+        let order = if dice.one_in(3) { dice.permutation(rank) } else { (0..rank).collect() };
+        Self::with_random_items(axes, vec![Level { order, ..Level::default() }], dice)
+    }
+
+    fn with_random_items(axes: Vec<Axis>, levels: Vec<Level>, dice: &mut impl Dice) -> Self {
         let (data_type, group, fill_json, fill) = match dice.below(5) {
             0 => ("uint8", 1, "0", vec![0]),
             1 => ("int16", 2, "-2", (-2i16).to_ne_bytes().into()),

@@ -1,0 +1,199 @@
+//! Cutting the targets of a read into patches, where they leave a chunk.
+//!
+//! A target is one box, or else a box for each entry of its ranges or its short lists.
+
+use super::patches::{NumberedPatch, PatchList};
+use crate::copy::{Offsets, Patch, PerAxis};
+use crate::kernel::memory;
+use crate::transfer::Target;
+use crate::transfer::plan::Plan;
+use crate::transfer::side::{Side, for_each_side};
+use crate::transform::{AxisSet, IndexArray, Map, Transform};
+use crate::zarr::PlainAxis;
+
+/// The most patches of each box, and of all of them where that is more. So listing them stays in
+/// proportion to the selection.
+const EACH: i64 = 16;
+const IN_ALL: i64 = 256;
+/// A list is grouped faster as a partition once it has more entries than this, for each chunk that it
+/// can touch or in all.
+const ENTRIES_PER_CHUNK: i64 = 16;
+const ENTRIES: i64 = 1 << 14;
+
+/// Each method gives `None` for what does not suit patches. That includes every fault, which the
+/// general way then names.
+pub(super) struct Cutter<'a> {
+    axes: &'a [PlainAxis],
+    order: &'a [usize],
+    item_size: i64,
+    target_count: i64,
+    patches: &'a mut PatchList,
+}
+
+/// One axis of the box that is being cut.
+struct Progress {
+    side: Side,
+    /// The cells before the current patch, and those in it.
+    done: i64,
+    taken: i64,
+}
+
+impl<'a> Cutter<'a> {
+    #[inline(always)]
+    pub fn new(plan: &'a Plan, target_count: usize, patches: &'a mut PatchList) -> Option<Self> {
+        let (axes, order) = (plan.layout.plain_axes()?, plan.layout.order());
+        let target_count = u32::try_from(target_count).ok()?.into();
+        memory::grow_small(patches, target_count as usize).ok()?;
+        Some(Self { axes, order, item_size: plan.item_size as i64, target_count, patches })
+    }
+
+    /// Gives the size of request that the target needs.
+    #[inline(always)]
+    pub fn add(&mut self, target: Target) -> Option<usize> {
+        let Target { transform, mut offset, .. } = target;
+        let layout = target.layout(self.item_size as usize).ok()?;
+        if transform.storage_rank() != self.axes.len() || layout.size == 0 {
+            return None;
+        }
+        layout.check_writable().ok()?;
+        let (end, strides) = (target.end(&layout).ok()?, layout.strides.as_slice());
+        let (mut sides, mut has_arrays) = (PerAxis::new(), false);
+        let unread = for_each_side(transform, strides, &mut offset, |axis, side| {
+            has_arrays |= side.is_none();
+            let side = side.unwrap_or(Side::cell(0));
+            side.lies_in(0..self.axes[axis].extent)
+                .then(|| sides.push(Progress { side, done: 0, taken: 0 }))
+        })?;
+        match unread {
+            0 if !has_arrays => self.cut(&mut sides, offset, self.target_count, true)?,
+            _ if has_arrays && unread.is_power_of_two() => {
+                let along = unread.trailing_zeros() as usize;
+                self.add_entries(transform, along, &mut sides, (offset, strides[along]))?;
+            }
+            _ => return None,
+        }
+        Some(end)
+    }
+
+    /// For arrays that vary `along` one request axis. Their patches must be single spans: others are
+    /// copied faster with the entries as an inner loop.
+    #[inline(never)]
+    fn add_entries(
+        &mut self,
+        transform: &Transform,
+        along: usize,
+        sides: &mut [Progress],
+        (offset, stride): (i64, i64),
+    ) -> Option<()> {
+        let mut arrays = PerAxis::<(usize, &IndexArray, i64, i64)>::new();
+        for (axis, map) in transform.maps().iter().enumerate() {
+            if let &Map::Array { ref array, offset, stride } = map {
+                (map.request_axes() == AxisSet::only(along)).then_some(())?;
+                arrays.push((axis, array, offset, stride));
+            }
+        }
+        if let [(axis, array, at_zero, scale)] = arrays[..]
+            && let Some(ranges) = array.ranges()
+        {
+            let (step, mut offset) = (scale.checked_mul(ranges.step())?, offset);
+            let boxes = self.make_room(ranges.count() as i64)?;
+            for range in ranges.iter() {
+                let (first, mut lowest) =
+                    (at_zero.wrapping_add(scale.wrapping_mul(range.first)), offset);
+                sides[axis].side = Side::new(first, step, range.count, stride, &mut lowest);
+                sides[axis].side.lies_in(0..self.axes[axis].extent).then_some(())?;
+                self.cut(sides, lowest, boxes, false)?;
+                offset = offset.wrapping_add(range.count.wrapping_mul(stride));
+            }
+            return Some(());
+        }
+
+        let (count, mut most) = (transform.domain().shape()[along], ENTRIES_PER_CHUNK);
+        let mut lists = PerAxis::new();
+        for &(axis, array, at_zero, scale) in &arrays {
+            let ((values, low), PlainAxis { extent, chunk_size, .. }) =
+                (array.narrow()?, self.axes[axis]);
+            lists.push((axis, values, at_zero.wrapping_add(scale.wrapping_mul(low)), scale));
+            most = most.saturating_mul(chunk_size.divide(extent - 1).0 + 1);
+        }
+        let boxes = self.make_room((count <= most.min(ENTRIES)).then_some(count)?)?;
+        for entry in 0..count {
+            for &(axis, values, at_low, scale) in &lists {
+                let cell = at_low.wrapping_add(scale.wrapping_mul(values[entry as usize].into()));
+                sides[axis].side.lowest =
+                    (0..self.axes[axis].extent).contains(&cell).then_some(cell)?;
+            }
+            self.cut(sides, offset + entry * stride, boxes, false)?;
+        }
+        Some(())
+    }
+
+    /// Gives the number of boxes that would be cut if all targets had as many.
+    fn make_room(&mut self, boxes: i64) -> Option<i64> {
+        memory::grow_small(self.patches, boxes as usize).ok()?;
+        Some(boxes.saturating_mul(self.target_count))
+    }
+
+    /// Adds the patches of one of so many `boxes`, in the order of their chunks. Its lowest cell is
+    /// at `offset` in the request.
+    #[inline(always)]
+    fn cut(
+        &mut self,
+        sides: &mut [Progress],
+        offset: i64,
+        boxes: i64,
+        may_loop: bool,
+    ) -> Option<()> {
+        let (axes, item_size, mut is_first) = (&self.axes[..sides.len()], self.item_size, true);
+        loop {
+            let (mut patch, mut chunk, mut is_last) = (Patch::new(item_size, offset), 0, true);
+            for &a in self.order.iter().rev() {
+                let (Progress { side, done, taken }, axis) = (&mut sides[a], &axes[a]);
+                let (number, local) = axis.chunk_size.divide(side.lowest + *done * side.step);
+                let (left, stride) = (side.count - *done, axis.cell_stride * item_size);
+                chunk += number * axis.chunk_stride.get();
+                patch.shift(Offsets { chunk: local * stride, request: *done * side.stride });
+                *taken = 1;
+                if left > 1 {
+                    let room = axis.chunk_size.get() - 1 - local;
+                    *taken = left.min(1 + if side.step == 1 { room } else { room / side.step });
+                    is_last &= *taken == left;
+                    if *taken > 1 {
+                        patch.repeat(
+                            *taken,
+                            Offsets { chunk: side.step * stride, request: side.stride },
+                        )?;
+                    }
+                }
+            }
+            if is_first && !is_last {
+                self.make_room_for_box(sides, boxes)?;
+            }
+            (may_loop || patch.is_one_span()).then_some(())?;
+            memory::grow_small(self.patches, 1).ok()?;
+            self.patches.push(NumberedPatch { chunk, patch });
+            if is_first && is_last {
+                return Some(());
+            }
+            is_first = false;
+            let goes_on = |Progress { side, done, taken }: &mut Progress| {
+                *done = if *done + *taken < side.count { *done + *taken } else { 0 };
+                *done > 0
+            };
+            if !sides.iter_mut().rev().any(goes_on) {
+                return Some(());
+            }
+        }
+    }
+
+    fn make_room_for_box(&mut self, sides: &[Progress], boxes: i64) -> Option<()> {
+        let along = |(Progress { side, .. }, axis): (&Progress, &PlainAxis)| {
+            let [first, last] = [side.lowest, side.highest()].map(|x| axis.chunk_size.divide(x).0);
+            side.count.min(last - first + 1)
+        };
+        // No more than the array's chunks, which can be numbered.
+        let count: i64 = sides.iter().zip(self.axes).map(along).product();
+        (count <= EACH || count.saturating_mul(boxes) <= IN_ALL).then_some(())?;
+        memory::grow_small(self.patches, count as usize).ok()
+    }
+}
