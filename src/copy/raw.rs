@@ -62,7 +62,8 @@ impl Copier {
             let chunk = if op == Gather { source } else { target };
             prefetch_bytes(chunk.start, if chunk.size <= HEAD { chunk.size } else { 0 });
         }
-        let Some(like) = self.usual.as_deref().and_then(|usual| usual.find(self, op, row)) else {
+        let like = if let Some(usual) = &self.usual { usual.find(self, op, row) } else { None };
+        let Some(like) = like else {
             // SAFETY: by the caller.
             return unsafe { self.work_out_and_copy(op, row, source, target) };
         };

@@ -111,12 +111,29 @@ pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<Lookahead>, visit: 
 #[inline(always)]
 pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: impl Fn(Cursor)) {
     let (count, width) = (items.count(), item.width);
-    let is_small = lines.count() * count * width <= 2 * BYTES_AHEAD;
+    if item.ahead == Ahead::Nothing {
+        for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
+            match items {
+                Steps::Even(Even { step, .. }) => {
+                    for _ in 0..count {
+                        visit(at);
+                        at = at + step;
+                    }
+                }
+                Steps::Listed { source, target } => {
+                    for (&source, &target) in source.iter().zip(target) {
+                        visit(at + Shift { source, target });
+                    }
+                }
+            }
+        }
+        return;
+    }
     if let Steps::Even(Even { step, .. }) = items
-        && (is_small || item.ahead == Ahead::Nothing)
+        && lines.count() * count * width <= 2 * BYTES_AHEAD
     {
         // A small plane is over before its own bytes arrive, but the next copy's can be on their way.
-        let beyond = if item.ahead == Ahead::Nothing { 0 } else { width + 63 };
+        let beyond = width + 63;
         let is_source = item.ahead == Ahead::Source;
         let shared_step = if is_source { step.source } else { step.target } as isize;
         for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
@@ -130,9 +147,6 @@ pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: 
         return;
     }
     let mut later = Later { at, lines, items, item, line: 0, next: 0, start: at + lines.get(0) };
-    if item.ahead == Ahead::Nothing {
-        later.line = lines.count();
-    }
     later.prefetch_first();
     for at in (0..lines.count()).map(|line| at + lines.get(line)) {
         for i in 0..count {

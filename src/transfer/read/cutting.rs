@@ -38,6 +38,28 @@ struct Progress {
     taken: i64,
 }
 
+/// Where a target's first entry lies in the request, and the bytes from each to the next.
+#[derive(Clone, Copy)]
+struct Place {
+    offset: i64,
+    stride: i64,
+}
+
+#[derive(Clone, Copy)]
+struct ArrayMap<'a> {
+    axis: usize,
+    array: &'a IndexArray,
+    offset: i64,
+    scale: i64,
+}
+
+impl ArrayMap<'_> {
+    #[inline(always)]
+    fn cell(&self, value: i64) -> i64 {
+        self.offset.wrapping_add(self.scale.wrapping_mul(value))
+    }
+}
+
 impl<'a> Cutter<'a> {
     #[inline(always)]
     pub fn new(plan: &'a Plan, target_count: usize, patches: &'a mut PatchList) -> Option<Self> {
@@ -68,7 +90,12 @@ impl<'a> Cutter<'a> {
             0 if !has_arrays => self.cut(&mut sides, offset, self.target_count, true)?,
             _ if has_arrays && unread.is_power_of_two() => {
                 let along = unread.trailing_zeros() as usize;
-                self.add_entries(transform, along, &mut sides, (offset, strides[along]))?;
+                self.add_entries(
+                    transform,
+                    along,
+                    &mut sides,
+                    Place { offset, stride: strides[along] },
+                )?;
             }
             _ => return None,
         }
@@ -83,47 +110,66 @@ impl<'a> Cutter<'a> {
         transform: &Transform,
         along: usize,
         sides: &mut [Progress],
-        (offset, stride): (i64, i64),
+        place: Place,
     ) -> Option<()> {
-        let mut arrays = PerAxis::<(usize, &IndexArray, i64, i64)>::new();
+        let mut arrays = PerAxis::new();
         for (axis, map) in transform.maps().iter().enumerate() {
-            if let &Map::Array { ref array, offset, stride } = map {
+            if let &Map::Array { ref array, offset, stride: scale } = map {
                 (map.request_axes() == AxisSet::only(along)).then_some(())?;
-                arrays.push((axis, array, offset, stride));
+                arrays.push(ArrayMap { axis, array, offset, scale });
             }
         }
-        if let [(axis, array, at_zero, scale)] = arrays[..]
-            && let Some(ranges) = array.ranges()
-        {
-            let (step, mut offset) = (scale.checked_mul(ranges.step())?, offset);
-            let boxes = self.make_room(ranges.count() as i64)?;
-            for range in ranges.iter() {
-                let (first, mut lowest) =
-                    (at_zero.wrapping_add(scale.wrapping_mul(range.first)), offset);
-                sides[axis].side = Side::new(first, step, range.count, stride, &mut lowest);
-                sides[axis].side.lies_in(0..self.axes[axis].extent).then_some(())?;
-                self.cut(sides, lowest, boxes, false)?;
-                offset = offset.wrapping_add(range.count.wrapping_mul(stride));
-            }
-            return Some(());
+        match arrays[..] {
+            [only] if only.array.ranges().is_some() => self.add_ranges(only, sides, place),
+            _ => self.add_points(&arrays, transform.domain().shape()[along], sides, place),
         }
+    }
 
-        let (count, mut most) = (transform.domain().shape()[along], ENTRIES_PER_CHUNK);
-        let mut lists = PerAxis::new();
-        for &(axis, array, at_zero, scale) in &arrays {
-            let ((values, low), PlainAxis { extent, chunk_size, .. }) =
-                (array.narrow()?, self.axes[axis]);
-            lists.push((axis, values, at_zero.wrapping_add(scale.wrapping_mul(low)), scale));
-            most = most.saturating_mul(chunk_size.divide(extent - 1).0 + 1);
+    fn add_ranges(&mut self, map: ArrayMap, sides: &mut [Progress], place: Place) -> Option<()> {
+        let (ranges, Place { mut offset, stride }) = (map.array.ranges()?, place);
+        let step = map.scale.checked_mul(ranges.step())?;
+        let boxes = self.make_room(ranges.count() as i64)?;
+        for range in ranges.iter() {
+            let mut lowest = offset;
+            let side = Side::new(map.cell(range.first), step, range.count, stride, &mut lowest);
+            sides[map.axis].side = side.lies_in(0..self.axes[map.axis].extent).then_some(side)?;
+            self.cut(sides, lowest, boxes, false)?;
+            offset = offset.wrapping_add(range.count.wrapping_mul(stride));
         }
-        let boxes = self.make_room((count <= most.min(ENTRIES)).then_some(count)?)?;
-        for entry in 0..count {
-            for &(axis, values, at_low, scale) in &lists {
-                let cell = at_low.wrapping_add(scale.wrapping_mul(values[entry as usize].into()));
-                sides[axis].side.lowest =
-                    (0..self.axes[axis].extent).contains(&cell).then_some(cell)?;
+        Some(())
+    }
+
+    /// Each point moves the patch that the other sides make, if they make just one.
+    fn add_points(
+        &mut self,
+        maps: &[ArrayMap],
+        count: i64,
+        sides: &mut [Progress],
+        place: Place,
+    ) -> Option<()> {
+        let most =
+            maps.iter().map(|map| &self.axes[map.axis]).fold(ENTRIES_PER_CHUNK, |most, axis| {
+                most.saturating_mul(axis.chunk_size.divide(axis.extent - 1).0 + 1)
+            });
+        let before = (count <= most.min(ENTRIES)).then_some(self.patches.len())?;
+        let boxes = self.make_room(count)?;
+        self.cut(sides, place.offset, boxes, false)?;
+        let &[first] = &self.patches[before..] else { return None };
+        self.patches.extend((1..count).map(|point| {
+            let mut each = first;
+            each.patch.shift(Offsets { chunk: 0, request: point * place.stride });
+            each
+        }));
+        for map in maps {
+            let ((values, low), axis) = (map.array.narrow()?, self.axes[map.axis]);
+            let (valid, stride) = (0..axis.extent, axis.cell_stride * self.item_size);
+            for (each, &value) in self.patches[before..].iter_mut().zip(values) {
+                let cell = map.cell(low + i64::from(value));
+                let (number, local) =
+                    axis.chunk_size.divide(valid.contains(&cell).then_some(cell)?);
+                each.chunk += number * axis.chunk_stride.get();
+                each.patch.shift(Offsets { chunk: local * stride, request: 0 });
             }
-            self.cut(sides, offset + entry * stride, boxes, false)?;
         }
         Some(())
     }
