@@ -90,7 +90,7 @@ impl EdgeList {
         }
         let by_chunk = chunks <= 3 * pairs.len() as i64;
         let length = check::entries(&[if by_chunk { chunks } else { pairs.len() as i64 }])?;
-        let mut starts = memory::reserve(length + 2)?;
+        let mut starts = memory::reserve(length + 1)?;
         let mut repeats = (!by_chunk).then(|| memory::reserve(length)).transpose()?;
         let (mut first_chunk, mut at) = (0, 0);
         for &(edge, count) in &pairs {

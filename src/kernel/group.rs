@@ -2,18 +2,17 @@
 //!
 //! An entry ends as one word: the caller's payload in the high half, and its position in the input
 //! in the low half. Keys that arrive in order are never sorted. Otherwise keys of a narrow range are
-//! counted and scattered, and the rest go through the radix sort.
+//! counted and scattered, in two levels where their counts would leave the cache, and the rest go through the radix sort.
 
 use super::arch::{pack, prefetch, vectorized};
 use super::arena::Arena;
+use super::buckets::Buckets;
 use super::long_vec::LongVec;
 use super::radix::{Keyed, Sorter};
 use super::write::{self, Room};
 use crate::error::Result;
 
 const LOW_HALF: u64 = u32::MAX as u64;
-/// So many counts stay in the nearer caches.
-const CACHED_COUNTS: usize = 1 << 16;
 
 #[inline(always)]
 pub fn position(word: u64) -> u32 {
@@ -78,6 +77,8 @@ enum State {
         words: LongVec<u64>,
         counts: LongVec<u32>,
     },
+    /// With room for the words.
+    Dealing(Buckets, LongVec<u64>),
     Sparse(LongVec<Keyed>),
 }
 
@@ -106,15 +107,12 @@ impl Grouper {
                 let (first, counts) = (words.len(), &mut counts[..]);
                 write::append(words, entries.map(|(&key, &payload)| payload | key as u64));
                 let (batches, rest) = words[first..].as_chunks::<8>();
-                if counts.len() > CACHED_COUNTS {
-                    keys.iter()
-                        .for_each(|&key| prefetch(counts.as_ptr().wrapping_add(key as usize)));
-                }
                 for batch in batches {
                     batch.map(position).into_iter().for_each(|key| counts[key as usize] += 1);
                 }
                 rest.iter().for_each(|&word| counts[position(word) as usize] += 1);
             }
+            State::Dealing(buckets, _) => buckets.push(keys, payloads)?,
             State::Sparse(items) => {
                 let first = items.len();
                 let item = |(i, (&key, &payload))| (key, payload | (first + i) as u64);
@@ -138,6 +136,15 @@ impl Grouper {
             }
             return Ok(State::Sparse(items));
         }
+        if let Some(mut buckets) = Buckets::new(self.length, self.key_count)? {
+            for (key, range) in groups {
+                for &word in &words[range] {
+                    buckets.push(&[key], &[with_position(word, 0)])?;
+                }
+            }
+            words.clear();
+            return Ok(State::Dealing(buckets, words));
+        }
         let mut counts = LongVec::filled((self.key_count as usize).next_multiple_of(64), 0)?;
         for (key, range) in groups {
             counts[key as usize] = range.len() as u32;
@@ -156,6 +163,16 @@ impl Grouper {
             State::Counting { words, counts } => vectorized(
                 #[inline(always)]
                 || scatter(words, counts, extra),
+            ),
+            State::Dealing(buckets, mut words) => vectorized(
+                #[inline(always)]
+                || {
+                    let (ends, spent) = buckets.sort_into(&mut words)?;
+                    let is_used = |(before, end): (&u32, &u32)| u32::from(before != end);
+                    let later = ends.iter().zip(&ends[1..]).map(is_used).sum::<u32>();
+                    let count = later as usize + usize::from(ends[0] > 0);
+                    list_groups(words, (&ends, count), spent, extra.arena(0, count, 1)?)
+                },
             ),
             State::Sparse(items) => sort(items, extra),
         }
@@ -196,7 +213,7 @@ fn push_in_order(groups: &mut Groups, keys: &[i64], payloads: &[u64]) -> Result<
 }
 
 #[inline(always)]
-fn scatter(mut unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -> Result<Groups> {
+fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -> Result<Groups> {
     let (mut group_count, mut total) = (0, 0);
     for count in counts.iter_mut() {
         group_count += usize::from(*count > 0);
@@ -227,13 +244,23 @@ fn scatter(mut unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -
         (BATCH * batches.len()..unsorted.len()).for_each(|i| place([unsorted[i]], i, next, out));
         words.keep(unsorted.len());
     }
+    list_groups(words, (&counts, group_count), unsorted, arena)
+}
 
-    // Each count is now where its key's entries end. The keys take pages that are touched already.
-    unsorted.clear();
-    let (mut keys, mut pointer) = (unsorted.into_signed(), arena.take(group_count + 1)?);
+/// From where each key's `words` end, for a multiple of 64 keys of which `count` have some. The keys
+/// take `spent`, whose pages are touched already.
+#[inline(always)]
+fn list_groups(
+    words: LongVec<u64>,
+    (ends, count): (&[u32], usize),
+    mut spent: LongVec<u64>,
+    arena: Arena,
+) -> Result<Groups> {
+    spent.clear();
+    let (mut keys, mut pointer) = (spent.into_signed(), arena.take(count + 1)?);
     pointer.push(0)?;
     let mut before = 0;
-    for (ends, first_key) in counts.as_chunks::<64>().0.iter().zip((0..).step_by(64)) {
+    for (ends, first_key) in ends.as_chunks::<64>().0.iter().zip((0..).step_by(64)) {
         let mut flags = [u8::from(ends[0] != before); 64];
         (1..64).for_each(|key| flags[key] = u8::from(ends[key] != ends[key - 1]));
         let mut used = pack(&flags);
@@ -307,6 +334,32 @@ mod tests {
         (distinct, pointer, words)
     }
 
+    fn check(keys: &[i64], key_count: i64, rng: &mut fastrand::Rng) {
+        let payloads: Vec<u64> = keys.iter().map(|_| rng.u64(..) << 32).collect();
+        let expected = group_naively(keys, &payloads);
+        with_each_set(|| {
+            let mut grouper = Grouper::new(keys.len(), key_count).unwrap();
+            for (keys, payloads) in keys.chunks(100).zip(payloads.chunks(100)) {
+                grouper.push(keys, payloads).unwrap();
+            }
+            let mut groups = grouper.finish(Extra::default()).unwrap();
+            groups.add_positions();
+            let Groups { keys, pointer, words, .. } = groups;
+            assert!((keys.to_vec(), pointer.to_vec(), words.to_vec()) == expected);
+        });
+    }
+
+    #[test]
+    fn two_levels_agree_with_a_stable_sort() {
+        let (mut rng, length, key_count) = (fastrand::Rng::with_seed(6), 140_000, 300_001);
+        let mut keys: Vec<i64> =
+            (0..length).map(|_| rng.i64(0..key_count) >> rng.u32(..2)).collect();
+        keys[..5000].sort_unstable();
+        check(&keys, key_count, &mut rng);
+        // A group for each entry, and then keys that have none.
+        check(&Vec::from_iter((0..length).rev()), key_count, &mut rng);
+    }
+
     #[test]
     fn agrees_with_a_stable_sort() {
         let mut rng = fastrand::Rng::with_seed(5);
@@ -319,18 +372,7 @@ mod tests {
                     let mut key = |_| rng.i64(0..key_count) >> rng.u32(0..=skew);
                     let mut keys: Vec<i64> = (0..length).map(&mut key).collect();
                     keys[..sorted].sort_unstable();
-                    let payloads: Vec<u64> = (0..length).map(|_| rng.u64(..) << 32).collect();
-                    let expected = group_naively(&keys, &payloads);
-                    with_each_set(|| {
-                        let mut grouper = Grouper::new(length, key_count).unwrap();
-                        for (keys, payloads) in keys.chunks(100).zip(payloads.chunks(100)) {
-                            grouper.push(keys, payloads).unwrap();
-                        }
-                        let mut groups = grouper.finish(Extra::default()).unwrap();
-                        groups.add_positions();
-                        let Groups { keys, pointer, words, .. } = groups;
-                        assert!((keys.to_vec(), pointer.to_vec(), words.to_vec()) == expected);
-                    });
+                    check(&keys, key_count, &mut rng);
                 }
             }
         }

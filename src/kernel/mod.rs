@@ -3,6 +3,7 @@
 pub mod arch;
 pub mod arena;
 pub mod bitmap;
+mod buckets;
 pub mod divide;
 pub mod group;
 pub mod long_vec;

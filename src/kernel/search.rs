@@ -1,77 +1,147 @@
 //! Finding which of many uneven intervals holds a value.
 //!
-//! A table of equal buckets narrows the search to a few intervals, usually one or two. Where tiny
-//! intervals crowd a bucket, a binary search finishes in O(log intervals).
+//! A table of equal buckets narrows the search to a few intervals. Usually those are one or two, and
+//! the bucket's own word settles it, so that a value costs one cache miss. Where tiny intervals crowd
+//! a bucket, a binary search finishes in O(log intervals).
 
 use std::hint::select_unpredictable;
 
 use smallvec::SmallVec;
 
-use super::arch::prefetch;
+use super::arch::{pack, prefetch, vectorized};
 use super::divide::bits_below;
 use super::{BLOCK, memory};
 use crate::error::Result;
 
 #[derive(Debug)]
 pub struct Intervals {
-    /// Ascending from 0; then the end of the last interval, twice.
+    /// Ascending from 0; the last one is the end of the last interval.
     starts: Vec<i64>,
-    /// The interval that holds each bucket's first value, and then the last interval.
-    buckets: Vec<u32>,
+    /// A [`Bucket`] for each `1 << shift` values, and then one of the last interval.
+    buckets: Vec<u64>,
+    format: Format,
+}
+
+struct Bucket {
+    /// The interval that holds its first value, and how far into it that is.
+    interval: usize,
+    distance: i64,
+    /// From that value to the next interval, or else the bucket's width.
+    gap: i64,
+    /// Whether the values from there on need a search.
+    is_open: bool,
+}
+
+/// How a bucket is packed: from bit 0 up, `is_open`, `interval`, `gap` and `distance`.
+#[derive(Clone, Copy, Debug)]
+struct Format {
     shift: u32,
+    interval_bits: u32,
+}
+
+impl Format {
+    /// The bits below `distance`, at most 63.
+    #[inline(always)]
+    fn fixed_bits(self) -> u32 {
+        1 + self.interval_bits + self.shift + 1
+    }
+
+    fn pack(self, Bucket { interval, distance, gap, is_open }: Bucket) -> u64 {
+        if distance as u64 > u64::MAX >> self.fixed_bits() {
+            return self.pack(Bucket { interval, distance: 0, gap: 0, is_open: true });
+        }
+        let low = ((gap as u64) << self.interval_bits | interval as u64) << 1 | u64::from(is_open);
+        (distance as u64) << self.fixed_bits() | low
+    }
+
+    #[inline(always)]
+    fn unpack(self, word: u64) -> Bucket {
+        Bucket {
+            is_open: word & 1 == 1,
+            interval: (word >> 1 & !(u64::MAX << self.interval_bits)) as usize,
+            gap: (word >> (1 + self.interval_bits) & !(u64::MAX << (self.shift + 1))) as i64,
+            distance: (word >> self.fixed_bits()) as i64,
+        }
+    }
 }
 
 impl Intervals {
     /// `starts` has 1 to 2^32 values.
-    pub fn new(mut starts: Vec<i64>) -> Result<Self> {
+    pub fn new(starts: Vec<i64>) -> Result<Self> {
         let count = starts.len() - 1;
-        let end = starts[count];
-        let shift = bits_below(end).saturating_sub(bits_below(2 * count as i64));
+        let (end, interval_bits) = (starts[count], bits_below(count as i64));
+        let shift = bits_below(end).saturating_sub(interval_bits + 1).min(61 - interval_bits);
+        let (format, width) = (Format { shift, interval_bits }, 1 << shift);
         let mut buckets = memory::reserve((end >> shift) as usize + 2)?;
         for (interval, &next) in starts[1..].iter().enumerate() {
-            buckets.resize(((next - 1) >> shift) as usize + 1, interval as u32);
+            let after = starts.get(interval + 2).copied().unwrap_or(i64::MAX);
+            buckets.extend((buckets.len() as i64..=(next - 1) >> shift).map(|bucket| {
+                let first = bucket << shift;
+                let (distance, gap) = (first - starts[interval], (next - first).min(width));
+                format.pack(Bucket { interval, distance, gap, is_open: after - first < width })
+            }));
         }
-        buckets.push(count.saturating_sub(1) as u32);
-        memory::push(&mut starts, end)?;
-        Ok(Self { starts, buckets, shift })
+        let interval = count.saturating_sub(1);
+        buckets.push(format.pack(Bucket { interval, distance: 0, gap: 0, is_open: true }));
+        Ok(Self { starts, buckets, format })
     }
 
     pub fn starts(&self) -> &[i64] {
-        &self.starts[..self.starts.len() - 1]
+        &self.starts
     }
 
     /// The first and the last interval that can hold `value`.
     #[inline(always)]
-    fn candidates(&self, value: i64) -> (u32, u32) {
-        let pair = &self.buckets[(value >> self.shift) as usize..][..2];
-        (pair[0], pair[1])
+    fn candidates(&self, value: i64) -> (usize, usize) {
+        let pair = &self.buckets[(value >> self.format.shift) as usize..][..2];
+        (self.format.unpack(pair[0]).interval, self.format.unpack(pair[1]).interval)
     }
 
     /// The interval that holds `value`, which lies before the end.
     #[inline]
     pub fn find(&self, value: i64) -> usize {
         let (first, last) = self.candidates(value);
-        let later = &self.starts[first as usize + 1..last as usize + 1];
-        first as usize + later.partition_point(|&start| start <= value)
+        let later = &self.starts[first + 1..last + 1];
+        first + later.partition_point(|&start| start <= value)
     }
 
     /// [`Self::find`] for at most [`BLOCK`] values, each of which becomes its distance into its
-    /// interval. One comparison settles most.
+    /// interval. Their buckets settle most.
     pub fn split_all(&self, values: &mut [i64], found: &mut [i64; BLOCK]) {
-        let (starts, buckets) = (self.starts.as_slice(), self.buckets.as_slice());
-        for (&value, first) in values.iter().zip(found.iter_mut()) {
-            *first = buckets[(value >> self.shift) as usize].into();
-            prefetch(starts.as_ptr().wrapping_add(*first as usize + 1));
-        }
         const { assert!(BLOCK <= 1 << u8::BITS) };
+        let (buckets, format) = (self.buckets.as_slice(), self.format);
         let (mut open, mut count) = ([0; BLOCK], 0);
-        for ((value, found), i) in values.iter_mut().zip(found.iter_mut()).zip(0..=u8::MAX) {
-            let &[first, second, third] = starts[*found as usize..].first_chunk().expect("padded");
-            open[count % BLOCK] = i;
-            count += usize::from(third <= *value);
-            *found += i64::from(second <= *value);
-            *value -= select_unpredictable(second <= *value, second, first);
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (&value, word) in values.iter().zip(found.iter_mut()) {
+                    *word = buckets[(value >> format.shift) as usize] as i64;
+                }
+                for (value, found) in values.iter_mut().zip(found.iter_mut()) {
+                    let Bucket { interval, distance, gap, is_open } = format.unpack(*found as u64);
+                    let within = *value & !(-1 << format.shift);
+                    let is_past = within >= gap;
+                    let settled = if is_past { within - gap } else { within + distance };
+                    *found =
+                        if is_past & is_open { -1 } else { interval as i64 + i64::from(is_past) };
+                    *value = if is_past & is_open { *value } else { settled };
+                }
+                for (first, found) in
+                    (0..=u8::MAX).step_by(64).zip(found[..values.len()].chunks(64))
+                {
+                    let mut flags = [0; 64];
+                    flags
+                        .iter_mut()
+                        .zip(found)
+                        .for_each(|(flag, &found)| *flag = u8::from(found < 0));
+                    let mut left = pack(&flags);
+                    while left != 0 {
+                        open[count] = first + left.trailing_zeros() as u8;
+                        (count, left) = (count + 1, left & (left - 1));
+                    }
+                }
+            },
+        );
         if count > 0 {
             self.search_crowded(&open[..count], values, found);
         }
@@ -83,10 +153,11 @@ impl Intervals {
         let (starts, mut widest) = (self.starts(), 0);
         let mut searches = SmallVec::<[(i64, usize); BLOCK]>::new();
         searches.extend(open.iter().map(|&i| {
-            let (distance, interval) = (values[usize::from(i)], found[usize::from(i)] as usize);
-            let value = starts[interval] + distance;
-            widest = widest.max(self.candidates(value).1 as usize - interval);
-            (value, interval + 1)
+            let value = values[usize::from(i)];
+            let (first, last) = self.candidates(value);
+            prefetch(starts.as_ptr().wrapping_add(first + 1));
+            widest = widest.max(last - first + 1);
+            (value, first)
         }));
         // Steps that are powers of two would crowd the probes into a few cache sets.
         while widest > 1 {
