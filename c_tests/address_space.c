@@ -19,9 +19,9 @@ static const int64_t zeros[1 << 16];
     CHECK(clock() - start < CLOCKS_PER_SEC);                  \
   } while (0)
 
-// A diagonal takes an entry for each chunk that it crosses, so each cell is a chunk.
+// Over edges of 2 and 3, a diagonal takes an entry for each chunk that it crosses.
 static void refused_partition(zarrplan_transform *view, int64_t extent) {
-  zarrplan_grid *grid = regular(2, I64(extent, extent), I64(1, 1));
+  zarrplan_grid *grid = regular(2, I64(extent, extent), I64(2, 3));
   zarrplan_plan *plan = planned(view, grid);
   zarrplan_partition *partition;
   REFUSED(zarrplan_plan_partition(plan, &partition, &error));
@@ -80,7 +80,7 @@ static void refuse_all(zarrplan_status status, int64_t height, int64_t width) {
   refusal = status;
   index_arrays(I64(height, width));
   composed_arrays(I64(height, width));
-  a_diagonal(height * width);
+  a_diagonal(height * width * 6 / 5 + (status == ZARRPLAN_ERROR_LIMIT ? 6 : -6));
   borrowed_columns(height * width);
 }
 

@@ -157,7 +157,7 @@ impl Table {
         let is_positions = column == Column::BlockCoordinates && width == 1;
         let column = if is_positions { Column::Positions } else { column };
         let values = match (&self.body, column) {
-            (Body::Index(table), Column::Chunk) => &table.chunks,
+            (Body::Index(table), Column::Chunk) if table.form.diagonal().is_none() => &table.chunks,
             // That of spans needs no entries, of which there may be too many.
             (Body::Index(table), Column::Pointer) if !matches!(table.form, Form::Spans(_)) => {
                 &table.listed()?.pointer
@@ -244,6 +244,14 @@ impl Table {
                     Ok(locals)
                 })
             }
+            (Column::Local, Entries::Sorted(list)) => self.cached(column, length, || {
+                let mut locals = arena.take(length)?;
+                vectorized(
+                    #[inline(always)]
+                    || write::append(&mut locals, list.values().iter().map(list.local())),
+                );
+                Ok(locals)
+            }),
             (_, Entries::Plain { positions, .. }) if !positions.is_empty() => Ok(positions),
             _ => self.cached(column, length, || {
                 let mut positions = arena.take(length)?;

@@ -115,6 +115,11 @@ impl Part<'_> {
                 let chunk = table.chunk(self.row);
                 Coverage::of_strided(table.cells_in(chunk), chunk)
             }
+            Factor::Index(table) if table.form.diagonal().is_some() => {
+                let (count, mut cells) = (self.count(), 1i64);
+                self.for_each_chunk(|_, chunk| cells = cells.saturating_mul(chunk.data_size));
+                Coverage::of_counts(count, cells, count)
+            }
             Factor::Index(table) => {
                 let build = || judge_rows(self.table, table);
                 table.coverage.get_or_build(table.row_count(), build)?[self.row as usize]

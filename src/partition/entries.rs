@@ -2,10 +2,12 @@
 //!
 //! A packed entry is one word, with the position in the low half and the coordinates as bit fields
 //! in the high half. Entries are plain where chunks are too large for that, and where the columns
-//! are what is wanted: a sorted list on one axis, or the expansion of spans or of a mask.
+//! are what is wanted: a list on one axis that is in the order of its chunks, or the expansion of spans
+//! or of a mask. A sorted list needs no entries of its own.
 
 use std::ops::Range;
 
+use super::sorted::SortedList;
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::kernel::divide::bits_below;
@@ -27,6 +29,8 @@ pub(super) enum Entries {
         locals: LongVec<i64>,
         lanes: usize,
     },
+    /// Each entry's position is its number.
+    Sorted(SortedList),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +76,7 @@ impl Entries {
         match self {
             Self::Packed { words, .. } => words.len(),
             Self::Plain { locals, lanes, .. } => locals.len() / lanes,
+            Self::Sorted(list) => list.values().len(),
         }
     }
 
@@ -80,6 +85,7 @@ impl Entries {
         match self {
             Self::Packed { words, .. } => position(words[entry]).into(),
             Self::Plain { positions, .. } => positions.get(entry).map_or(entry as i64, |&p| p),
+            Self::Sorted(_) => entry as i64,
         }
     }
 
@@ -89,10 +95,10 @@ impl Entries {
             Self::Packed { words, .. } => {
                 write::append(out, words[entries].iter().map(|&word| position(word).into()));
             }
-            Self::Plain { positions, .. } if positions.is_empty() => {
-                write::append(out, entries.map(|entry| entry as i64));
+            Self::Plain { positions, .. } if !positions.is_empty() => {
+                write::append(out, positions[entries].iter().copied());
             }
-            Self::Plain { positions, .. } => write::append(out, positions[entries].iter().copied()),
+            _ => write::append(out, entries.map(|entry| entry as i64)),
         }
     }
 
@@ -111,6 +117,7 @@ impl Entries {
             Self::Plain { positions, .. } => {
                 positions.iter_mut().for_each(|position| *position = new(*position as usize));
             }
+            Self::Sorted(_) => unreachable!("only what is grouped again is renumbered"),
         }
         Ok(())
     }
@@ -120,6 +127,7 @@ impl Entries {
         match self {
             Self::Packed { words, fields } => fields[lane].unpack(words[entry]),
             Self::Plain { locals, lanes, .. } => locals[entry * lanes + lane],
+            Self::Sorted(list) => list.local()(&list.values()[entry]),
         }
     }
 
@@ -136,6 +144,10 @@ impl Entries {
             Self::Packed { words, fields } => {
                 let field = fields[lane];
                 places.zip(&words[start..]).for_each(|(to, &word)| store(to, field.unpack(word)));
+            }
+            Self::Sorted(list) => {
+                let locals = list.values()[start..].iter().map(list.local());
+                places.zip(locals).for_each(|(to, local)| store(to, local));
             }
             Self::Plain { locals, lanes: 1, .. } => {
                 places.zip(&locals[start..]).for_each(|(to, &local)| store(to, local));

@@ -5,18 +5,21 @@
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
+
 use super::entries::{Entries, Field};
 use super::index::Grouped;
 use super::listed::Listed;
 use crate::error::Result;
 use crate::grid::Axis;
-use crate::kernel::arch::{prefetch_later, vectorized};
+use crate::kernel::arch::vectorized;
 use crate::kernel::arena::Arena;
 use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::group::{Extra, Grouper, Groups, position};
 use crate::kernel::long_vec::LongVec;
 use crate::kernel::radix::Sorter;
 use crate::kernel::{BLOCK, Dims, blocks, memory, write};
+use crate::transform::Distances;
 
 /// Fewer than 2^32 points, at least one, as distances from the origin of each lane's axis.
 pub(super) trait Points {
@@ -28,8 +31,8 @@ pub(super) trait Points {
     /// Writes one lane of the points from `start` on.
     fn read(&self, lane: usize, start: usize, out: &mut [i64]);
 
-    /// A whole lane in place, as 32-bit values and what to add to them, if it is stored like that.
-    fn narrow(&self, _lane: usize) -> Option<(&[u32], i64)> {
+    /// A whole lane in place, as distances and what to add to them, if it is stored like that.
+    fn in_place(&self, _lane: usize) -> Option<(Distances<'_>, i64)> {
         None
     }
 
@@ -97,15 +100,15 @@ struct Lane<'a> {
     highest: i64,
     /// The chunks that the points' bounds span, counted from the axis's first.
     chunks: Range<i64>,
-    /// The usual lane is divided where it lies: see [`Points::narrow`] and [`Axis::small_size`].
-    in_place: Option<((&'a [u32], i64), Divisor)>,
+    /// The usual lane is divided where it lies: see [`Points::in_place`] and [`Axis::small_size`].
+    in_place: Option<((Distances<'a>, i64), Divisor)>,
 }
 
 impl<'a> Lane<'a> {
     fn new(points: &'a dyn Points, number: usize, axis: &'a Axis) -> Self {
         let (lowest, highest) = points.bounds(number);
         let chunks = axis.split(lowest).0..axis.split(highest).0 + 1;
-        let in_place = points.narrow(number).zip(axis.small_size(highest));
+        let in_place = points.in_place(number).zip(axis.small_size(highest));
         Self { number, axis, highest, chunks, in_place }
     }
 
@@ -126,8 +129,7 @@ impl<'a> Lane<'a> {
     ) {
         let first = self.chunks.start;
         if let Some(((values, bias), size)) = self.in_place {
-            prefetch_later(&values[block.clone()]);
-            for (place, &value) in places.zip(&values[block]) {
+            for (place, &value) in places.zip(values.block(block, &mut ArrayVec::new())) {
                 let (chunk, local) = size.divide_small(bias.wrapping_add(value.into()));
                 store(place, chunk - first, local);
             }
@@ -298,7 +300,7 @@ fn gather(
 }
 
 /// Turns each entry's distances from the origins into its coordinates in its row's chunk.
-fn localize(distances: &mut [i64], axes: &[Axis], chunks: &[i64], pointer: &[i64]) {
+pub(super) fn localize(distances: &mut [i64], axes: &[Axis], chunks: &[i64], pointer: &[i64]) {
     let lanes = axes.len();
     for (chunk, row) in chunks.chunks_exact(lanes).zip(pointer.windows(2)) {
         let entries = &mut distances[row[0] as usize * lanes..row[1] as usize * lanes];

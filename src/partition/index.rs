@@ -6,6 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Coverage;
+use super::diagonal::Diagonal;
 use super::entries::Entries;
 use super::listed::Listed;
 use super::mask::MaskRows;
@@ -28,9 +29,17 @@ pub(super) enum Form {
     Mask(MaskRows),
 }
 
+impl Form {
+    /// If that is what it is, its rows are not listed.
+    #[inline(always)]
+    pub fn diagonal(&self) -> Option<&Diagonal> {
+        if let Self::Spans(spans) = self { spans.diagonal() } else { None }
+    }
+}
+
 /// Cells, grouped by chunk.
 pub(super) struct Grouped<F> {
-    /// The chunk numbers of each row in turn, in lexicographic order.
+    /// The chunk numbers of each row in turn, in lexicographic order. A [`Diagonal`] has none.
     pub chunks: LongVec<i64>,
     pub cells: F,
 }
@@ -85,14 +94,15 @@ impl IndexTable {
     pub fn new(axes: Axes, grouped: Grouped<Form>, flat_lanes: Vec<FlatLane>) -> Self {
         let Grouped { chunks, cells: form } = grouped;
         let rows = || chunks.chunks_exact(axes.len());
-        debug_assert!(!chunks.is_empty() && rows().is_sorted_by(|a, b| a < b), "rows ascend");
+        let row_count = form.diagonal().map_or(rows().len(), Diagonal::row_count);
+        debug_assert!(row_count > 0 && rows().is_sorted_by(|a, b| a < b), "rows ascend");
         debug_assert!(rows().all(|row| row.iter().zip(&axes).all(|(n, a)| a.chunks().contains(n))));
         if let Form::Listed(listed) = &form {
             debug_assert!(listed.pointer.len() == rows().len() + 1);
             debug_assert!(listed.pointer.is_sorted_by(|a, b| a < b), "every row has cells");
         }
         Self {
-            row_count: chunks.len() / axes.len(),
+            row_count,
             axes,
             chunks,
             form,
@@ -115,7 +125,10 @@ impl IndexTable {
 
     #[inline(always)]
     pub fn chunk_number(&self, row: usize, lane: usize) -> i64 {
-        self.chunks[row * self.lanes() + lane]
+        match self.chunks.get(row.wrapping_mul(self.lanes()).wrapping_add(lane)) {
+            Some(&number) => number,
+            None => self.form.diagonal().expect("other rows are listed").chunk_number(row, lane),
+        }
     }
 
     #[inline(always)]

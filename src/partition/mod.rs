@@ -16,6 +16,7 @@
 mod batch;
 mod columns;
 mod coverage;
+mod diagonal;
 mod entries;
 mod grouping;
 mod header;
@@ -29,6 +30,7 @@ mod projection;
 mod resolve;
 mod row;
 mod selections;
+mod sorted;
 mod spans;
 mod strided;
 mod subdivide;

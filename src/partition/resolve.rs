@@ -10,6 +10,7 @@ use super::header::Header;
 use super::index::{Axes, FlatLane, Form, Grouped, IndexTable};
 use super::mask::MaskRows;
 use super::product::Product;
+use super::sorted::SortedList;
 use super::spans::{Piece, Spans};
 use super::strided::{Progression, StridedTable};
 use super::table::{Body, Table};
@@ -18,13 +19,14 @@ use crate::error::Result;
 use crate::grid::{Axis, Grid};
 use crate::kernel::Dims;
 use crate::select::{check_hyperslab_axis, check_hyperslab_ranks};
-use crate::transform::{AxisSet, Domain, Group, Map, MapReader, Transform};
+use crate::transform::{AxisSet, Distances, Domain, Group, Map, MapReader, Transform};
 
 impl Partition {
     /// Resolves a request against a grid of the same storage rank.
     ///
     /// A coordinate outside the grid is `OutOfBounds`. A table of more than 2^32 - 1 entries is
     /// `Limit`; for ranges and diagonals, their pieces in each chunk are counted and not their cells.
+    /// A diagonal over square chunks has no limit.
     pub fn new(transform: &Transform, grid: &Grid) -> Result<Self> {
         check::same_rank("the transform's storage", transform.storage_rank(), grid.rank())?;
         let domain = transform.domain();
@@ -144,7 +146,11 @@ pub(super) fn index_table(
             let distances = (lowest - axis.origin(), highest - axis.origin());
             points.lanes.push((map.reader(domain, &shape, axis.origin()), distances));
         }
-        grouping::group(&points, &axes)?.into_form(Form::Listed)
+        let sorted = match (&maps[..], &axes[..]) {
+            ([map], [axis]) => SortedList::group(map, axis, points.bounds(0).1)?,
+            _ => None,
+        };
+        sorted.map_or_else(|| grouping::group(&points, &axes), Ok)?.into_form(Form::Listed)
     };
     Ok(Arc::new(IndexTable::new(axes, grouped, flat_lanes(&maps, group.request, domain))))
 }
@@ -216,8 +222,8 @@ impl Points for MapPoints<'_> {
         self.lanes[lane].0.read(start, out);
     }
 
-    fn narrow(&self, lane: usize) -> Option<(&[u32], i64)> {
-        self.lanes[lane].0.narrow()
+    fn in_place(&self, lane: usize) -> Option<(Distances<'_>, i64)> {
+        self.lanes[lane].0.distances()
     }
 
     fn gather(&self, lane: usize, points: &mut [i64]) {

@@ -96,7 +96,9 @@ impl Cut<'_> {
             }
             Body::Index(index) => {
                 let axes: Axes = storage.iter().map(|axis| self.axes[axis].clone()).collect();
-                let is_shared = self.partition.addressable_rows() > table.row_count();
+                // A diagonal has too many rows to keep a place for each, and they cost little.
+                let is_shared = self.partition.addressable_rows() > table.row_count()
+                    && index.form.diagonal().is_none();
                 let subdivide = if is_shared { regroup_once } else { regroup };
                 Body::Index(subdivide(index, row as usize, axes)?)
             }

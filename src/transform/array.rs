@@ -1,8 +1,10 @@
 //! Index arrays, in the narrowest form that holds them.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use ndarray::{ArrayD, AsArray, Dimension, IxDyn};
 
 use super::{ArrayBuilder, Ranges};
@@ -14,7 +16,7 @@ use crate::kernel::divide::Unravel;
 use crate::kernel::long_vec::LongVec;
 use crate::kernel::view::IndexView;
 use crate::kernel::walk::{Walk, broadcast_strides};
-use crate::kernel::{BLOCK, Dims, blocks, dims, memory};
+use crate::kernel::{BLOCK, Dims, blocks, dims, memory, write};
 
 /// The integers of an array map. It has the request's rank, with extent 1 on the axes that it does
 /// not vary over. Clones share the values.
@@ -47,6 +49,8 @@ pub(super) enum Values {
     Few([u32; FEW]),
     /// Distances from the lower bound, as `Few` are.
     Narrow(Arc<LongVec<u32>>),
+    /// Likewise, where a long array would have to fault in twice the pages.
+    Short(Arc<LongVec<u16>>),
     Wide(Arc<LongVec<i64>>),
     /// The positions of a mask's true cells on one of its axes.
     Mask(Arc<Mask>, usize),
@@ -54,6 +58,31 @@ pub(super) enum Values {
     Ranges(Arc<Ranges>),
     /// An array that has extent 1 where this one repeats it, and the way from a cell to its cell.
     Broadcast(IndexArray, Walk),
+}
+
+/// Distances from a lower bound.
+#[derive(Clone, Copy)]
+pub(crate) enum Distances<'a> {
+    Narrow(&'a [u32]),
+    Short(&'a [u16]),
+}
+
+impl<'a> Distances<'a> {
+    /// At most [`BLOCK`] of them, of which the later ones are asked for too.
+    #[inline(always)]
+    pub fn block(self, block: Range<usize>, room: &'a mut ArrayVec<u32, BLOCK>) -> &'a [u32] {
+        match self {
+            Self::Narrow(values) => {
+                prefetch_later(&values[block.clone()]);
+                &values[block]
+            }
+            Self::Short(values) => {
+                prefetch_later(&values[block.clone()]);
+                write::append(room, values[block].iter().map(|&value| value.into()));
+                room
+            }
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -186,6 +215,15 @@ impl IndexArray {
 
     /// The values as distances from a lower bound, if they are stored like that.
     #[inline]
+    pub(crate) fn distances(&self) -> Option<(Distances<'_>, i64)> {
+        match &self.0.values {
+            Values::Short(values) => Some((Distances::Short(values), self.bounds().0)),
+            _ => self.narrow().map(|(values, low)| (Distances::Narrow(values), low)),
+        }
+    }
+
+    /// The same, if they have 32 bits.
+    #[inline]
     pub(crate) fn narrow(&self) -> Option<(&[u32], i64)> {
         match &self.0.values {
             Values::Few(values) => Some((&values[..self.length()], self.bounds().0)),
@@ -236,6 +274,9 @@ impl IndexArray {
         match &self.0.values {
             Values::Few(values) => narrow(values),
             Values::Narrow(values) => narrow(values),
+            Values::Short(values) => {
+                cells.iter_mut().for_each(|cell| *cell = low + i64::from(values[*cell as usize]));
+            }
             Values::Wide(values) => {
                 let values = &values[..];
                 cells.iter_mut().for_each(|cell| *cell = values[*cell as usize]);
@@ -264,6 +305,7 @@ impl IndexArray {
             || match &self.0.values {
                 Values::Few(values) => widen(&values[start..], from_low, out),
                 Values::Narrow(values) => widen(&values[start..], from_low, out),
+                Values::Short(values) => widen(&values[start..], from_low, out),
                 Values::Wide(values) => widen(&values[start..], bias, out),
                 Values::Ranges(ranges) => ranges.read(start as i64, bias, out),
                 Values::Mask(mask, axis) => {

@@ -8,6 +8,9 @@ use crate::kernel::arch::vectorized;
 use crate::kernel::long_vec::LongVec;
 use crate::kernel::{Dims, write};
 
+/// So many narrow values are past the nearer caches.
+const LONG: usize = 1 << 17;
+
 /// Checks and narrows values in the one pass that copies them.
 pub(crate) struct ArrayBuilder {
     bounds: (i64, i64),
@@ -17,6 +20,7 @@ pub(crate) struct ArrayBuilder {
 enum Store {
     Few { values: [u32; FEW], length: usize },
     Narrow(LongVec<u32>),
+    Short(LongVec<u16>),
     Wide(LongVec<i64>),
 }
 
@@ -27,6 +31,9 @@ impl ArrayBuilder {
         let (length, (low, high)) = (check::entries(shape)?, bounds);
         let store = match low <= high && high.abs_diff(low) <= u32::MAX.into() {
             true if length <= FEW => Store::Few { values: [0; FEW], length: 0 },
+            true if length >= LONG && high.abs_diff(low) <= u16::MAX.into() => {
+                Store::Short(LongVec::with_capacity(length)?)
+            }
             true => Store::Narrow(LongVec::with_capacity(length)?),
             false => Store::Wide(LongVec::with_capacity(length)?),
         };
@@ -52,29 +59,15 @@ impl ArrayBuilder {
                 *length += values.len();
                 signs >= 0
             }
-            Store::Narrow(narrow) => vectorized(
-                #[inline(always)]
-                move || {
-                    let mut signs = 0;
-                    let all = &mut signs;
-                    write::append(narrow, values.iter().map(move |&value| narrowed(value, all)));
-                    signs >= 0
-                },
-            ),
-            Store::Wide(wide) => vectorized(
-                #[inline(always)]
-                move || {
-                    let mut signs = 0;
-                    let all = &mut signs;
-                    let checked = move |&value: &i64| {
-                        let value = wrapped(value);
-                        *all |= -i64::from((value < low) | (value > high));
-                        value
-                    };
-                    write::append(wide, values.iter().map(checked));
-                    signs >= 0
-                },
-            ),
+            Store::Narrow(narrow) => append_checked(narrow, values, narrowed),
+            Store::Short(short) => {
+                append_checked(short, values, move |value, signs| narrowed(value, signs) as u16)
+            }
+            Store::Wide(wide) => append_checked(wide, values, move |value, signs| {
+                let value = wrapped(value);
+                *signs |= -i64::from((value < low) | (value > high));
+                value
+            }),
         }
     }
 
@@ -84,8 +77,27 @@ impl ArrayBuilder {
         let values = match self.store {
             Store::Few { values, .. } => Values::Few(values),
             Store::Narrow(values) => Values::Narrow(values.into()),
+            Store::Short(values) => Values::Short(values.into()),
             Store::Wide(values) => Values::Wide(values.into()),
         };
         IndexArray::of(shape, self.bounds, values)
     }
+}
+
+/// `convert` sets a sign bit for a value that is out of bounds. Says whether none was.
+#[inline(always)]
+fn append_checked<T: Copy>(
+    out: &mut LongVec<T>,
+    values: &[i64],
+    convert: impl Fn(i64, &mut i64) -> T,
+) -> bool {
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut signs = 0;
+            let all = &mut signs;
+            write::append(out, values.iter().map(move |&value| convert(value, all)));
+            signs >= 0
+        },
+    )
 }

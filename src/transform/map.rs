@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{AxisSet, Domain, IndexArray, Ranges};
+use super::{AxisSet, Distances, Domain, IndexArray, Ranges};
 use crate::check;
 use crate::error::{Error, Interval, Result, error};
 use crate::kernel::Dims;
@@ -273,9 +273,9 @@ impl MapReader<'_> {
         self.scale(out);
     }
 
-    /// The results, as 32-bit values and what to add to them, if they are stored like that.
-    pub fn narrow(&self) -> Option<(&[u32], i64)> {
-        let (values, low) = self.verbatim_array()?.narrow()?;
+    /// The results, as distances and what to add to them, if they are stored like that.
+    pub fn distances(&self) -> Option<(Distances<'_>, i64)> {
+        let (values, low) = self.verbatim_array()?.distances()?;
         Some((values, low.wrapping_add(self.offset)))
     }
 

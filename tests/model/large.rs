@@ -1,6 +1,7 @@
 //! Requests large or odd enough to leave the general code for a tuned path, or the reverse.
 
 use fastrand::Rng;
+use zarrplan::{Column, Grid, Partition, Selector, Transform};
 
 use crate::byte_copies::{check_broadcast_scatters, check_copies};
 use crate::cases::{Case, for_seeds, subdivision};
@@ -119,11 +120,14 @@ fn masks_on_reversed_strided_and_permuted_views() {
 
 #[test]
 fn long_diagonals() {
-    for_seeds(40, |rng| {
+    for_seeds(200, |rng| {
         let (count, rank) = (rng.within(30..=200), rng.usize(2..=3));
+        // Edges that divide one another often make the rows arithmetic.
+        let (sizes, count) =
+            rng.pick(&[([1, 7, 40, 100], count), ([6, 6, 12, 36], count), ([6, 6, 12, 36], 72)]);
         let (mut axes, mut maps) = (Vec::new(), Vec::new());
         for _ in 0..rank {
-            let (size, stride) = (rng.pick(&[1, 7, 40, 100]), rng.pick(&[1i64, 1, -1, 2, -3]));
+            let (size, stride) = (rng.pick(&sizes), rng.pick(&[1i64, 1, -1, 2, -3]));
             let along = axis(rng, size, count * stride.abs());
             let offset = along.origin + if stride < 0 { along.extent - 1 } else { 0 };
             maps.push(Map::Affine { axis: 0, offset, stride });
@@ -157,6 +161,54 @@ fn points(rng: &mut Rng, lanes: &[(i64, i64)], distinct: usize) -> Option<()> {
 fn points_dense_in_few_chunks() {
     let grids: [&[(i64, i64)]; 3] = [&[(16, 200)], &[(100, 9000)], &[(4, 14), (5, 21)]];
     for_seeds(15, |rng| Some(rng.pick(&grids)).and_then(|lanes| points(rng, lanes, 3000)));
+}
+
+#[test]
+fn lists_that_are_sorted_or_but_for_one_pair() {
+    for_seeds(60, |rng| {
+        let (size, extent) = rng.pick(&[(1, 60), (7, 500), (300, 1000), (40, 1 << 30)]);
+        let count = rng.pick(&[2, 30, 256, 257, 258, 600]);
+        let mut values = rng.several(count, |rng| rng.i64(0..extent));
+        values.sort_unstable();
+        if rng.one_in(3) {
+            let first = rng.pick(&[0, 255, count]).min(count - 2);
+            values.swap(first, first + 1);
+        }
+        let list = Item::Array(Dense { shape: vec![count as i64], values });
+        let case = Case::selected(vec![axis(rng, size, extent)], &[list], NUMPY);
+        check(rng, &case)
+    });
+}
+
+/// So many are kept in 16 bits where they fit, and are grouped in two levels.
+#[test]
+#[cfg_attr(cross, ignore = "slow under an emulator")]
+fn points_by_the_hundred_thousand() {
+    let (mut rng, count) = (Rng::with_seed(1), 140_000);
+    let (shape, chunks) = ([65_536, 65_537], [200, 190]);
+    let mut points = Dense::generate(&[count, 2], || rng.i64(-65_536..65_536));
+    points.values[..2].copy_from_slice(&[65_535, 65_536]);
+    let view = Transform::from_shape(&shape).unwrap();
+    let view =
+        view.select(&[Selector::points(build::array(&points))], zarrplan::Mode::NUMPY).unwrap();
+    let cell = |point: usize| [0, 1].map(|a| points.values[2 * point + a].rem_euclid(shape[a]));
+    let later = view.select_text("::-1000", zarrplan::Mode::NUMPY).unwrap();
+    assert_eq!(later.apply(&[1]).unwrap(), cell(count as usize - 1001));
+
+    let partition = Partition::new(&view, &Grid::regular(&shape, &chunks).unwrap()).unwrap();
+    let [chunk, pointer, local, positions] =
+        [Column::Chunk, Column::Pointer, Column::Local, Column::Positions]
+            .map(|column| partition.tables()[0].column(column).unwrap());
+    let mut expected = Vec::from_iter(0..count as usize);
+    expected.sort_by_key(|&point| [0, 1].map(|a| cell(point)[a] / chunks[a]));
+    assert!(positions.iter().map(|&point| point as usize).eq(expected));
+    for row in 0..chunk.nrows() {
+        for entry in pointer[[row, 0]] as usize..pointer[[row + 1, 0]] as usize {
+            let found = [0, 1].map(|a| chunk[[row, a]] * chunks[a] + local[[entry, a]]);
+            assert_eq!(found, cell(positions[[entry, 0]] as usize));
+        }
+    }
+    assert_eq!(pointer[[chunk.nrows(), 0]], count);
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn rows_work_where_their_count_overflows() {
 }
 
 #[test]
-fn a_diagonal_costs_as_its_chunks_do() {
+fn a_diagonal_costs_as_a_box_does_or_else_as_its_chunks_do() {
     let (cells, edge) = (5_000_000_000, 1_000_000);
     let along = || Map::Affine { axis: 0, offset: 0, stride: 1 };
     let diagonal = Transform::new(Domain::from_shape(&[cells]).unwrap(), vec![along(), along()]);
@@ -145,7 +145,15 @@ fn a_diagonal_costs_as_its_chunks_do() {
     for column in [Column::Local, Column::Positions, Column::Index] {
         assert_refused(table.column(column), Fault::Limit, "5000000000");
     }
-    assert_refused(Partition::new(&diagonal, &grid(1)), Fault::Limit, "5000000000");
+    if cfg!(target_pointer_width = "64") {
+        let finest = Partition::new(&diagonal, &grid(1)).unwrap();
+        assert_eq!(finest.row_count(), Ok(cells));
+        assert_eq!(finest.chunk_spec(cells - 2).unwrap().chunk(), [cells - 2; 2]);
+        assert_eq!(finest.coverage(cells - 1), Ok(zarrplan::Coverage::Full));
+        assert_refused(finest.tables()[0].column(Column::Chunk), Fault::Limit, "5000000000");
+    }
+    let uneven = Grid::regular(&[cells; 2], &[2 * edge, 3 * edge]).unwrap();
+    assert_eq!(Partition::new(&diagonal, &uneven).unwrap().row_count(), Ok(3333));
 }
 
 #[test]
