@@ -3,7 +3,7 @@
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::walk::offset_range;
-use crate::kernel::{Dims, PerAxis, write, zeros};
+use crate::kernel::{Dims, PerAxis, sort_axes, write, zeros};
 
 /// Strides whose offsets fit `isize`.
 #[derive(Clone, Debug)]
@@ -69,7 +69,7 @@ impl RequestLayout {
 /// The first axis, from the smallest stride up, that does not step past all the smaller ones.
 fn overlapping_axis(shape: &[i64], strides: &[i64], item_size: i64) -> Option<usize> {
     let mut axes: Dims<usize> = (0..shape.len()).filter(|&axis| shape[axis] > 1).collect();
-    axes.sort_unstable_by_key(|&axis| strides[axis].abs());
+    sort_axes(&mut axes, |&axis| strides[axis].abs());
     let mut span = item_size;
     axes.into_iter().find(|&axis| {
         let overlaps = strides[axis].abs() < span;

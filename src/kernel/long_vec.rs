@@ -86,7 +86,11 @@ impl<T: Copy> LongVec<T> {
     }
 
     pub fn clear(&mut self) {
-        self.length = 0;
+        self.truncate(0);
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.length = self.length.min(length);
     }
 }
 

@@ -55,6 +55,14 @@ pub fn zeros(rank: usize) -> Dims<i64> {
     }
 }
 
+/// Sorts a value for each axis. The standard sort would add 8 KB of code for each type and key.
+pub fn sort_axes<T, K: Ord>(values: &mut [T], key: impl Fn(&T) -> K) {
+    for next in 1..values.len() {
+        let place = values[..next].partition_point(|value| key(value) <= key(&values[next]));
+        (place..next).rev().for_each(|i| values.swap(i, i + 1));
+    }
+}
+
 /// Long arrays pass through stack buffers of this many values, which stay in the L1 cache.
 pub const BLOCK: usize = 256;
 

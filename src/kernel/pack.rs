@@ -9,11 +9,16 @@ use super::arch::{pack, prefetch, vectorized};
 use super::long_vec::LongVec;
 use super::view::{IndexView, Reader};
 use super::walk::{Walk, broadcast_strides};
-use super::{Dims, write};
+use super::{Dims, sort_axes, write};
 use crate::error::Result;
 
 /// So many cells are packed in one go.
 const PIECE: usize = 4096;
+/// So many tiles of 64 x 64 cells are transposed side by side, as the lanes of a vector.
+const TILES: usize = 4;
+const STRIP: usize = 64 * TILES;
+
+type Lanes = [u64; TILES];
 
 /// The mask's cells, least significant first, and then a word of zeros.
 pub fn words(mask: &IndexView) -> Result<LongVec<u64>> {
@@ -22,7 +27,7 @@ pub fn words(mask: &IndexView) -> Result<LongVec<u64>> {
     let last = order.last().copied();
     // A stride of 0 counts as the longest.
     let length = |axis: usize| mask.strides()[axis].unsigned_abs().wrapping_sub(1);
-    order.sort_unstable_by_key(|&axis| (Reverse(length(axis)), axis));
+    sort_axes(&mut order, |&axis| Reverse(length(axis)));
     if order.last().copied() != last && reader.length() >= 256 {
         return to_c_order(&mask.transposed(&order).reader()?, shape, &order);
     }
@@ -96,7 +101,7 @@ fn to_c_order(source: &Reader, shape: &[i64], order: &[usize]) -> Result<LongVec
     let tiles = |&first: &usize| {
         let (down, across) = sides(first);
         let (height, width) = (cells(down), cells(&across));
-        cells(order) / (height * width) * height.div_ceil(64) * width.div_ceil(64)
+        cells(order) / (height * width) * height.div_ceil(64) * width.div_ceil(STRIP)
     };
     let (down, across) = sides((0..order.len()).rev().min_by_key(tiles).unwrap_or(0));
     let apart = |axis: &usize| !down.contains(axis) && !across.contains(axis);
@@ -106,11 +111,11 @@ fn to_c_order(source: &Reader, shape: &[i64], order: &[usize]) -> Result<LongVec
     let (source_lines, target_lines) =
         (walk(&across, &source_strides), walk(down, &target_strides));
     let planes = [&source_strides, &target_strides].map(|strides| walk(&others, strides));
-    let mut target = LongVec::filled(source.length().div_ceil(64) + 1, 0)?;
-    let mut strip = LongVec::with_capacity(64 * height.min(PIECE).div_ceil(64))?;
-    let (mut from, mut to, mut buffer) = ([0; 64], [0; 64], [0; PIECE]);
+    let mut target = LongVec::filled(source.length().div_ceil(64) + 1 + TILES, 0)?;
+    let mut strip = LongVec::with_capacity(STRIP.min(width) * height.min(PIECE).div_ceil(64))?;
+    let (mut from, mut to, mut buffer) = ([0; STRIP], [0; 64], [0; PIECE]);
     let pieces = (0..height).step_by(PIECE).map(|top| (top, PIECE.min(height - top)));
-    let strips = pieces.flat_map(|piece| (0..width).step_by(64).map(move |left| (piece, left)));
+    let strips = pieces.flat_map(|piece| (0..width).step_by(STRIP).map(move |left| (piece, left)));
     vectorized(
         #[inline(always)]
         || {
@@ -119,7 +124,7 @@ fn to_c_order(source: &Reader, shape: &[i64], order: &[usize]) -> Result<LongVec
                     planes.each_ref().map(|w| w.offset(plane) as usize);
                 for ((top, count), left) in strips.clone() {
                     strip.clear();
-                    for line in offsets(&source_lines, left, &mut from[..64.min(width - left)]) {
+                    for line in offsets(&source_lines, left, &mut from[..STRIP.min(width - left)]) {
                         append_piece(
                             source,
                             source_plane + line + top,
@@ -140,6 +145,7 @@ fn to_c_order(source: &Reader, shape: &[i64], order: &[usize]) -> Result<LongVec
             }
         },
     );
+    target.truncate(target.len() - TILES);
     Ok(target)
 }
 
@@ -152,37 +158,37 @@ fn offsets<'a>(walk: &Walk, start: usize, out: &'a mut [usize]) -> &'a [usize] {
 }
 
 #[inline(always)]
-fn insert(words: &mut [u64], at: usize, bits: u64) {
+fn insert(words: &mut [u64], at: usize, bits: Lanes) {
     // The next cache line, which later strips go on to.
     prefetch(words.as_ptr().wrapping_add(at / 64 + 8));
-    let (shifted, pair) = (u128::from(bits) << (at % 64), &mut words[at / 64..][..2]);
-    pair[0] |= shifted as u64;
-    pair[1] |= (shifted >> 64) as u64;
+    let lane = |i: usize| bits.get(i).copied().unwrap_or(0);
+    for (i, word) in words[at / 64..][..TILES + 1].iter_mut().enumerate() {
+        *word |= lane(i) << (at % 64) | lane(i.wrapping_sub(1)) >> 1 >> (63 - at % 64);
+    }
 }
 
-/// Bit `j` of word `i * step` becomes bit `i` of word `j`.
+/// Bit `j` of word `(64 * tile + i) * step` becomes bit `i` of that tile's word `j`.
 #[inline(always)]
-fn transposed(words: &[u64], step: usize) -> [u64; 64] {
-    let mut tile = [0; 64];
-    tile.iter_mut().zip(words.iter().step_by(step)).for_each(|(out, &word)| *out = word);
-    swap_blocks::<32>(&mut tile);
-    swap_blocks::<16>(&mut tile);
-    swap_blocks::<8>(&mut tile);
-    swap_blocks::<4>(&mut tile);
-    swap_blocks::<2>(&mut tile);
-    swap_blocks::<1>(&mut tile);
-    tile
+fn transposed(words: &[u64], step: usize) -> [Lanes; 64] {
+    let mut tiles = [[0; TILES]; 64];
+    for (line, &word) in words.iter().step_by(step).enumerate() {
+        tiles[line % 64][line / 64 % TILES] = word;
+    }
+    for side in [32, 16, 8, 4, 2, 1] {
+        swap_blocks(&mut tiles, side);
+    }
+    tiles
 }
 
-/// One step of a transposition: in each square of twice `SIDE`, swaps the quarters off the diagonal.
+/// One step of a transposition: in each square of twice `side`, swaps the quarters off the diagonal.
 #[inline(always)]
-fn swap_blocks<const SIDE: usize>(tile: &mut [u64; 64]) {
-    let low_halves = u64::MAX / ((1 << SIDE) + 1);
-    for square in tile.chunks_exact_mut(2 * SIDE) {
-        let (upper, lower) = square.split_at_mut(SIDE);
-        for (upper, lower) in upper.iter_mut().zip(lower) {
-            let difference = (*upper >> SIDE ^ *lower) & low_halves;
-            *upper ^= difference << SIDE;
+fn swap_blocks(tiles: &mut [Lanes; 64], side: usize) {
+    let low_halves = u64::MAX / ((1 << side) + 1);
+    for square in tiles.chunks_exact_mut(2 * side) {
+        let (upper, lower) = square.split_at_mut(side);
+        for (upper, lower) in upper.as_flattened_mut().iter_mut().zip(lower.as_flattened_mut()) {
+            let difference = (*upper >> side ^ *lower) & low_halves;
+            *upper ^= difference << side;
             *lower ^= difference;
         }
     }
@@ -201,7 +207,7 @@ mod tests {
             &[0, 5],
             &[333],
             &[64, 64],
-            &[70, 131],
+            &[70, 531],
             &[2, 4200],
             &[3, 200],
             &[3, 1, 50, 67],

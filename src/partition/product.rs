@@ -13,8 +13,8 @@ use super::{Table, resolve, subdivide};
 use crate::check;
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk, Grid};
-use crate::kernel::Dims;
 use crate::kernel::once::Once;
+use crate::kernel::{Dims, sort_axes};
 use crate::transform::{Group, Map, Transform};
 
 #[derive(Debug)]
@@ -50,7 +50,7 @@ impl Product {
         let compact = Transform::new(transform.domain().clone(), maps)?;
         let mut groups: Dims<Group> = compact.groups();
         groups.retain(|factor| group.storage.contains(factor.storage.first()));
-        groups.sort_unstable_by_key(|factor| factor.storage.first());
+        sort_axes(&mut groups, |factor| factor.storage.first());
         if !groups.iter().flat_map(|factor| factor.storage.iter()).is_sorted() {
             return Ok(None);
         }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::Target;
 use crate::error::{Result, error};
 use crate::kernel::walk::Walk;
-use crate::kernel::{Dims, memory};
+use crate::kernel::{Dims, memory, sort_axes};
 
 /// For targets that are valid on their own.
 pub(super) fn check_apart(targets: &[Target], item_size: usize) -> Result<()> {
@@ -52,7 +52,7 @@ fn take_cells(target: &Target, item_size: usize, start: usize, taken: &mut [u64]
     let (layout, shape) = (target.layout(item_size)?, target.transform.domain().shape());
     let axes = layout.strides.iter().zip(shape).filter(|&(_, &extent)| extent > 1);
     let mut axes: Dims<(i64, i64)> = axes.map(|(stride, &extent)| (stride.abs(), extent)).collect();
-    axes.sort_unstable_by(|a, b| b.cmp(a));
+    sort_axes(&mut axes, |&(stride, _)| -stride);
     let mut width = item_size as i64;
     while let Some(&(_, extent)) = axes.last().filter(|&&(stride, _)| stride == width) {
         width *= extent;

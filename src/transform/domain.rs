@@ -43,16 +43,11 @@ impl Domain {
 
     /// The box of this shape whose origin is zero.
     pub fn from_shape(shape: &[i64]) -> Result<Self> {
-        Self::check_shape(shape).map(|()| Self::from_checked_shape(shape))
-    }
-
-    #[inline(always)]
-    pub(crate) fn check_shape(shape: &[i64]) -> Result<()> {
         check::rank(shape.len())?;
         for (axis, &extent) in shape.iter().enumerate() {
             check::not_negative("extent", extent).map_err(|error| error.on_axis(axis))?;
         }
-        Ok(())
+        Ok(Self::from_checked_shape(shape))
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Storage axes that read a common request axis, and so must be resolved together.
 
 use super::Transform;
-use crate::kernel::Dims;
+use crate::kernel::{Dims, sort_axes};
 
 /// A set of axes, which iterates in ascending order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -99,7 +99,7 @@ impl Transform {
             });
             groups.push(group);
         }
-        groups.sort_unstable_by_key(|group| (group.is_joint(), group.storage.first()));
+        sort_axes(&mut groups, |group| (group.is_joint(), group.storage.first()));
         groups
     }
 }
