@@ -151,11 +151,11 @@ impl<'a> Nest<'a> {
 
 #[inline(always)]
 pub(super) fn ahead(op: Operation, request_size: usize) -> Ahead {
-    match request_size {
-        ..=CACHED => Ahead::Nothing,
-        _ if op.writes_chunk() => Ahead::Source,
-        ..UNCACHED => Ahead::Target,
-        _ => Ahead::Memory,
+    match (request_size > CACHED, op.writes_chunk()) {
+        (false, _) => Ahead::Nothing,
+        (true, true) => Ahead::Source,
+        (true, false) if request_size < UNCACHED => Ahead::Target,
+        (true, false) => Ahead::Memory,
     }
 }
 

@@ -14,7 +14,7 @@ use super::long_vec::LongVec;
 use super::write::Room;
 use crate::error::Result;
 
-const BLOCK: usize = 128;
+const BLOCK_WORDS: usize = 128;
 /// The counts of keys of so many bits stay in the nearer caches.
 const CACHED_KEY_BITS: u32 = 16;
 
@@ -40,11 +40,11 @@ impl Buckets {
         }
         let low_bits = (key_bits - 8).min(32 - position_bits);
         let count = ((key_count - 1) as usize >> low_bits) + 1;
-        let mut links = LongVec::with_capacity(count + capacity / BLOCK)?;
+        let mut links = LongVec::with_capacity(count + capacity / BLOCK_WORDS)?;
         links.extend_with(count, 0)?;
         Ok(Some(Self {
-            blocks: LongVec::with_capacity(count * BLOCK + capacity)?,
-            ends: LongVec::collect((0..count).map(|bucket| (bucket * BLOCK) as u32))?,
+            blocks: LongVec::with_capacity(count * BLOCK_WORDS + capacity)?,
+            ends: LongVec::collect((0..count).map(|bucket| (bucket * BLOCK_WORDS) as u32))?,
             links,
             low_bits,
             length: 0,
@@ -57,21 +57,24 @@ impl Buckets {
     pub fn push(&mut self, keys: &[i64], payloads: &[u64]) -> Result<()> {
         assert!(keys.len() == payloads.len() && keys.len() <= self.capacity - self.length);
         let (blocks, ends, low_bits) = (self.blocks.room(), &mut self.ends[..], self.low_bits);
-        let mut places = [0; BLOCK];
-        for (keys, payloads) in keys.chunks(BLOCK).zip(payloads.chunks(BLOCK)) {
+        let mut places = [0; BLOCK_WORDS];
+        for (keys, payloads) in keys.chunks(BLOCK_WORDS).zip(payloads.chunks(BLOCK_WORDS)) {
             for (place, &key) in places.iter_mut().zip(keys) {
                 let end = &mut ends[key as usize >> low_bits];
                 (*place, *end) = (*end, *end + 1);
                 prefetch(blocks.as_ptr().wrapping_add(*place as usize));
-                if (*end as usize).is_multiple_of(BLOCK) {
+                if (*end as usize).is_multiple_of(BLOCK_WORDS) {
                     let block = self.links.len() as u32;
-                    (self.links[*place as usize / BLOCK], *end) = (block, block * BLOCK as u32);
+                    (self.links[*place as usize / BLOCK_WORDS], *end) =
+                        (block, block * BLOCK_WORDS as u32);
                     self.links.push(0)?;
                 }
             }
             for i in 0..keys.len() {
                 let low = (keys[i] as u32) << (32 - low_bits) | (self.length + i) as u32;
-                blocks[places[i] as usize].write(payloads[i] | u64::from(low));
+                // SAFETY: each bucket has one block that is not full, and there is room for that.
+                unsafe { blocks.get_unchecked_mut(places[i] as usize) }
+                    .write(payloads[i] | u64::from(low));
             }
             self.length += keys.len();
         }
@@ -84,27 +87,28 @@ impl Buckets {
     pub fn sort_into(mut self, words: &mut LongVec<u64>) -> Result<(LongVec<u32>, LongVec<u64>)> {
         let (low_bits, blocks) = (self.low_bits, self.blocks.room().as_ptr().cast::<u64>());
         let (mut key_ends, mut total) = (LongVec::with_capacity(self.ends.len() << low_bits)?, 0);
-        let (out, mut places) = (&mut words.room()[..self.length], [0; BLOCK]);
+        let (out, mut places) = (&mut words.room()[..self.length], [0; BLOCK_WORDS]);
         for (bucket, &end) in self.ends.iter().enumerate() {
-            let (last, filled) = (end as usize / BLOCK, end as usize % BLOCK);
+            let (last, filled) = (end as usize / BLOCK_WORDS, end as usize % BLOCK_WORDS);
             let next = |&block: &usize| (block != last).then(|| self.links[block] as usize);
             let chain = std::iter::successors(Some(bucket), next);
             let words_of = |block: usize| {
-                let length = if block == last { filled } else { BLOCK };
+                let length = if block == last { filled } else { BLOCK_WORDS };
                 // SAFETY: these places lie in the room, and are written.
-                unsafe { std::slice::from_raw_parts(blocks.add(block * BLOCK), length) }
+                unsafe { std::slice::from_raw_parts(blocks.add(block * BLOCK_WORDS), length) }
             };
             let counts = key_ends.extend_with(1 << low_bits, 0)?;
             let mut room = out.as_ptr().wrapping_add(total as usize);
             for block in chain.clone() {
                 prefetch_bytes(
-                    blocks.wrapping_add(self.links[block] as usize * BLOCK).cast(),
-                    8 * BLOCK,
+                    blocks.wrapping_add(self.links[block] as usize * BLOCK_WORDS).cast(),
+                    8 * BLOCK_WORDS,
                 );
-                prefetch_bytes(room.cast(), 8 * BLOCK);
-                room = room.wrapping_add(BLOCK);
+                prefetch_bytes(room.cast(), 8 * BLOCK_WORDS);
+                room = room.wrapping_add(BLOCK_WORDS);
                 for &mut key in low_keys(words_of(block), low_bits, &mut places) {
-                    counts[key as usize] += 1;
+                    // SAFETY: there is a count for every value of the low bits.
+                    *unsafe { counts.get_unchecked_mut(key as usize) } += 1;
                 }
             }
             for count in &mut *counts {
@@ -112,11 +116,13 @@ impl Buckets {
             }
             for words in chain.map(words_of) {
                 for place in low_keys(words, low_bits, &mut places) {
-                    let next = &mut counts[*place as usize];
+                    // SAFETY: as above.
+                    let next = unsafe { counts.get_unchecked_mut(*place as usize) };
                     (*place, *next) = (*next, *next + 1);
                 }
                 for (&word, &place) in words.iter().zip(&places) {
-                    out[place as usize]
+                    // SAFETY: the counts are those of these words, for which there is room.
+                    unsafe { out.get_unchecked_mut(place as usize) }
                         .write(with_position(word, position(word) & u32::MAX >> low_bits));
                 }
             }
@@ -128,7 +134,7 @@ impl Buckets {
 }
 
 #[inline(always)]
-fn low_keys<'a>(words: &[u64], low_bits: u32, room: &'a mut [u32; BLOCK]) -> &'a mut [u32] {
+fn low_keys<'a>(words: &[u64], low_bits: u32, room: &'a mut [u32; BLOCK_WORDS]) -> &'a mut [u32] {
     let keys = &mut room[..words.len()];
     for (key, &word) in keys.iter_mut().zip(words) {
         *key = position(word) >> (32 - low_bits);

@@ -65,23 +65,25 @@ impl Transform {
     /// an axis of count 0 accepts any start, and the result's origin is zero.
     #[inline(always)]
     pub fn slice(&self, start: &[i64], count: &[i64], step: Option<&[i64]>) -> Result<Self> {
-        let (rank, stride) = (count.len(), |axis: usize| step.map_or(1, |step| step[axis]));
-        check_hyperslab_ranks(self.request_rank(), start, count, step)?;
-        Domain::check_shape(count)?;
-        let valid = self.domain().origin().iter().zip(self.domain().shape());
-        for (axis, (&first, &extent)) in (0..rank).zip(valid) {
-            check_hyperslab_axis(
-                axis,
-                start[axis],
-                count[axis],
-                stride(axis),
-                first..first + extent,
-            )?;
+        let (origin, shape) = (self.domain().origin(), self.domain().shape());
+        check_hyperslab_ranks(shape.len(), start, count, step)?;
+        let (rank, step) = (count.len(), step.unwrap_or(&[1; check::MAX_RANK]));
+        let (origin, start, step) = (&origin[..rank], &start[..rank], &step[..rank]);
+        for axis in 0..rank {
+            let valid = origin[axis]..origin[axis] + shape[axis];
+            if let Err(error) =
+                check_hyperslab_axis(axis, start[axis], count[axis], step[axis], valid)
+            {
+                return Domain::from_shape(count).and(Err(error));
+            }
         }
-        let map = |axis| Map::Affine { axis, offset: start[axis], stride: stride(axis) };
         self.compose_valid(
             #[inline(always)]
             || {
+                let map = {
+                    #[inline(always)]
+                    |axis| Map::Affine { axis, offset: start[axis], stride: step[axis] }
+                };
                 let maps = dims_from_fn(rank, || Map::Constant(0), map);
                 Self::from_normal_maps(Domain::from_checked_shape(count), maps)
             },

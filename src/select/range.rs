@@ -116,10 +116,27 @@ pub(crate) fn check_hyperslab_axis(
     step: i64,
     valid: Interval,
 ) -> Result<()> {
-    check::not_negative("count", count).map_err(|error| error.on_axis(axis))?;
-    let last = i128::from(start) + i128::from(count - 1) * i128::from(step);
-    for end in [start.into(), last].into_iter().filter(|_| count > 0) {
-        check::within("coordinate", end, valid.clone()).map_err(|error| error.on_axis(axis))?;
+    if is_hyperslab_axis(start, count, step, &valid) {
+        return Ok(());
     }
-    Ok(())
+    Err(hyperslab_fault(start, count, step, valid).on_axis(axis))
+}
+
+#[inline(always)]
+fn is_hyperslab_axis(start: i64, count: i64, step: i64, valid: &Interval) -> bool {
+    if count <= 0 {
+        return count == 0;
+    }
+    // Two coordinates of one axis differ by less than an overflow.
+    let last = (count - 1).checked_mul(step).and_then(|far| start.checked_add(far));
+    valid.contains(&start) && last.is_some_and(|last| valid.contains(&last))
+}
+
+#[cold]
+fn hyperslab_fault(start: i64, count: i64, step: i64, valid: Interval) -> Error {
+    if let Err(negative) = check::not_negative("count", count) {
+        return negative;
+    }
+    let last = i128::from(start) + i128::from(count - 1) * i128::from(step);
+    Error::outside("coordinate", if valid.contains(&start) { last } else { start.into() }, valid)
 }

@@ -26,8 +26,9 @@ pub(crate) struct Plan {
     pub(super) max_gap: i64,
     pub(super) max_fetch: i64,
     pub(super) append: bool,
-    pub(super) targets: Targets,
-    pub(super) objects: Touched,
+    pub(super) request_size: usize,
+    /// A read of patches has none. They are apart, so that it has less to move.
+    added: Option<Box<(Targets, Touched)>>,
 }
 
 impl Plan {
@@ -48,34 +49,47 @@ impl Plan {
             max_gap,
             max_fetch,
             append,
-            targets: Targets::default(),
-            objects: Touched::default(),
+            request_size: 0,
+            added: None,
         })
     }
 
     #[inline(never)]
     pub(super) fn add_targets<'a>(
         &mut self,
-        targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
+        given: impl ExactSizeIterator<Item = Result<Target<'a>>>,
         is_read: bool,
     ) -> Result<()> {
         let grid = self.layout.grid();
-        check::entries(&[targets.len() as i64])?;
-        self.targets.reserve(targets.len(), grid.rank())?;
-        self.objects.reserve(targets.len())?;
-        for target in targets {
-            let number = self.targets.placed.len();
-            let partition = self.targets.add(target?, grid, self.item_size, is_read)?;
-            if self.targets.placed.len() > number {
-                self.objects.add(Member { target: number, partition });
+        check::entries(&[given.len() as i64])?;
+        let (targets, objects) = &mut **self.added.insert(Box::default());
+        targets.reserve(given.len(), grid.rank())?;
+        objects.reserve(given.len())?;
+        for target in given {
+            let number = targets.placed.len();
+            let partition = targets.add(target?, grid, self.item_size, is_read)?;
+            if targets.placed.len() > number {
+                objects.add(Member { target: number, partition });
             }
         }
-        self.objects.complete(grid, &self.targets)
+        self.request_size = targets.request_size;
+        objects.complete(grid, targets)
+    }
+
+    #[inline(always)]
+    pub(super) fn targets(&self) -> &Targets {
+        &self.added.as_ref().expect("the targets were added").0
+    }
+
+    /// The stored objects that the targets touch.
+    #[inline(always)]
+    pub(super) fn objects(&self) -> &Touched {
+        &self.added.as_ref().expect("the targets were added").1
     }
 
     #[inline(always)]
     pub fn request_size(&self) -> usize {
-        self.targets.request_size
+        self.request_size
     }
 
     #[inline(always)]
@@ -88,8 +102,8 @@ impl Plan {
     pub fn with_key<T>(&self, object: i64, take: impl FnOnce(ObjectKey) -> T) -> T {
         let (grid, mut numbers) = (self.layout.grid(), PerAxis::new());
         write::append(&mut numbers, (0..grid.rank()).map(|_| 0));
-        let (row, numbers) = (self.objects.share(object, 0), &mut numbers[..]);
-        self.objects.locate(row, grid, &self.targets, |a, number| numbers[a] = number);
+        let (row, numbers) = (self.objects().share(object, 0), &mut numbers[..]);
+        self.objects().locate(row, grid, self.targets(), |a, number| numbers[a] = number);
         take(self.layout.key_of(numbers.iter().copied()))
     }
 }

@@ -72,7 +72,7 @@ impl<'a> Visit<'a> {
         chunk.clear();
         write::append(chunk, (0..grid.rank()).map(|_| unset));
         let (chunk, axes) = (&mut chunk[..], grid.axes());
-        touched.locate(touched.share(number, 0), grid, &plan.targets, |a, number| {
+        touched.locate(touched.share(number, 0), grid, plan.targets(), |a, number| {
             chunk[a] = axes[a].known_chunk(number);
         });
         let decoded_size = if touched.level == layout.shard_levels() {
@@ -113,10 +113,10 @@ impl<'a> Visit<'a> {
     #[inline(always)]
     pub fn share(&self, share: usize) -> Share<'a> {
         let (member, row) = self.touched.share(self.number, share);
-        let target = &self.plan.targets.placed[member.target];
+        let target = &self.plan.targets().placed[member.target];
         let cells = match &member.partition {
             Some(partition) => Cells::Row(partition, row),
-            None => Cells::Box(self.plan.targets.lines(target)),
+            None => Cells::Box(self.plan.targets().lines(target)),
         };
         Share { target, cells }
     }
@@ -170,7 +170,7 @@ impl<'a> Visit<'a> {
         if let Band::OfRow { bands, row } = band {
             bands.row(*row)?.for_each_chunk(|axis, band| start.chunk += band.start * strides[axis]);
         }
-        let request_strides = self.plan.targets.strides(share.target);
+        let request_strides = self.plan.targets().strides(share.target);
         let mut nest = Nest::new(self.plan.item_size as i64, strides, request_strides, start);
         match (band, share.cells) {
             (Band::OfRow { bands, row }, _) => add_row(&mut nest, bands, *row)?,
@@ -208,7 +208,7 @@ impl<'a> Visit<'a> {
             let partition = member.partition.as_deref().map(subdivide).transpose()?.map(Box::new);
             inside.add(Member { target: member.target, partition });
         }
-        inside.complete(grid, &self.plan.targets)?;
+        inside.complete(grid, self.plan.targets())?;
         Ok(inside)
     }
 

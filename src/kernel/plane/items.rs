@@ -62,15 +62,14 @@ unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
         vectorized(
             #[inline(always)]
             || {
-                let Planes { lines, items, item, .. } = *planes;
+                let width = planes.item.width;
                 for at in starts {
                     for_each_wide(
                         at,
-                        lines,
-                        items,
-                        item,
+                        planes,
+                        M::IS_PLAIN,
                         #[inline(always)]
-                        |at| mover.copy(at, item.width),
+                        |at| mover.copy(at, width),
                     );
                 }
             },

@@ -107,11 +107,13 @@ pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<Lookahead>, visit: 
     }
 }
 
-/// Visits each item of a plane of wide items.
+/// Visits each item of a plane of wide items. Only a `plain` copy is common and quick enough to repay
+/// further loops, for items that are in the cache.
 #[inline(always)]
-pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: impl Fn(Cursor)) {
+pub fn for_each_wide(at: Cursor, planes: &Planes, plain: bool, visit: impl Fn(Cursor)) {
+    let Planes { lines, items, item, .. } = *planes;
     let (count, width) = (items.count(), item.width);
-    if item.ahead == Ahead::Nothing {
+    if plain && item.ahead == Ahead::Nothing {
         for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
             match items {
                 Steps::Even(Even { step, .. }) => {
@@ -130,7 +132,7 @@ pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: 
         return;
     }
     if let Steps::Even(Even { step, .. }) = items
-        && lines.count() * count * width <= 2 * BYTES_AHEAD
+        && (lines.count() * count * width <= 2 * BYTES_AHEAD || item.ahead == Ahead::Nothing)
     {
         // A small plane is over before its own bytes arrive, but the next copy's can be on their way.
         let beyond = width + 63;
@@ -147,6 +149,9 @@ pub fn for_each_wide(at: Cursor, lines: Steps, items: Steps, item: Item, visit: 
         return;
     }
     let mut later = Later { at, lines, items, item, line: 0, next: 0, start: at + lines.get(0) };
+    if item.ahead == Ahead::Nothing {
+        later.line = lines.count();
+    }
     later.prefetch_first();
     for at in (0..lines.count()).map(|line| at + lines.get(line)) {
         for i in 0..count {

@@ -13,6 +13,8 @@ pub trait Mover: Copy {
     const WIDTH: usize = 0;
     /// Whether vectors of more than 16 bytes would move an item in fewer steps.
     const IS_WIDE: bool = true;
+    /// Whether it copies the bytes as they are.
+    const IS_PLAIN: bool = true;
 
     fn new(item: Item) -> Self;
 
@@ -66,6 +68,8 @@ impl<const N: usize> Mover for Ends<N> {
 pub struct Any<const SWAP: usize>;
 
 impl<const SWAP: usize> Mover for Any<SWAP> {
+    const IS_PLAIN: bool = SWAP == 1;
+
     #[inline(always)]
     fn new(_: Item) -> Self {
         Self
@@ -135,6 +139,8 @@ impl Mover for Reversing {
 pub struct Repeating(pub usize);
 
 impl Mover for Repeating {
+    const IS_PLAIN: bool = false;
+
     #[inline(always)]
     fn new(item: Item) -> Self {
         Self(item.period)

@@ -15,14 +15,14 @@ use crate::zarr::PlainAxis;
 /// proportion to the selection.
 const EACH: i64 = 16;
 const IN_ALL: i64 = 256;
-/// A list is grouped faster as a partition once it has more entries than this, for each chunk that it
-/// can touch or in all.
-const ENTRIES_PER_CHUNK: i64 = 16;
-const ENTRIES: i64 = 1 << 14;
+/// More points for each chunk that they can touch are grouped faster as a partition.
+const POINTS_PER_CHUNK: i64 = 16;
+/// So are more points or ranges in all, whose patches would leave the cache.
+const ENTRIES: i64 = 1 << 15;
 
 /// Each method gives `None` for what does not suit patches. That includes every fault, which the
 /// general way then names.
-pub(super) struct Cutter<'a> {
+pub(super) struct PatchCutter<'a> {
     axes: &'a [PlainAxis],
     order: &'a [usize],
     item_size: i64,
@@ -60,7 +60,7 @@ impl ArrayMap<'_> {
     }
 }
 
-impl<'a> Cutter<'a> {
+impl<'a> PatchCutter<'a> {
     #[inline(always)]
     pub fn new(plan: &'a Plan, target_count: usize, patches: &'a mut PatchList) -> Option<Self> {
         let (axes, order) = (plan.layout.plain_axes()?, plan.layout.order());
@@ -148,10 +148,10 @@ impl<'a> Cutter<'a> {
         place: Place,
     ) -> Option<()> {
         let most =
-            maps.iter().map(|map| &self.axes[map.axis]).fold(ENTRIES_PER_CHUNK, |most, axis| {
+            maps.iter().map(|map| &self.axes[map.axis]).fold(POINTS_PER_CHUNK, |most, axis| {
                 most.saturating_mul(axis.chunk_size.divide(axis.extent - 1).0 + 1)
             });
-        let before = (count <= most.min(ENTRIES)).then_some(self.patches.len())?;
+        let before = (count <= most).then_some(self.patches.len())?;
         let boxes = self.make_room(count)?;
         self.cut(sides, place.offset, boxes, false)?;
         let &[first] = &self.patches[before..] else { return None };
@@ -174,9 +174,9 @@ impl<'a> Cutter<'a> {
         Some(())
     }
 
-    /// Gives the number of boxes that would be cut if all targets had as many.
+    /// For the entries of one target. Gives the number of boxes that would be cut if all targets had as many.
     fn make_room(&mut self, boxes: i64) -> Option<i64> {
-        memory::grow_small(self.patches, boxes as usize).ok()?;
+        memory::grow_small(self.patches, (boxes <= ENTRIES).then_some(boxes)? as usize).ok()?;
         Some(boxes.saturating_mul(self.target_count))
     }
 

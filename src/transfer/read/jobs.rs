@@ -51,7 +51,7 @@ impl Job {
 
     #[inline(always)]
     pub fn touched<'a>(&'a self, plan: &'a Plan) -> &'a Touched {
-        self.scope.as_deref().unwrap_or(&plan.objects)
+        self.scope.as_deref().unwrap_or(plan.objects())
     }
 
     #[inline(always)]

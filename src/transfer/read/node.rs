@@ -18,8 +18,6 @@ use crate::zarr::Layout;
 #[derive(Debug)]
 pub(crate) struct ReadNode(Stage);
 
-// One allocation holds a whole read of a box.
-#[allow(clippy::large_enum_variant)]
 #[derive(Debug)]
 enum Stage {
     First(Plan, Patches),
@@ -36,7 +34,7 @@ impl ReadNode {
         let mut node = Self(Stage::First(Plan::new(layout, options)?, Patches::default()));
         if let Stage::First(plan, patches) = &mut node.0 {
             match patches.list(plan, targets.clone()) {
-                Some(size) => plan.targets.request_size = size,
+                Some(size) => plan.request_size = size,
                 None => plan.add_targets(targets, true)?,
             }
         }
@@ -64,7 +62,8 @@ impl ReadNode {
     #[inline(always)]
     pub fn step_count(&self) -> i64 {
         match &self.0 {
-            Stage::First(plan, patches) => plan.objects.count() + patches.step_count(),
+            Stage::First(_, patches) if patches.step_count() > 0 => patches.step_count(),
+            Stage::First(plan, _) => plan.objects().count(),
             Stage::Later { jobs, .. } => jobs.step_count() as i64,
         }
     }
@@ -110,7 +109,7 @@ impl ReadNode {
         let room = &mut Room::default();
         match &self.0 {
             Stage::First(plan, _) => {
-                let visit = Visit::new(plan, &plan.objects, step, room);
+                let visit = Visit::new(plan, plan.objects(), step, room);
                 match only_first_job(&visit)? {
                     Some(job) => ask(&visit, (job.range, &[job])),
                     None => ask(&visit, first_windows(&visit, true)?.step(0)),
@@ -132,7 +131,7 @@ impl ReadNode {
             return checked.map_err(|error| self.blame(step, error));
         }
         let room = &mut Room::default();
-        let visit = Visit::new(plan, &plan.objects, object, room);
+        let visit = Visit::new(plan, plan.objects(), object, room);
         let check = || match &self.0 {
             _ if visit.has_codecs() => Ok(()),
             _ if !visit.is_shard() => check_stored_size("the chunk", size, visit.decoded_size),
@@ -170,7 +169,7 @@ impl ReadNode {
         let (plan, object, room) = (self.plan(), self.object(step)?, &mut Room::default());
         let (first, next) = match &self.0 {
             Stage::First(..) => {
-                (self, take_first(&Visit::new(plan, &plan.objects, step, room), given, request))
+                (self, take_first(&Visit::new(plan, plan.objects(), step, room), given, request))
             }
             Stage::Later { first, jobs, .. } => {
                 let step = jobs.step(step as usize);

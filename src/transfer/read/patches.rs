@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::cutting::Cutter;
+use super::cutting::PatchCutter;
 use super::exchange::{Asked, Given, StepKind, receive};
 use super::fetches::is_one_window;
 use super::jobs::WHOLE_OBJECT;
@@ -61,7 +61,7 @@ impl Patches {
         plan: &Plan,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Option<usize> {
-        let (mut cutter, mut size) = (Cutter::new(plan, targets.len(), &mut self.list)?, 0);
+        let (mut cutter, mut size) = (PatchCutter::new(plan, targets.len(), &mut self.list)?, 0);
         for target in targets {
             size = size.max(cutter.add(target.ok()?)?);
         }
@@ -71,7 +71,7 @@ impl Patches {
         }
         let is_one_fetch = is_one_window(plan, 0..plan.largest_chunk)
             || (0..self.step_count).all(|step| is_one_window(plan, self.window(step)));
-        is_one_fetch.then_some(size)
+        (is_one_fetch && self.step_count > 0).then_some(size)
     }
 
     fn sort(&mut self) -> Option<()> {

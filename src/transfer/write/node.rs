@@ -14,7 +14,7 @@ use crate::zarr::{ByteRange, Layout, ShardIndex};
 #[derive(Debug)]
 pub(crate) struct WriteNode(Stage);
 
-// One allocation holds a whole write of a box.
+// Either is behind a pointer already.
 #[allow(clippy::large_enum_variant)]
 #[derive(Debug)]
 enum Stage {
@@ -75,7 +75,7 @@ impl WriteNode {
     }
 
     fn touched(&self) -> &Touched {
-        self.inside().map_or(&self.plan().objects, |inside| &inside.touched)
+        self.inside().map_or(self.plan().objects(), |inside| &inside.touched)
     }
 
     pub fn part_count(&self) -> i64 {
