@@ -65,7 +65,7 @@ extern "C" {
 
 // A partition bound to an item size and two memory layouts. The caller owns a copier until
 // zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
-// request buffer at once. A copy touches only the row's cells, and allocates nothing.
+// request buffer at once. A copy writes only the row's cells, and allocates nothing.
 typedef struct zarrplan_copier zarrplan_copier;
 
 // How an array is cut into chunks. On each axis they have one size (fixed) or a list of edges

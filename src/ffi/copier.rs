@@ -14,7 +14,7 @@ use crate::{Copier, CopyLayout, Run};
 
 /// A partition bound to an item size and two memory layouts. The caller owns a copier until
 /// zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
-/// request buffer at once. A copy touches only the row's cells, and allocates nothing.
+/// request buffer at once. A copy writes only the row's cells, and allocates nothing.
 pub struct zarrplan_copier(Copier);
 
 /// Flag: chunk buffers have the data shape, as in N5, rather than the codec shape.
