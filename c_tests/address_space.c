@@ -19,6 +19,9 @@ static const int64_t zeros[1 << 16];
     CHECK(clock() - start < CLOCKS_PER_SEC);                  \
   } while (0)
 
+// An index on it takes four bytes.
+#define LONG_AXIS 100000
+
 // Over edges of 2 and 3, a diagonal takes an entry for each chunk that it crosses.
 static void refused_partition(zarrplan_transform *view, int64_t extent) {
   zarrplan_grid *grid = regular(2, I64(extent, extent), I64(2, 3));
@@ -32,7 +35,7 @@ static void refused_partition(zarrplan_transform *view, int64_t extent) {
 
 // An array is counted by its shape, however little memory its strides let it take.
 static void index_arrays(const int64_t *shape) {
-  zarrplan_transform *line = identity(1, I64(9)), *out;
+  zarrplan_transform *line = identity(1, I64(LONG_AXIS)), *out;
   zarrplan_selector array = array_selector(ZARRPLAN_DTYPE_INT8, zeros, 2, shape);
   array.strides = I64(1, 1);
   REFUSED(zarrplan_transform_select(line, 1, &array, 0, &out, &error));
@@ -49,7 +52,7 @@ static void composed_arrays(const int64_t *shape) {
   };
   zarrplan_transform *inner, *out;
   OK(zarrplan_transform_create_from_maps(2, NULL, shape, 2, maps, &inner, &error));
-  zarrplan_transform *table = selected(1, I64(9), "[[1, 2], [3, 4]]");
+  zarrplan_transform *table = selected(1, I64(LONG_AXIS), "[[1, 2], [3, 4]]");
   REFUSED(zarrplan_transform_compose(table, inner, &out, &error));
   zarrplan_transform_free(table);
   zarrplan_transform_free(inner);

@@ -4,6 +4,7 @@
 
 use super::patches::{NumberedPatch, PatchList};
 use crate::copy::{Offsets, Patch, PerAxis};
+use crate::error::{Error, Result};
 use crate::kernel::memory;
 use crate::transfer::Target;
 use crate::transfer::plan::Plan;
@@ -21,13 +22,14 @@ const POINTS_PER_CHUNK: i64 = 16;
 const ENTRIES: i64 = 1 << 15;
 
 /// Each method gives `None` for what does not suit patches. That includes every fault, which the
-/// general way then names.
+/// general way then names, but for memory that runs out.
 pub(super) struct PatchCutter<'a> {
     axes: &'a [PlainAxis],
     order: &'a [usize],
     item_size: i64,
     target_count: i64,
     patches: &'a mut PatchList,
+    pub out_of_memory: Option<Error>,
 }
 
 /// One axis of the box that is being cut.
@@ -65,13 +67,32 @@ impl<'a> PatchCutter<'a> {
     pub fn new(plan: &'a Plan, target_count: usize, patches: &'a mut PatchList) -> Option<Self> {
         let (axes, order) = (plan.layout.plain_axes()?, plan.layout.order());
         let target_count = u32::try_from(target_count).ok()?.into();
-        memory::grow_small(patches, target_count as usize).ok()?;
-        Some(Self { axes, order, item_size: plan.item_size as i64, target_count, patches })
+        let item_size = plan.item_size as i64;
+        Some(Self { axes, order, item_size, target_count, patches, out_of_memory: None })
     }
 
-    /// Gives the size of request that the target needs.
+    /// Gives the size of request that the targets need.
     #[inline(always)]
-    pub fn add(&mut self, target: Target) -> Option<usize> {
+    pub fn add_all<'t>(
+        &mut self,
+        targets: impl Iterator<Item = Result<Target<'t>>>,
+    ) -> Option<usize> {
+        self.grow(self.target_count)?;
+        let mut size = 0;
+        for target in targets {
+            size = size.max(self.add(target.ok()?)?);
+        }
+        Some(size)
+    }
+
+    #[inline(always)]
+    fn grow(&mut self, more: i64) -> Option<()> {
+        let grown = memory::grow_small(self.patches, more as usize);
+        grown.map_err(|error| self.out_of_memory = Some(error)).ok()
+    }
+
+    #[inline(always)]
+    fn add(&mut self, target: Target) -> Option<usize> {
         let Target { transform, mut offset, .. } = target;
         let layout = target.layout(self.item_size as usize).ok()?;
         if transform.storage_rank() != self.axes.len() || layout.size == 0 {
@@ -176,7 +197,7 @@ impl<'a> PatchCutter<'a> {
 
     /// For the entries of one target. Gives the number of boxes that would be cut if all targets had as many.
     fn make_room(&mut self, boxes: i64) -> Option<i64> {
-        memory::grow_small(self.patches, (boxes <= ENTRIES).then_some(boxes)? as usize).ok()?;
+        self.grow((boxes <= ENTRIES).then_some(boxes)?)?;
         Some(boxes.saturating_mul(self.target_count))
     }
 
@@ -216,7 +237,7 @@ impl<'a> PatchCutter<'a> {
                 self.make_room_for_box(sides, boxes)?;
             }
             (may_loop || patch.is_one_span()).then_some(())?;
-            memory::grow_small(self.patches, 1).ok()?;
+            self.grow(1)?;
             self.patches.push(NumberedPatch { chunk, patch });
             if is_first && is_last {
                 return Some(());
@@ -240,6 +261,6 @@ impl<'a> PatchCutter<'a> {
         // No more than the array's chunks, which can be numbered.
         let count: i64 = sides.iter().zip(self.axes).map(along).product();
         (count <= EACH || count.saturating_mul(boxes) <= IN_ALL).then_some(())?;
-        memory::grow_small(self.patches, count as usize).ok()
+        self.grow(count)
     }
 }

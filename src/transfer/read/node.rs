@@ -33,7 +33,7 @@ impl ReadNode {
     ) -> Result<Arc<Self>> {
         let mut node = Self(Stage::First(Plan::new(layout, options)?, Patches::default()));
         if let Stage::First(plan, patches) = &mut node.0 {
-            match patches.list(plan, targets.clone()) {
+            match patches.list(plan, targets.clone())? {
                 Some(size) => plan.request_size = size,
                 None => plan.add_targets(targets, true)?,
             }

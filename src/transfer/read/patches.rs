@@ -47,40 +47,41 @@ impl Patches {
         &mut self,
         plan: &Plan,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
-    ) -> Option<usize> {
-        let size = self.try_list(plan, targets);
-        if size.is_none() {
-            *self = Self::default();
+    ) -> Result<Option<usize>> {
+        let Some(mut cutter) = PatchCutter::new(plan, targets.len(), &mut self.list) else {
+            return Ok(None);
+        };
+        let size = cutter.add_all(targets);
+        if let Some(error) = cutter.out_of_memory {
+            return Err(error);
         }
-        size
+        if size.is_some() && self.make_steps(plan)? {
+            return Ok(size);
+        }
+        *self = Self::default();
+        Ok(None)
     }
 
+    /// Says whether there are steps, and each is one fetch.
     #[inline(always)]
-    fn try_list<'a>(
-        &mut self,
-        plan: &Plan,
-        targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
-    ) -> Option<usize> {
-        let (mut cutter, mut size) = (PatchCutter::new(plan, targets.len(), &mut self.list)?, 0);
-        for target in targets {
-            size = size.max(cutter.add(target.ok()?)?);
-        }
+    fn make_steps(&mut self, plan: &Plan) -> Result<bool> {
         self.step_count = self.list.len() as i64;
+        if !(1..=u32::MAX.into()).contains(&self.step_count) {
+            return Ok(false);
+        }
         if !self.list.is_sorted_by(|a, b| a.chunk < b.chunk) {
             self.sort()?;
         }
-        let is_one_fetch = is_one_window(plan, 0..plan.largest_chunk)
-            || (0..self.step_count).all(|step| is_one_window(plan, self.window(step)));
-        (is_one_fetch && self.step_count > 0).then_some(size)
+        Ok(is_one_window(plan, 0..plan.largest_chunk)
+            || (0..self.step_count).all(|step| is_one_window(plan, self.window(step))))
     }
 
-    fn sort(&mut self) -> Option<()> {
-        u32::try_from(self.list.len()).ok()?;
+    fn sort(&mut self) -> Result<()> {
         let place = |(place, patch): (usize, &NumberedPatch)| (patch.chunk, place as u64);
-        self.sorted = write::collect(self.list.iter().enumerate().map(place)).ok()?;
-        self.starts = sort_into_groups(&mut self.sorted).ok()?;
+        self.sorted = write::collect(self.list.iter().enumerate().map(place))?;
+        self.starts = sort_into_groups(&mut self.sorted)?;
         self.step_count = self.starts.len() as i64 - 1;
-        Some(())
+        Ok(())
     }
 
     #[inline(always)]
