@@ -44,6 +44,11 @@ pub struct Extra {
 }
 
 impl Extra {
+    /// Keys that have a vector of their own size are changed in place, if each needs one word.
+    fn beside_own_keys(self) -> Self {
+        Self { per_group: if self.per_group == 1 { 0 } else { self.per_group }, ..self }
+    }
+
     /// With room for `own` words of each entry and each group too.
     fn arena(self, entries: usize, groups: usize, own: usize) -> Result<Arena> {
         let words = |count: usize, each: usize| count.saturating_mul(each + own);
@@ -157,7 +162,7 @@ impl Grouper {
         match self.state {
             State::InOrder(mut groups) => {
                 groups.pointer.push(self.length as i64)?;
-                groups.arena = extra.arena(self.length, groups.keys.len(), 0)?;
+                groups.arena = extra.beside_own_keys().arena(self.length, groups.keys.len(), 0)?;
                 Ok(groups)
             }
             State::Counting { words, counts } => vectorized(
@@ -174,7 +179,7 @@ impl Grouper {
                     list_groups(words, (&ends, count), spent, extra.arena(0, count, 1)?)
                 },
             ),
-            State::Sparse(items) => sort(items, extra),
+            State::Sparse(items) => sort(items, extra.beside_own_keys()),
         }
     }
 }

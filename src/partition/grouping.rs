@@ -18,6 +18,7 @@ use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::group::{Extra, Grouper, Groups, position};
 use crate::kernel::long_vec::LongVec;
 use crate::kernel::radix::Sorter;
+use crate::kernel::write::Room;
 use crate::kernel::{BLOCK, Dims, blocks, memory, write};
 use crate::transform::Distances;
 
@@ -54,15 +55,15 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed
         let (positions, locals) = (LongVec::default(), groups.words.into_signed());
         let entries = Entries::Plain { positions, locals, lanes: 1 };
         let Groups { keys, pointer, arena, .. } = groups;
-        let chunks = decode_keys(&keys, &lanes, key_count, &arena)?;
+        let (chunks, arena) = into_chunks(keys, &lanes, key_count, arena)?;
         return Ok(Grouped { chunks, cells: Listed { pointer, entries, arena } });
     }
     groups.add_positions();
     let Groups { keys, mut pointer, mut words, mut arena, .. } = groups;
 
     let chunks = if keyed == lanes.len() {
-        let chunks = decode_keys(&keys, &lanes, key_count, &arena)?;
-        arena = Arena::recycled(keys).unwrap_or(arena);
+        let chunks;
+        (chunks, arena) = into_chunks(keys, &lanes, key_count, arena)?;
         chunks
     } else {
         drop(keys);
@@ -110,6 +111,10 @@ impl<'a> Lane<'a> {
         let chunks = axis.split(lowest).0..axis.split(highest).0 + 1;
         let in_place = points.in_place(number).zip(axis.small_size(highest));
         Self { number, axis, highest, chunks, in_place }
+    }
+
+    fn first_chunk(&self) -> i64 {
+        self.axis.first_chunk() + self.chunks.start
     }
 
     fn span(&self) -> i64 {
@@ -190,6 +195,24 @@ fn group_by_key(
     grouper.finish(Extra { per_entry: 1 + lanes.len(), per_group: lanes.len() })
 }
 
+/// The rows' chunks, and the arena for the columns, to which keys with room to spare leave theirs.
+fn into_chunks(
+    mut keys: LongVec<i64>,
+    lanes: &[Lane],
+    key_count: i64,
+    arena: Arena,
+) -> Result<(LongVec<i64>, Arena)> {
+    if let [lane] = lanes
+        && keys.room().len() <= keys.len()
+    {
+        let first = lane.first_chunk();
+        keys.iter_mut().for_each(|key| *key += first);
+        return Ok((keys, arena));
+    }
+    let chunks = decode_keys(&keys, lanes, key_count, &arena)?;
+    Ok((chunks, Arena::recycled(keys).unwrap_or(arena)))
+}
+
 /// The chunk numbers that each key stands for.
 fn decode_keys(
     keys: &[i64],
@@ -197,9 +220,8 @@ fn decode_keys(
     key_count: i64,
     arena: &Arena,
 ) -> Result<LongVec<i64>> {
-    let first = |lane: &Lane| lane.axis.first_chunk() + lane.chunks.start;
     let digits: Dims<_> =
-        lanes.iter().map(|lane| (first(lane), Divisor::new(lane.span()))).collect();
+        lanes.iter().map(|lane| (lane.first_chunk(), Divisor::new(lane.span()))).collect();
     #[inline(always)]
     fn decode(
         mut chunks: LongVec<i64>,

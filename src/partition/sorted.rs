@@ -6,8 +6,6 @@ use super::index::Grouped;
 use super::listed::Listed;
 use crate::error::Result;
 use crate::grid::Axis;
-use crate::kernel::BLOCK;
-use crate::kernel::arch::vectorized;
 use crate::kernel::arena::Arena;
 use crate::kernel::divide::Divisor;
 use crate::kernel::long_vec::LongVec;
@@ -46,19 +44,9 @@ impl SortedList {
 
     fn new(map: &Map, axis: &Axis, highest: i64) -> Option<Self> {
         let &Map::Array { ref array, offset, stride: 1 } = map else { return None };
-        let ((values, low), size) = (array.narrow()?, axis.small_size(highest)?);
+        let ((_, low), size) = (array.narrow()?, axis.small_size(highest)?);
         let bias = offset.wrapping_add(low).wrapping_sub(axis.origin());
-        let ascend = {
-            #[inline(always)]
-            |(firsts, seconds): (&[u32], &[u32])| {
-                firsts.iter().zip(seconds).fold(true, |all, (a, b)| all & (a <= b))
-            }
-        };
-        let is_sorted = vectorized(
-            #[inline(always)]
-            || values.chunks(BLOCK).zip(values[1..].chunks(BLOCK)).all(ascend),
-        );
-        is_sorted.then(|| Self { array: array.clone(), bias, size })
+        array.is_narrow_and_sorted().then(|| Self { array: array.clone(), bias, size })
     }
 
     #[inline(always)]

@@ -48,7 +48,10 @@ pub(crate) const FEW: usize = 32;
 pub(super) enum Values {
     Few([u32; FEW]),
     /// Distances from the lower bound, as `Few` are.
-    Narrow(Arc<LongVec<u32>>),
+    Narrow {
+        values: Arc<LongVec<u32>>,
+        ascend: bool,
+    },
     /// Likewise, where a long array would have to fault in twice the pages.
     Short(Arc<LongVec<u16>>),
     Wide(Arc<LongVec<i64>>),
@@ -227,8 +230,16 @@ impl IndexArray {
     pub(crate) fn narrow(&self) -> Option<(&[u32], i64)> {
         match &self.0.values {
             Values::Few(values) => Some((&values[..self.length()], self.bounds().0)),
-            Values::Narrow(values) => Some((values, self.bounds().0)),
+            Values::Narrow { values, .. } => Some((values, self.bounds().0)),
             _ => None,
+        }
+    }
+
+    /// Whether the values are narrow, and none is below the one before.
+    pub(crate) fn is_narrow_and_sorted(&self) -> bool {
+        match self.0.values {
+            Values::Narrow { ascend, .. } => ascend,
+            _ => self.narrow().is_some_and(|(few, _)| few.is_sorted()),
         }
     }
 
@@ -273,7 +284,7 @@ impl IndexArray {
         };
         match &self.0.values {
             Values::Few(values) => narrow(values),
-            Values::Narrow(values) => narrow(values),
+            Values::Narrow { values, .. } => narrow(values),
             Values::Short(values) => {
                 cells.iter_mut().for_each(|cell| *cell = low + i64::from(values[*cell as usize]));
             }
@@ -304,7 +315,7 @@ impl IndexArray {
             #[inline(always)]
             || match &self.0.values {
                 Values::Few(values) => widen(&values[start..], from_low, out),
-                Values::Narrow(values) => widen(&values[start..], from_low, out),
+                Values::Narrow { values, .. } => widen(&values[start..], from_low, out),
                 Values::Short(values) => widen(&values[start..], from_low, out),
                 Values::Wide(values) => widen(&values[start..], bias, out),
                 Values::Ranges(ranges) => ranges.read(start as i64, bias, out),

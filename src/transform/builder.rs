@@ -15,6 +15,8 @@ const LONG: usize = 1 << 17;
 pub(crate) struct ArrayBuilder {
     bounds: (i64, i64),
     store: Store,
+    /// Whether narrow values have ascended so far. It is cheapest to see while they are in the cache.
+    ascends: bool,
 }
 
 enum Store {
@@ -37,7 +39,7 @@ impl ArrayBuilder {
             true => Store::Narrow(LongVec::with_capacity(length)?),
             false => Store::Wide(LongVec::with_capacity(length)?),
         };
-        Ok(Self { bounds, store })
+        Ok(Self { bounds, store, ascends: true })
     }
 
     /// Adds values, with `wrap` added to the negative ones. Says whether all were within the bounds.
@@ -59,7 +61,12 @@ impl ArrayBuilder {
                 *length += values.len();
                 signs >= 0
             }
-            Store::Narrow(narrow) => append_checked(narrow, values, narrowed),
+            Store::Narrow(narrow) => {
+                let last = narrow.len().saturating_sub(1);
+                let are_valid = append_checked(narrow, values, narrowed);
+                self.ascends = self.ascends && ascend(&narrow[last..]);
+                are_valid
+            }
             Store::Short(short) => {
                 append_checked(short, values, move |value, signs| narrowed(value, signs) as u16)
             }
@@ -76,7 +83,7 @@ impl ArrayBuilder {
     pub fn finish(self, shape: Dims<i64>) -> IndexArray {
         let values = match self.store {
             Store::Few { values, .. } => Values::Few(values),
-            Store::Narrow(values) => Values::Narrow(values.into()),
+            Store::Narrow(values) => Values::Narrow { values: values.into(), ascend: self.ascends },
             Store::Short(values) => Values::Short(values.into()),
             Store::Wide(values) => Values::Wide(values.into()),
         };
@@ -99,5 +106,13 @@ fn append_checked<T: Copy>(
             write::append(out, values.iter().map(move |&value| convert(value, all)));
             signs >= 0
         },
+    )
+}
+
+fn ascend(values: &[u32]) -> bool {
+    let pairs = values.iter().zip(values.get(1..).unwrap_or_default());
+    vectorized(
+        #[inline(always)]
+        || pairs.fold(true, |all, (before, value)| all & (before <= value)),
     )
 }
