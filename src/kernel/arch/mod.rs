@@ -40,6 +40,7 @@ pub struct Shuffle {
     /// The bytes that are written.
     pub written: u64,
     /// The items that it moves.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub items: usize,
 }
 
