@@ -2,7 +2,8 @@
 //!
 //! An entry ends as one word: the caller's payload in the high half, and its position in the input
 //! in the low half. Keys that arrive in order are never sorted. Otherwise keys of a narrow range are
-//! counted and scattered, in two levels where their counts would leave the cache, and the rest go through the radix sort.
+//! counted and scattered, in two levels where their counts would leave the cache, and the rest go
+//! through the radix sort.
 
 use super::arch::{pack, prefetch, vectorized};
 use super::arena::Arena;

@@ -67,7 +67,8 @@ impl SortedList {
     }
 }
 
-/// The values at the start of which `holds`, in time logarithmic in their number. It holds of no later one.
+/// The values at the start of which `holds`, in time logarithmic in their number. It holds of no
+/// later one.
 fn count_leading(values: &[u32], holds: impl Fn(&u32) -> bool) -> usize {
     let mut end = 1;
     while values.get(end).is_some_and(&holds) {

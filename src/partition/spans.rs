@@ -1,7 +1,8 @@
 //! Rows of evenly spaced spans, for ranges and diagonals.
 //!
 //! Each range is cut where it leaves a chunk, and the first cells of those *pieces* are grouped as
-//! points are, unless they come in order. So the cost follows the number of ranges and of touched chunks, and not of cells.
+//! points are, unless they come in order. So the cost follows the number of ranges and of touched
+//! chunks, and not of cells.
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::ops::Range;

@@ -74,6 +74,7 @@ impl Transform {
             if let Err(error) =
                 check_hyperslab_axis(axis, start[axis], count[axis], step[axis], valid)
             {
+                // A fault in the counts themselves is named first.
                 return Domain::from_shape(count).and(Err(error));
             }
         }

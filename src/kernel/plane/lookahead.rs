@@ -9,7 +9,7 @@ pub const ITEMS_AHEAD: usize = 64;
 /// For wide items.
 const BYTES_AHEAD: usize = 1536;
 
-const CACHE_LINE: i64 = 64;
+pub(super) const CACHE_LINE: i64 = 64;
 /// Past this many cache lines, the processor has seen the pattern or has enough misses in flight.
 const MOST: i64 = 16;
 

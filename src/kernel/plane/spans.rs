@@ -23,13 +23,15 @@ pub struct ByteSpan {
 /// As for [`copy_planes`](super::copy_planes), with the spans as items.
 #[inline(always)]
 pub unsafe fn copy_spans(at: Cursor, lines: Steps, spans: &[ByteSpan], bytes: Bytes, ahead: Ahead) {
-    let total = || spans.iter().map(|span| span.length).sum::<usize>();
-    if ahead == Ahead::Memory
-        && stream::suits(total() / spans.len().max(1), bytes, ahead)
-        && total() * lines.count() >= stream::LEAST_BYTES
-    {
-        // SAFETY: by the caller.
-        return unsafe { stream_spans(at, lines, spans) };
+    // `suits` asks this too, but other copies should not pay for the sum.
+    if ahead == Ahead::Memory {
+        let total: usize = spans.iter().map(|span| span.length).sum();
+        if stream::suits(total / spans.len().max(1), bytes, ahead)
+            && total * lines.count() >= stream::LEAST_BYTES
+        {
+            // SAFETY: by the caller.
+            return unsafe { stream_spans(at, lines, spans) };
+        }
     }
     if let ([only], Steps::Even(Even { count: 1, .. }), Bytes::Plain) = (spans, lines, bytes) {
         let at = at + only.start;

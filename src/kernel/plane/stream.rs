@@ -1,12 +1,14 @@
 //! Writing past the caches. A request that is far larger than they are gains nothing from them, and
 //! an ordinary store first reads the cache line that it is about to overwrite.
 
-use super::items;
 use super::movers::{Any, Mover};
 use super::shape::{Ahead, Bytes, Cursor, Item, Planes, Shift};
+use super::{items, lookahead};
 use crate::kernel::arch::{Baseline, InstructionSet, prefetch};
 
-const CACHE_LINE: usize = 64;
+const CACHE_LINE: usize = lookahead::CACHE_LINE as usize;
+/// The processor foresees the rest of a longer item by itself.
+const PREFETCHED_BYTES: usize = 4096;
 /// A shorter item has too few whole cache lines.
 const LEAST_WIDTH: usize = 512;
 /// Less does not repay waiting for the stores at the end.
@@ -58,8 +60,7 @@ unsafe fn copy_one(at: Cursor, length: usize, next: Cursor) {
     // SAFETY: the three parts share out the bytes, and the middle one is of whole cache lines.
     unsafe {
         for done in (head..end).step_by(CACHE_LINE) {
-            // The processor foresees a long item by itself.
-            if done < 4096 {
+            if done < PREFETCHED_BYTES {
                 prefetch(next.source.wrapping_add(done));
             }
             Baseline.stream(at.source.add(done), at.target.add(done));

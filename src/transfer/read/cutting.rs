@@ -195,7 +195,8 @@ impl<'a> PatchCutter<'a> {
         Some(())
     }
 
-    /// For the entries of one target. Gives the number of boxes that would be cut if all targets had as many.
+    /// For the entries of one target. Gives the number of boxes that would be cut if all targets
+    /// had as many.
     fn make_room(&mut self, boxes: i64) -> Option<i64> {
         self.grow((boxes <= ENTRIES).then_some(boxes)?)?;
         Some(boxes.saturating_mul(self.target_count))

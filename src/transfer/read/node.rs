@@ -1,7 +1,8 @@
 //! A list of steps.
 //!
 //! The first list has a step for each touched object and works it out on demand, or else has
-//! patches. A later one holds its jobs. Both are immutable, so steps can be taken in any order and from any thread.
+//! patches. A later one holds its jobs. Both are immutable, so steps can be taken in any order and
+//! from any thread.
 
 use std::sync::Arc;
 

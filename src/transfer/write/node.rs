@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::assemble::{Assembled, OldShard};
 use crate::check;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::transfer::plan::{Plan, blame, check_stored_size};
 use crate::transfer::touched::Touched;
 use crate::transfer::visit::{Room, Visit};
@@ -14,7 +14,7 @@ use crate::zarr::{ByteRange, Layout, ShardIndex};
 #[derive(Debug)]
 pub(crate) struct WriteNode(Stage);
 
-// Either is behind a pointer already.
+// A node lives in an `Arc`, so boxing a variant would only add an allocation.
 #[allow(clippy::large_enum_variant)]
 #[derive(Debug)]
 enum Stage {
@@ -70,6 +70,10 @@ impl WriteNode {
         }
     }
 
+    fn blame(&self, object: i64, error: Error) -> Error {
+        self.plan().with_key(object, |key| blame(key, error))
+    }
+
     fn inside(&self) -> Option<&Inside> {
         if let Stage::Inside(inside) = &self.0 { Some(inside) } else { None }
     }
@@ -120,7 +124,7 @@ impl WriteNode {
         }
         if let ChunkBuffer::Old(_) = chunk {
             check_stored_size("an old chunk", found, size)
-                .map_err(|error| self.plan().with_key(object, |key| blame(key, error)))?;
+                .map_err(|error| self.blame(object, error))?;
         } else if found < size {
             return Err(error!(
                 InvalidArgument,
@@ -140,7 +144,7 @@ impl WriteNode {
         }
         let index = visit.index()?;
         let old = old.map(|(bytes, size)| OldShard::read(&index, bytes, size)).transpose();
-        let old = old.map_err(|error| self.plan().with_key(object, |key| blame(key, error)))?;
+        let old = old.map_err(|error| self.blame(object, error))?;
         let first = self.inside().map_or(self, |inside| &inside.first).clone();
         let touched = visit.inside(visit.level() + 1)?;
         Ok(Arc::new(Self(Stage::Inside(Inside { first, object, touched, index, old }))))
