@@ -22,7 +22,7 @@ use crate::partition::{Part, Spacing, WORDS, Word};
 /// Planes of up to this many lines are joined.
 const FEW_LINES: usize = BLOCK / 4;
 /// A request of up to this many bytes, and its cells in the chunks, are taken to be in a cache.
-const CACHED: usize = 512 << 10;
+pub(super) const CACHED: usize = 512 << 10;
 /// And one of this many is taken to be in none by the time that the host reads it.
 const UNCACHED: usize = 16 << 20;
 /// The spans that are decoded at once.
@@ -301,7 +301,10 @@ impl Walk<'_> {
         self.for_each_steps(own, &mut |start, lines| {
             let is_narrow = matches!(lines, Steps::Even(lines) if Planes::is_narrow(lines, items));
             let (at, outer) = (self.at + start, self.nest.loops.as_slice());
+            // The kernels for small items prefetch from one plane into the next.
+            let is_small = items > 0 && self.inner.item.width <= 16;
             if !(outer.is_empty()
+                || is_small && matches!(outer, [Loop { list: None, .. }])
                 || self.inner.is_transposed
                 || is_narrow
                 || lines.count() > FEW_LINES)

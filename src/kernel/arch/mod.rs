@@ -74,6 +74,13 @@ pub trait InstructionSet: Copy {
         work()
     }
 
+    /// A quick guess at whether [`Self::shuffler`] is worth asking, for a shuffle of so many items. Its
+    /// source has `spread` bytes for each that is written, rounded up, and its target may have gaps.
+    #[inline(always)]
+    fn may_shuffle(_items: i64, _spread: i64, _has_gaps: bool) -> bool {
+        true
+    }
+
     /// `None` for a shuffle that the set cannot do without writing other bytes, or not faster than
     /// item by item.
     #[inline(always)]
@@ -219,6 +226,20 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
         Available::Avx512(set) => set.run(work),
         #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
         Available::Avx2(set) | Available::Avx512Bw(avx512bw::Avx512Bw(set)) => set.run(work),
+        _ => work(),
+    }
+}
+
+/// [`vectorized`] for a loop over bits, which gains from the instructions that come with AVX2 but not
+/// from wider vectors. The library is spared a third copy.
+#[inline(always)]
+#[allow(clippy::match_single_binding)]
+pub fn with_bit_instructions<R>(work: impl FnOnce() -> R) -> R {
+    match Available::widest() {
+        #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+        Available::Avx2(_) | Available::Avx512Bw(_) | Available::Avx512(_) => {
+            avx2::Avx2(()).run(work)
+        }
         _ => work(),
     }
 }

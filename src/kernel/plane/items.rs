@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::Kernel;
 use super::lookahead::{ITEMS_AHEAD, Lookahead, for_each_line, for_each_wide};
-use super::movers::{Any, Ends, Exact, Mover, Repeating, Reversing};
+use super::movers::{Any, Ends, Exact, Long, Mover, Repeating, Reversing};
 use super::shape::{Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 use crate::kernel::arch::vectorized;
 
@@ -27,7 +27,7 @@ pub fn kernel(item: Item) -> Kernel {
         17..32 => copy::<Ends<16>>,
         33..64 => copy::<Ends<32>>,
         65..128 => copy::<Ends<64>>,
-        _ => copy::<Any<1>>,
+        _ => copy::<Long<1>>,
     })
 }
 
@@ -57,7 +57,7 @@ unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
     // SAFETY: by the caller.
     unsafe {
         if !M::IS_WIDE {
-            return starts.for_each(|at| copy_small(at, planes, mover));
+            return copy_small(at, planes, mover);
         }
         vectorized(
             #[inline(always)]
@@ -78,14 +78,14 @@ unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
 }
 
 /// # Safety
-/// As for [`copy`], for one plane.
+/// As for [`copy`].
 #[inline(always)]
 unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
     let (lines, Item { width, bytes, .. }) = (planes.lines, planes.item);
     // SAFETY: every place that `copy` gets below is an item of the plane.
     unsafe {
         match planes.items {
-            Steps::Listed { source, target } if lines.count() == 1 => {
+            Steps::Listed { source, target } if planes.line_count() == 1 => {
                 let (at, places) = (at + lines.get(0), source.iter().zip(target));
                 let items = places.map(|(&source, &target)| at + Shift { source, target });
                 let mut later = items.clone();
@@ -98,9 +98,10 @@ unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
             Steps::Listed { source, target } => {
                 let ((sources, source), (targets, target)) =
                     (source.as_chunks::<4>(), target.as_chunks::<4>());
-                for_each_line(at, lines, Lookahead::new(planes), |at| {
+                for_each_line(at, planes, Lookahead::new(planes), |at| {
                     let copy = |source, target| mover.copy(at + Shift { source, target }, width);
-                    for (sources, targets) in sources.iter().zip(targets) {
+                    // Offsets that are loaded between the stores would wait for them.
+                    for (&sources, &targets) in sources.iter().zip(targets) {
                         (0..4).for_each(|i| copy(sources[i], targets[i]));
                     }
                     source.iter().zip(target).for_each(|(&from, &to)| copy(from, to));
@@ -112,7 +113,7 @@ unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                     && !matches!(bytes, Bytes::Swapped(_)) =>
             {
                 // From a local, with a step that it knows, the compiler stores whole vectors.
-                for_each_line(at, lines, None, |at| {
+                for_each_line(at, planes, None, |at| {
                     let mut value = MaybeUninit::<u128>::uninit();
                     mover.copy(Cursor { target: value.as_mut_ptr().cast(), ..at }, width);
                     for i in 0..count {
@@ -122,7 +123,7 @@ unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                 });
             }
             Steps::Even(Even { count, step }) => {
-                for_each_line(at, lines, Lookahead::new(planes), |mut at| {
+                for_each_line(at, planes, Lookahead::new(planes), |mut at| {
                     for _ in 0..count {
                         mover.copy(at, width);
                         at = at + step;

@@ -1,13 +1,14 @@
 //! Prefetching. A plane's lines are too short and too scattered for the processor to foresee, so
 //! without it a copy waits for memory once a line.
 
-use super::shape::{Ahead, Cursor, Even, Item, Planes, Shift, Steps};
-use crate::kernel::arch::prefetch;
+use super::shape::{Ahead, Cursor, Even, Item, Lines, Planes, Shift, Steps};
+use crate::kernel::arch::{prefetch, prefetch_bytes};
 
 const LINES_AHEAD: usize = 20;
 pub const ITEMS_AHEAD: usize = 64;
 /// For wide items.
 const BYTES_AHEAD: usize = 1536;
+const SHORT_ITEM: usize = 128;
 
 pub(super) const CACHE_LINE: i64 = 64;
 /// Past this many cache lines, the processor has seen the pattern or has enough misses in flight.
@@ -30,7 +31,7 @@ impl Lookahead {
     #[inline(always)]
     pub fn new(planes: &Planes) -> Option<Self> {
         let ahead = planes.item.ahead;
-        (ahead != Ahead::Nothing && planes.lines.count() > 2).then(|| Self::of(planes))
+        (ahead != Ahead::Nothing && planes.line_count() > 2).then(|| Self::of(planes))
     }
 
     fn of(planes: &Planes) -> Self {
@@ -43,8 +44,8 @@ impl Lookahead {
     }
 
     #[inline(never)]
-    fn prefetch_first(&self, at: Cursor, lines: &Steps) {
-        (0..lines.count().min(LINES_AHEAD)).for_each(|i| self.prefetch(at + lines.get(i)));
+    fn prefetch_first(&self, lines: &Lines) {
+        lines.for_first(LINES_AHEAD, |line| self.prefetch(line));
     }
 
     #[inline(always)]
@@ -93,18 +94,21 @@ impl Footprint {
 }
 
 #[inline(always)]
-pub fn for_each_line(at: Cursor, lines: Steps, ahead: Option<Lookahead>, visit: impl Fn(Cursor)) {
-    let count = lines.count();
-    let prefetched = ahead.map_or(0, |_| count.saturating_sub(LINES_AHEAD));
+pub fn for_each_line(at: Cursor, all: &Planes, ahead: Option<Lookahead>, visit: impl Fn(Cursor)) {
+    let lines = Lines { at, planes: all.planes, lines: all.lines };
     if let Some(ahead) = &ahead {
-        ahead.prefetch_first(at, &lines);
+        ahead.prefetch_first(&lines);
     }
-    for line in 0..count {
-        if let Some(ahead) = ahead.as_ref().filter(|_| line < prefetched) {
-            ahead.prefetch(at + lines.get(line + LINES_AHEAD));
-        }
-        visit(at + lines.get(line));
-    }
+    lines.for_each(
+        ahead.map(|_| LINES_AHEAD),
+        #[inline(always)]
+        |line, later| {
+            if let Some((ahead, later)) = ahead.as_ref().zip(later) {
+                ahead.prefetch(later);
+            }
+            visit(line);
+        },
+    );
 }
 
 /// Visits each item of a plane of wide items. Only a `plain` copy is common and quick enough to repay
@@ -131,12 +135,14 @@ pub fn for_each_wide(at: Cursor, planes: &Planes, plain: bool, visit: impl Fn(Cu
         }
         return;
     }
+    let is_source = item.ahead == Ahead::Source;
+    let is_small = width <= SHORT_ITEM || lines.count() * count * width <= 2 * BYTES_AHEAD;
     if let Steps::Even(Even { step, .. }) = items
-        && (lines.count() * count * width <= 2 * BYTES_AHEAD || item.ahead == Ahead::Nothing)
+        && (is_small || item.ahead == Ahead::Nothing)
     {
-        // A small plane is over before its own bytes arrive, but the next copy's can be on their way.
+        // Short items and small planes are over before their own bytes arrive, but the next copy's can be on
+        // their way.
         let beyond = width + 63;
-        let is_source = item.ahead == Ahead::Source;
         let shared_step = if is_source { step.source } else { step.target } as isize;
         for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
             let mut next = if is_source { at.source } else { at.target }.wrapping_add(beyond);
@@ -148,7 +154,12 @@ pub fn for_each_wide(at: Cursor, planes: &Planes, plain: bool, visit: impl Fn(Cu
         }
         return;
     }
-    let mut later = Later { at, lines, items, item, line: 0, next: 0, start: at + lines.get(0) };
+    // The processor foresees a target that has no gaps.
+    let is_source_only = is_source
+        && item.period == width
+        && matches!(items, Steps::Even(items) if items.step.target == width as i64);
+    let start = at + lines.get(0);
+    let mut later = Later { at, lines, items, item, is_source_only, line: 0, next: 0, start };
     if item.ahead == Ahead::Nothing {
         later.line = lines.count();
     }
@@ -167,6 +178,7 @@ struct Later<'a> {
     lines: Steps<'a>,
     items: Steps<'a>,
     item: Item,
+    is_source_only: bool,
     line: usize,
     next: usize,
     /// Of that line.
@@ -182,11 +194,13 @@ impl Later<'_> {
     #[inline(always)]
     fn prefetch_next(&mut self) {
         if self.line < self.lines.count() {
-            prefetch_head(
-                self.start + self.items.get(self.next),
-                self.item.width,
-                self.item.period == self.item.width,
-            );
+            let (at, Item { width, period, .. }) =
+                (self.start + self.items.get(self.next), self.item);
+            if self.is_source_only {
+                prefetch_bytes(at.source, width.min(BYTES_AHEAD) + 2 * CACHE_LINE as usize);
+            } else {
+                prefetch_head(at, width, period == width);
+            }
             self.next += 1;
             if self.next == self.items.count() {
                 (self.line, self.next) = (self.line + 1, 0);

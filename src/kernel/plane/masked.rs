@@ -4,7 +4,7 @@
 use super::movers::{Exact, Mover, with_any_mover};
 use super::shape::{Bytes, Cursor, Item, Shift, Steps};
 use crate::kernel::arch::portable::for_each_bit;
-use crate::kernel::arch::{InstructionSet, vectorized, with_instruction_set};
+use crate::kernel::arch::{InstructionSet, with_bit_instructions, with_instruction_set};
 use crate::kernel::bitmap::{Stretch, stretches};
 
 const WORDS_AHEAD: usize = 16;
@@ -163,7 +163,7 @@ impl Masked<'_> {
 #[inline(never)]
 unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
     let masked = *masked;
-    vectorized(
+    with_bit_instructions(
         #[inline(always)]
         move || {
             for_each_word(
@@ -201,7 +201,7 @@ unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
 #[inline(never)]
 unsafe fn by_stretches(at: Cursor, masked: &Masked, mover: impl Mover) {
     let masked = *masked;
-    vectorized(
+    with_bit_instructions(
         #[inline(always)]
         move || {
             for_each_word(

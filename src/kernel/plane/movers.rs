@@ -63,7 +63,40 @@ impl<const N: usize> Mover for Ends<N> {
     }
 }
 
-/// An item of any width, with each group of `SWAP` bytes reversed: 1, 2, 4 or 8.
+/// An item of more than 64 bytes, with each group of `SWAP` reversed: 1, 2, 4 or 8.
+#[derive(Clone, Copy)]
+pub struct Long<const SWAP: usize>;
+
+impl<const SWAP: usize> Mover for Long<SWAP> {
+    #[inline(always)]
+    fn new(_: Item) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    unsafe fn copy(self, at: Cursor, width: usize) {
+        // SAFETY: every block lies in the item, and starts at a multiple of `SWAP`.
+        unsafe {
+            if SWAP == 1 && width > LONGEST_INLINE {
+                return copy_nonoverlapping(at.source, at.target, width);
+            }
+            // A store that straddles two cache lines costs two, so those in the middle are aligned.
+            let skipped = (32 - at.target.addr() % 32) / SWAP * SWAP;
+            block::<32, SWAP>(at);
+            let (mut next, last) =
+                (at + Shift::both(skipped as i64), at + Shift::both(width as i64 - 64));
+            // The compiler would make a call to memcpy of a loop whose step it knew.
+            let step = Shift::both(std::hint::black_box(64));
+            while next.target < last.target {
+                block::<64, SWAP>(next);
+                next = next + step;
+            }
+            block::<64, SWAP>(last);
+        }
+    }
+}
+
+/// Likewise of any width.
 #[derive(Clone, Copy)]
 pub struct Any<const SWAP: usize>;
 
@@ -79,21 +112,8 @@ impl<const SWAP: usize> Mover for Any<SWAP> {
     unsafe fn copy(self, at: Cursor, width: usize) {
         // SAFETY: every block lies in the item, and starts at a multiple of `SWAP`.
         unsafe {
-            if SWAP == 1 && width > LONGEST_INLINE {
-                copy_nonoverlapping(at.source, at.target, width);
-            } else if width > 64 {
-                // A store that straddles two cache lines costs two, so those in the middle are aligned.
-                let skipped = (32 - at.target.addr() % 32) / SWAP * SWAP;
-                block::<32, SWAP>(at);
-                let (mut next, last) =
-                    (at + Shift::both(skipped as i64), at + Shift::both(width as i64 - 64));
-                // The compiler would make a call to memcpy of a loop whose step it knew.
-                let step = Shift::both(std::hint::black_box(64));
-                while next.target < last.target {
-                    block::<64, SWAP>(next);
-                    next = next + step;
-                }
-                block::<64, SWAP>(last);
+            if width > 64 {
+                Long::<SWAP>.copy(at, width);
             } else if width >= 32 {
                 ends::<32, SWAP>(at, width);
             } else if width >= 16 {
@@ -123,7 +143,7 @@ impl Mover for Reversing {
         Self(if let Bytes::Swapped(size) = item.bytes { size } else { 1 })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn copy(self, at: Cursor, width: usize) {
         for group in (0..width).step_by(self.0) {
             for byte in 0..self.0 {

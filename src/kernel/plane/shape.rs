@@ -151,9 +151,62 @@ impl Planes<'_> {
         (2..=16).contains(&items) && lines.count >= 2 * items.max(4) && lines.step.longer() <= 64
     }
 
+    /// In all the planes.
+    #[inline(always)]
+    pub(super) fn line_count(&self) -> usize {
+        self.planes.count * self.lines.count()
+    }
+
     #[inline(always)]
     pub(super) fn for_each_plane(&self, at: Cursor, mut visit: impl FnMut(Cursor)) {
         (0..self.planes.count).for_each(|i| visit(at + self.planes.step * i as i64));
+    }
+}
+
+/// The lines of some planes, one plane after another.
+#[derive(Clone, Copy)]
+pub(super) struct Lines<'a> {
+    pub at: Cursor,
+    pub planes: Even,
+    pub lines: Steps<'a>,
+}
+
+impl Lines<'_> {
+    /// Hands `visit` the starts of the first so many.
+    #[inline(always)]
+    pub fn for_first(self, mut left: usize, mut visit: impl FnMut(Cursor)) {
+        for plane in (0..self.planes.count as i64).map(|plane| self.at + self.planes.step * plane) {
+            let count = left.min(self.lines.count());
+            (0..count).for_each(|line| visit(plane + self.lines.get(line)));
+            left -= count;
+            if left == 0 {
+                return;
+            }
+        }
+    }
+
+    /// Hands `visit` the start of each, and that of the one so many lines on if there is one.
+    #[inline(always)]
+    pub fn for_each(self, ahead: Option<usize>, mut visit: impl FnMut(Cursor, Option<Cursor>)) {
+        let (Self { at, planes, lines }, count) = (self, self.lines.count());
+        let (mut later_plane, mut later) = match ahead {
+            Some(ahead) if ahead < count => (0, ahead),
+            Some(ahead) => (ahead / count, ahead % count),
+            None => (planes.count, 0),
+        };
+        let (mut plane, mut line) = (0, 0);
+        // Each pass ends where either leaves its plane, so that the inner loop need not ask.
+        while plane < planes.count {
+            let [start, later_start] = [plane, later_plane].map(|i| at + planes.step * i as i64);
+            let (length, has_later) = (count - line.max(later), later_plane < planes.count);
+            for i in 0..length {
+                let later = has_later.then(|| later_start + lines.get(later + i));
+                visit(start + lines.get(line + i), later);
+            }
+            let next = |plane, line| if line == count { (plane + 1, 0) } else { (plane, line) };
+            ((plane, line), (later_plane, later)) =
+                (next(plane, line + length), next(later_plane, later + length));
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 //! As many groups as fit a vector on both sides are moved at once, whatever their order, gaps or
 //! byte swapping. The last vector of a line is moved back to end with it, and copies some again.
 
-use super::shape::{Bytes, Cursor, Even, Item, Planes, Shift, Steps};
+use super::shape::{Bytes, Cursor, Even, Item, Lines, Planes, Shift, Steps};
 use crate::kernel::arch::{InstructionSet, Shuffle, Shuffler, with_instruction_set};
 
 /// Fewer items do not repay working out the shuffle.
@@ -46,44 +46,45 @@ pub unsafe fn try_copy(at: Cursor, all: &Groups) -> bool {
 #[inline(always)]
 unsafe fn copy<S: InstructionSet>(set: S, at: Cursor, all: &Groups) -> Option<()> {
     let window = Window::new(all, Shift { source: S::SHUFFLE_SOURCE, target: S::SHUFFLE_TARGET })?;
+    let Groups { planes, lines, groups, .. } = *all;
+    let (count, members) = (groups.count as i64, all.members.count() as i64);
+    let (step, last) = (groups.step * window.groups, groups.step * (count - window.groups));
+    let (before_last, written) = ((count - 1) / window.groups, members * all.item.width as i64);
+    let (spread, has_gaps) = (groups.step.source.abs(), groups.step.target.abs() > written);
+    // A line's last vector moves some items again, which do not count.
+    S::may_shuffle(count * members / (before_last + 1), (spread + written - 1) / written, has_gaps)
+        .then_some(())?;
     let shuffle = window.shuffle(all);
     let shuffler = set.shuffler(&shuffle)?;
-    let Groups { planes, lines, groups, .. } = *all;
-    let count = groups.count as i64;
-    let (step, last) = (groups.step * window.groups, groups.step * (count - window.groups));
-    let before_last = (count - 1) / window.groups;
     let line_bytes = (count * groups.step.longer()).max(64);
-    let ahead = (PREFETCH_DISTANCE / line_bytes) as usize + 1;
+    let window_end = Shift { source: S::SHUFFLE_SOURCE - 1, target: S::SHUFFLE_TARGET - 1 };
+    let lines = Lines { at: at + window.lowest, planes, lines };
     // A long line is prefetched along itself.
     let along =
         (line_bytes > PREFETCH_DISTANCE).then(|| step * (PREFETCH_DISTANCE / step.longer().max(1)));
-    let window_end = Shift { source: S::SHUFFLE_SOURCE - 1, target: S::SHUFFLE_TARGET - 1 };
-    for line in (0..ahead.min(lines.count())).filter(|_| along.is_none()) {
-        let at = at + window.lowest + lines.get(line);
+    let ahead = along.is_none().then_some((PREFETCH_DISTANCE / line_bytes) as usize + 1);
+    lines.for_first(ahead.unwrap_or(0), |at| {
         [at, at + last, at + last + window_end].into_iter().for_each(Cursor::prefetch);
-    }
-    for plane in 0..planes.count as i64 {
-        let at = at + window.lowest + planes.step * plane;
-        for line in 0..lines.count() {
-            let here = lines.get(line);
-            let later = match along {
-                Some(along) => along,
-                None if line + ahead < lines.count() => lines.get(line + ahead) - here,
-                None => planes.step,
-            };
-            let (mut at, last) = (at + here, at + here + last);
+    });
+    let along = along.unwrap_or(Shift::NONE);
+    lines.for_each(
+        ahead,
+        #[inline(always)]
+        |mut at, later| {
+            let mut later = later.unwrap_or(at + along);
+            let (last, later_last) = (at + last, later + last);
             for _ in 0..before_last {
-                (at + later).prefetch();
+                later.prefetch();
                 // SAFETY: the window's bytes are those of whole groups of the line.
                 unsafe { shuffler.apply(at.source, at.target) };
-                at = at + step;
+                (at, later) = (at + step, later + step);
             }
-            (last + later).prefetch();
-            (last + later + window_end).prefetch();
+            later_last.prefetch();
+            (later_last + window_end).prefetch();
             // SAFETY: as above.
             unsafe { shuffler.apply(last.source, last.target) };
-        }
-    }
+        },
+    );
     Some(())
 }
 

@@ -6,7 +6,7 @@ use super::shape::{Ahead, Bytes, Cursor, Even, Shift, Steps};
 use super::stream;
 use crate::kernel::arch::vectorized;
 
-const SPANS_AHEAD: usize = 16;
+const SPANS_AHEAD: usize = 24;
 /// A longer span needs more than its first cache line prefetched.
 const LONG: usize = 128;
 
@@ -58,16 +58,18 @@ unsafe fn copy(at: Cursor, lines: Steps, spans: &[ByteSpan], mover: impl Mover) 
     vectorized(
         #[inline(always)]
         || {
-            let ahead = SPANS_AHEAD.min(spans.len());
+            // The span to prefetch is so many lines on, and so many spans further.
+            let (lines_ahead, ahead) = (SPANS_AHEAD / spans.len(), SPANS_AHEAD % spans.len());
+            let line_at = |line: usize| at + lines.get(line.min(lines.count() - 1));
+            let first = (0..lines.count())
+                .flat_map(|line| spans.iter().map(move |span| line_at(line) + span.start));
+            first.take(SPANS_AHEAD).for_each(Cursor::prefetch);
             for line in 0..lines.count() {
                 let here = at + lines.get(line);
-                let next = at + lines.get((line + 1).min(lines.count() - 1));
-                if line == 0 {
-                    spans[..ahead].iter().for_each(|span| (here + span.start).prefetch());
-                }
+                let (later, next) = (line_at(line + lines_ahead), line_at(line + lines_ahead + 1));
                 for (i, span) in spans.iter().enumerate() {
                     match spans.get(i + ahead) {
-                        Some(later) => (here + later.start).prefetch(),
+                        Some(span) => (later + span.start).prefetch(),
                         None => (next + spans[i + ahead - spans.len()].start).prefetch(),
                     }
                     if let Some(next) = spans.get(i + 1).filter(|next| next.length > LONG) {

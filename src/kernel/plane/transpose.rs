@@ -3,9 +3,10 @@
 //! Square tiles of one vector a side are transposed in registers, so that both sides move whole
 //! vectors, and the tiles are walked in blocks that stay in the L1 cache.
 
+use super::lookahead::CACHE_LINE;
 use super::shape::{Bytes, Cursor, Item, Planes, Shift, Steps};
 use crate::kernel::arch::portable::Portable;
-use crate::kernel::arch::{Baseline, InstructionSet, TILE, Tile, prefetch_bytes};
+use crate::kernel::arch::{Baseline, InstructionSet, TILE, Tile, prefetch, prefetch_bytes};
 
 #[derive(Clone, Copy)]
 struct Plane {
@@ -66,6 +67,7 @@ pub unsafe fn copy(at: Cursor, planes: &Planes) {
 #[inline(always)]
 unsafe fn tiles<const SIDE: usize>(set: impl InstructionSet, at: Cursor, plane: Plane) {
     const BLOCK: i64 = 64;
+    const SOURCE_AHEAD: i64 = 2 * CACHE_LINE;
     let (Plane { lines, items, far }, side, width) = (plane, SIDE as i64, (TILE / SIDE) as i64);
     let place = |line: i64, item: i64| {
         at + Shift {
@@ -79,6 +81,11 @@ unsafe fn tiles<const SIDE: usize>(set: impl InstructionSet, at: Cursor, plane: 
             for later in (line + 2 * side..lines).take(SIDE) {
                 let length = ((block.end - block.start) * width) as usize;
                 prefetch_bytes(place(later, block.start).target, length + 63);
+            }
+            // Once for each cache line of the source.
+            if line * width % CACHE_LINE < TILE as i64 {
+                let ahead = SOURCE_AHEAD / width;
+                block.clone().for_each(|item| prefetch(place(line + ahead, item).source));
             }
             for item in block.step_by(SIDE).map(|item| item.min(items - side)) {
                 let at = place(line, item);

@@ -33,6 +33,11 @@ impl InstructionSet for Avx2 {
     }
 
     #[inline(always)]
+    fn may_shuffle(items: i64, spread: i64, has_gaps: bool) -> bool {
+        !has_gaps && 2 * spread < items
+    }
+
+    #[inline(always)]
     fn shuffler(self, shuffle: &Shuffle) -> Option<impl Shuffler> {
         let (length, end) =
             (shuffle.written.count_ones() as usize, shuffle.read.ilog2() as usize + 1);
