@@ -2,15 +2,16 @@
 //! cell's request position, so a mask never has to become a list of coordinates.
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
-use super::arch::{prefetch, vectorized};
+use super::arch::{pack, prefetch, vectorized};
 use super::long_vec::LongVec;
 use super::pack::window;
 use super::view::IndexView;
 use super::write::{self, Room};
 use crate::error::Result;
 
-/// The room that [`Bitmap::emit`] needs: it writes a little past what it counts.
+/// The room that [`Bitmap::emit`] needs for its last window: it writes a little past what it counts.
 pub const EMIT_ROOM: usize = 64 + 8;
 
 #[derive(Debug)]
@@ -79,6 +80,31 @@ impl Bitmap {
         }
     }
 
+    /// For a sparse mask: appends `place << 32`, plus less than 64, for each set bit of the words
+    /// from `first` on, while they surely fit. Gives the next word.
+    #[inline(always)]
+    pub fn emit_from(&self, first: usize, out: &mut impl Room<u64>) -> usize {
+        let (room, mut count, mut next) = (out.room(), 0, self.words.len());
+        'words: for (words, start) in self.words[first..].chunks(64).zip((first..).step_by(64)) {
+            let mut flags = [0; 64];
+            flags.iter_mut().zip(words).for_each(|(flag, &bits)| *flag = u8::from(bits != 0));
+            let mut used = pack(&flags);
+            while used != 0 {
+                let word = used.trailing_zeros() as usize;
+                let Some(room) = room.get_mut(count..count + EMIT_ROOM) else {
+                    next = start + word;
+                    break 'words;
+                };
+                let bits = words[word];
+                emit_bits::<2>(bits, (64 * (start + word) as u64) << 32, room);
+                (count, used) = (count + bits.count_ones() as usize, used & (used - 1));
+            }
+        }
+        // SAFETY: a slot was written for each set bit.
+        unsafe { out.keep(count) };
+        next
+    }
+
     /// Asks for the word and the rank of `bit`, which may be past the end.
     #[inline(always)]
     pub fn prefetch(&self, bit: usize) {
@@ -91,6 +117,12 @@ impl Bitmap {
     pub fn rank(&self, bit: usize) -> usize {
         let earlier = self.words[bit / 64] & ((1 << (bit % 64)) - 1);
         (self.ranks[bit / 64] + earlier.count_ones()) as usize
+    }
+
+    /// Whether the words that hold these bits have any that is set.
+    #[inline(always)]
+    pub fn may_have_set(&self, bits: Range<usize>) -> bool {
+        self.ranks[bits.start / 64] != self.ranks[bits.end.div_ceil(64)]
     }
 
     /// For a bit, the 64 from it on. It asks for those `ahead` of them too.
@@ -107,7 +139,7 @@ impl Bitmap {
 
     /// The `length` bits from `first` on, 64 at a time.
     #[inline(always)]
-    pub fn windows(&self, first: usize, mut length: usize) -> impl Iterator<Item = u64> {
+    pub fn windows(&self, first: usize, mut length: usize) -> impl ExactSizeIterator<Item = u64> {
         let words = &self.words[first / 64..][..length.div_ceil(64) + 1];
         words.windows(2).map(move |pair| {
             let bits =
@@ -117,17 +149,21 @@ impl Bitmap {
         })
     }
 
-    /// Appends `base + (place << 32) + rank` for each set bit of one of its windows.
+    /// For some of its windows, each with a base: appends `base + (place << 32) + rank` for each set bit.
     #[inline(always)]
-    pub fn emit(&self, bits: u64, base: u64, out: &mut impl Room<u64>) {
-        let room = &mut out.room()[..EMIT_ROOM];
-        match self.density {
-            Density::Sparse => emit_bits::<2>(bits, base, room),
-            Density::Medium => emit_bits::<4>(bits, base, room),
-            Density::Dense => emit_bytes(bits, base, room),
+    pub fn emit(&self, windows: impl Iterator<Item = (u64, u64)>, out: &mut impl Room<u64>) {
+        let (room, density, mut count) = (out.room(), self.density, 0);
+        for (bits, base) in windows {
+            let room = &mut room[count..][..EMIT_ROOM];
+            match density {
+                Density::Sparse => emit_bits::<2>(bits, base, room),
+                Density::Medium => emit_bits::<4>(bits, base, room),
+                Density::Dense => emit_bytes(bits, base, room),
+            }
+            count += bits.count_ones() as usize;
         }
         // SAFETY: a slot was written for each set bit.
-        unsafe { out.keep(bits.count_ones() as usize) };
+        unsafe { out.keep(count) };
     }
 }
 
@@ -203,6 +239,13 @@ mod tests {
             let bitmap = Bitmap::new(&view).unwrap();
             let set: Vec<usize> = (0..length).filter(|&i| flags[i]).collect();
             assert_eq!(bitmap.count(), set.len());
+            let (mut word, mut listed) = (0, Vec::new());
+            while word < bitmap.words().len() {
+                let mut batch = arrayvec::ArrayVec::<u64, 100>::new();
+                word = bitmap.emit_from(word, &mut batch);
+                listed.extend(batch.iter().map(|entry| (entry >> 32) as usize));
+            }
+            assert_eq!(listed, set);
             for _ in 0..50 {
                 let first = rng.usize(..set.len());
                 let mut places = vec![0; set.len() - first];
@@ -214,7 +257,8 @@ mod tests {
                 let mut out = Vec::with_capacity(length + EMIT_ROOM);
                 let mut spread = Vec::new();
                 for (window, at) in bitmap.windows(start, bits.len()).zip((start..).step_by(64)) {
-                    bitmap.emit(window, ((at as u64) << 32) + bitmap.rank(at) as u64, &mut out);
+                    let base = ((at as u64) << 32) + bitmap.rank(at) as u64;
+                    bitmap.emit([(window, base)].into_iter(), &mut out);
                     for Stretch { place, rank, count } in stretches(window) {
                         spread.extend(
                             (0..count).map(|i| (bitmap.rank(at) + rank + i, at + place + i)),

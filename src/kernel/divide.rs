@@ -42,6 +42,15 @@ impl Divisor {
         let multiple = u64::from(quotient as u32) * u64::from(self.divisor as u32);
         (quotient as i64, dividend - multiple as i64)
     }
+
+    /// [`Self::divide_small`] for a loop that has only 32-bit values, and so twice as many in a vector.
+    #[inline(always)]
+    pub fn divide_narrow(self, dividend: u32) -> (u32, u32) {
+        let multiplier = self.multiplier.div_ceil(1 << 32) as u32;
+        let high = ((u64::from(dividend << 1) * u64::from(multiplier)) >> 32) as u32;
+        let quotient = high >> self.shift;
+        (quotient, dividend - quotient * self.divisor as u32)
+    }
 }
 
 /// From a cell's number in C order to its position on one axis.
@@ -93,6 +102,10 @@ mod tests {
                     assert_eq!(divisor.divide(x), (x / d, x % d));
                     if x < SMALL && d < SMALL {
                         assert_eq!(divisor.divide_small(x), (x / d, x % d));
+                        assert_eq!(
+                            divisor.divide_narrow(x as u32),
+                            ((x / d) as u32, (x % d) as u32)
+                        );
                     }
                 }
             }

@@ -220,12 +220,18 @@ fn push_in_order(groups: &mut Groups, keys: &[i64], payloads: &[u64]) -> Result<
 
 #[inline(always)]
 fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -> Result<Groups> {
-    let (mut group_count, mut total) = (0, 0);
-    for count in counts.iter_mut() {
-        group_count += usize::from(*count > 0);
-        total += std::mem::replace(count, total);
-    }
+    let group_count = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
     let arena = extra.arena(unsorted.len(), group_count, 1)?;
+    // Each key waits above its group's start until `unsorted` is free to take it.
+    let (mut pointer, mut total) = (arena.take::<i64>(group_count + 1)?, 0);
+    for (counts, first_key) in counts.as_chunks_mut::<64>().0.iter_mut().zip((0..).step_by(64)) {
+        let groups = used_keys(std::array::from_fn(|key| u8::from(counts[key] > 0))).map(|key| {
+            let start = total;
+            total += std::mem::replace(&mut counts[key], start);
+            (first_key + key as i64) << 32 | i64::from(start)
+        });
+        write::append(&mut pointer, groups);
+    }
     let mut words = arena.take::<u64>(unsorted.len())?;
     let (next, out) = (counts.as_mut_ptr(), words.room().as_mut_ptr().cast::<u64>());
     // Prefetching pays only once the output is too large for the nearer caches.
@@ -250,7 +256,27 @@ fn scatter(unsorted: LongVec<u64>, mut counts: LongVec<u32>, extra: Extra) -> Re
         (BATCH * batches.len()..unsorted.len()).for_each(|i| place([unsorted[i]], i, next, out));
         words.keep(unsorted.len());
     }
-    list_groups(words, (&counts, group_count), unsorted, arena)
+    let mut keys = unsorted.into_signed();
+    keys.clear();
+    let split = |entry: &mut i64| {
+        let key = (*entry as u64 >> 32) as i64;
+        *entry &= LOW_HALF as i64;
+        key
+    };
+    write::append(&mut keys, pointer.iter_mut().map(split));
+    pointer.push(total.into())?;
+    Ok(Groups { keys, pointer, words, bare: false, arena })
+}
+
+/// The places of the flags that are set.
+#[inline(always)]
+fn used_keys(flags: [u8; 64]) -> impl ExactSizeIterator<Item = usize> {
+    let mut used = pack(&flags);
+    (0..used.count_ones()).map(move |_| {
+        let key = used.trailing_zeros() as usize % 64;
+        used &= used - 1;
+        key
+    })
 }
 
 /// From where each key's `words` end, for a multiple of 64 keys of which `count` have some. The keys
@@ -269,12 +295,7 @@ fn list_groups(
     for (ends, first_key) in ends.as_chunks::<64>().0.iter().zip((0..).step_by(64)) {
         let mut flags = [u8::from(ends[0] != before); 64];
         (1..64).for_each(|key| flags[key] = u8::from(ends[key] != ends[key - 1]));
-        let mut used = pack(&flags);
-        let groups = (0..used.count_ones()).map(|_| {
-            let key = used.trailing_zeros() as usize % 64;
-            used &= used - 1;
-            (first_key + key as i64, i64::from(ends[key]))
-        });
+        let groups = used_keys(flags).map(|key| (first_key + key as i64, i64::from(ends[key])));
         write::append_pairs(&mut keys, &mut pointer, groups);
         before = ends[63];
     }

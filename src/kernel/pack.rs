@@ -59,7 +59,10 @@ fn append_piece(
         let (first, shift) = (start / 8 + (start % 8 + first_bit) / 8, (start % 8 + first_bit) % 8);
         let pairs = bytes[first..].as_chunks::<8>().0.windows(2).take((end - start) / 64);
         start += 64 * pairs.len();
-        let shifted = |pair: &[[u8; 8]]| window([0, 1].map(|i| u64::from_le_bytes(pair[i])), shift);
+        // Unlike `window`, this becomes vector code.
+        let shifted = |pair: &[[u8; 8]]| {
+            u64::from_le_bytes(pair[0]) >> shift | u64::from_le_bytes(pair[1]) << 1 << (63 - shift)
+        };
         write::append(words, pairs.map(shifted));
     }
     let (whole, rest) = mask.flags(start, &mut buffer[..end - start]).as_chunks();
@@ -69,7 +72,11 @@ fn append_piece(
         pack(flags)
     };
     write::append(words, whole.iter().map(prefetch_and_pack));
-    let padded = || pack(&std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0)));
+    let padded = || {
+        let mut flags = [0; 64];
+        flags[..rest.len()].copy_from_slice(rest);
+        pack(&flags)
+    };
     write::append(words, (!rest.is_empty()).then(padded).into_iter());
 }
 

@@ -37,6 +37,8 @@ struct Bucket {
 struct Format {
     shift: u32,
     interval_bits: u32,
+    /// Whether they all fit. If not, an interval's start has to be looked up.
+    has_distances: bool,
 }
 
 impl Format {
@@ -47,9 +49,7 @@ impl Format {
     }
 
     fn pack(self, Bucket { interval, distance, gap, is_open }: Bucket) -> u64 {
-        if distance as u64 > u64::MAX >> self.fixed_bits() {
-            return self.pack(Bucket { interval, distance: 0, gap: 0, is_open: true });
-        }
+        let distance = if self.has_distances { distance } else { 0 };
         let low = ((gap as u64) << self.interval_bits | interval as u64) << 1 | u64::from(is_open);
         (distance as u64) << self.fixed_bits() | low
     }
@@ -71,7 +71,10 @@ impl Intervals {
         let count = starts.len() - 1;
         let (end, interval_bits) = (starts[count], bits_below(count as i64));
         let shift = bits_below(end).saturating_sub(interval_bits + 1).min(61 - interval_bits);
-        let (format, width) = (Format { shift, interval_bits }, 1 << shift);
+        let (mut format, width) =
+            (Format { shift, interval_bits, has_distances: true }, 1 << shift);
+        let longest = starts.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0);
+        format.has_distances = longest as u64 <= u64::MAX >> format.fixed_bits();
         let mut buckets = memory::reserve((end >> shift) as usize + 2)?;
         for (interval, &next) in starts[1..].iter().enumerate() {
             let after = starts.get(interval + 2).copied().unwrap_or(i64::MAX);
@@ -124,7 +127,15 @@ impl Intervals {
                     let settled = if is_past { within - gap } else { within + distance };
                     *found =
                         if is_past & is_open { -1 } else { interval as i64 + i64::from(is_past) };
-                    *value = if is_past & is_open { *value } else { settled };
+                    *value =
+                        if is_past & is_open | !format.has_distances { *value } else { settled };
+                }
+                if !format.has_distances {
+                    // The first start is 0, so that an open value stays as it is.
+                    let starts = self.starts();
+                    for (value, &found) in values.iter_mut().zip(found.iter()) {
+                        *value -= starts[found.max(0) as usize];
+                    }
                 }
                 for (first, found) in
                     (0..=u8::MAX).step_by(64).zip(found[..values.len()].chunks(64))

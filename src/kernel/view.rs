@@ -249,11 +249,23 @@ impl Reader<'_> {
         fn saturate<T: Copy + Into<i128>>(reader: &Reader, start: usize, out: &mut [i64]) {
             reader.convert(start, out, |value: T| value.into().min(i64::MAX.into()) as i64);
         }
-        if let Some(all) = self.contiguous(ElementType::I64) {
+        if let Some(all) = self.longs() {
             return &all[start..start + buffer.len()];
         }
         for_element!(self.view.element, saturate(self, start, buffer));
         buffer
+    }
+
+    /// All the integers, if they are `i64`s that lie in order.
+    #[inline]
+    pub fn longs(&self) -> Option<&[i64]> {
+        self.contiguous(ElementType::I64)
+    }
+
+    /// Likewise for `u16`s.
+    #[inline]
+    pub fn shorts(&self) -> Option<&[u16]> {
+        self.contiguous(ElementType::U16)
     }
 
     /// The bytes of a mask from `start` on, as many as `buffer` holds.

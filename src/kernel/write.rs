@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use arrayvec::ArrayVec;
 
+use super::BLOCK;
 use super::memory::reserve;
 use crate::error::Result;
 
@@ -64,6 +65,13 @@ pub fn append<T>(items: &mut impl Room<T>, source: impl ExactSizeIterator<Item =
     }
     // SAFETY: the loop initialised that many slots.
     unsafe { items.keep(written) };
+}
+
+/// Fills an empty buffer for blocks of `length` values. Clearing more than is used would take a good
+/// part of a short list's time.
+#[inline(always)]
+pub fn zeros_for<T: Default>(buffer: &mut ArrayVec<T, BLOCK>, length: usize) {
+    append(buffer, (0..length.min(BLOCK)).map(|_| T::default()));
 }
 
 /// [`append`] for those items that are wanted, without a branch to mispredict. The vector has room

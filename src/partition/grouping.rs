@@ -139,6 +139,7 @@ impl<'a> Lane<'a> {
                 store(place, chunk - first, local);
             }
         } else {
+            let distances = &mut distances[..block.len()];
             points.read(self.number, block.start, distances);
             let store = |place, chunk, local| store(place, chunk - first, local);
             self.axis.split_all(distances, self.highest, places, store);
@@ -164,9 +165,15 @@ fn group_by_key(
     fields: Option<&[Field]>,
 ) -> Result<Groups> {
     let mut grouper = Grouper::new(points.length(), key_count)?;
-    let (mut distances, mut keys, mut payloads) = ([0; BLOCK], [0; BLOCK], [0; BLOCK]);
+    let (mut distances, mut keys, mut payloads) =
+        (ArrayVec::new(), ArrayVec::new(), ArrayVec::new());
+    write::zeros_for(&mut keys, points.length());
+    write::zeros_for(&mut payloads, points.length());
+    if lanes.iter().any(|lane| lane.in_place.is_none()) {
+        write::zeros_for(&mut distances, points.length());
+    }
     for block in blocks(points.length()) {
-        let distances = &mut distances[..block.len()];
+        let distances = &mut distances[..];
         let (keys, payloads) = (&mut keys[..block.len()], &mut payloads[..block.len()]);
         for (i, lane) in lanes.iter().enumerate() {
             let (field, span) = (fields.map_or(Field::NONE, |fields| fields[i]), lane.span());
@@ -202,8 +209,10 @@ fn into_chunks(
     key_count: i64,
     arena: Arena,
 ) -> Result<(LongVec<i64>, Arena)> {
+    /// Wasting so few words is cheaper than another allocation.
+    const LITTLE_ROOM: usize = 2048;
     if let [lane] = lanes
-        && keys.room().len() <= keys.len()
+        && keys.room().len() <= keys.len().max(LITTLE_ROOM)
     {
         let first = lane.first_chunk();
         keys.iter_mut().for_each(|key| *key += first);

@@ -8,7 +8,7 @@ use arrayvec::ArrayVec;
 use super::listed::first_after;
 use super::row::{Spacing, Span, VisitWords, WORDS, Weights, Word};
 use super::strided::Progression;
-use crate::kernel::arch::vectorized;
+use crate::kernel::arch::{vectorized, with_bit_instructions};
 use crate::kernel::bitmap::{EMIT_ROOM, stretches};
 use crate::kernel::divide::Divisor;
 use crate::kernel::group::position;
@@ -19,8 +19,11 @@ use crate::transform::Mask;
 /// A mask of more axes is listed, so that a box fits the stack.
 pub(super) const MOST_AXES: usize = 8;
 const LINES_AHEAD: usize = 8;
+/// The words whose cells are listed at once.
+const EMITTED: usize = 8;
 
 type Few<T> = ArrayVec<T, MOST_AXES>;
+type Batch = ArrayVec<Word, WORDS>;
 
 /// One axis of the box. The positions of its cells are their places in the mask.
 #[derive(Clone, Copy, Debug)]
@@ -166,80 +169,118 @@ impl<'a> MaskBox<'a> {
         Continue(())
     }
 
-    /// Hands `visit` the words of `length` bits of a line.
+    /// The words of `length` bits of a line.
     #[inline(always)]
-    fn words(
-        &self,
-        start: Place,
-        length: usize,
-        step: i64,
-        mut visit: impl FnMut(Word) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
+    fn words(&self, start: Place, length: usize, step: i64) -> impl ExactSizeIterator<Item = Word> {
         let bitmap = &self.mask.bitmap;
         let (mut sum, mut position) = (start.sum, bitmap.rank(start.bit) as i64);
-        for bits in bitmap.windows(start.bit, length) {
-            visit(Word { sum, position, bits })?;
+        bitmap.windows(start.bit, length).map(move |bits| {
+            let word = Word { sum, position, bits };
             sum = sum.wrapping_add(step.wrapping_mul(64));
             position += i64::from(bits.count_ones());
-        }
-        Continue(())
+            word
+        })
     }
 
-    /// Hands `visit` the words that have a true cell, a batch at a time. Most words of a sparse mask
-    /// have none, so they are sifted first, and only the rest get their positions.
+    /// Hands `visit` the words that have a true cell, a batch at a time.
     fn all_words(&self, lines: &Lines, visit: &mut VisitWords) {
-        let bitmap = &self.mask.bitmap;
-        let (count, next_line) = lines.loops.first().copied().unwrap_or((1, Place::default()));
-        let read = bitmap.reader(next_line.bit.wrapping_mul(LINES_AHEAD));
-        let next_word = Place { bit: 64, sum: lines.step.wrapping_mul(64) };
-        let (whole, rest) = (lines.length / 64, (1u64 << (lines.length % 64)) - 1);
-        let mut batch = ArrayVec::<Word, WORDS>::new();
-        vectorized(
+        let mut batch = Batch::new();
+        with_bit_instructions(
             #[inline(always)]
-            || {
-                let mut flush = {
-                    #[inline(always)]
-                    |batch: &mut ArrayVec<Word, WORDS>| {
-                        for word in batch.iter_mut() {
-                            word.position = bitmap.rank(word.position as usize) as i64;
-                        }
-                        visit(batch);
-                        batch.clear();
-                    }
-                };
-                let mut sift = {
-                    #[inline(always)]
-                    |mut first: Place, step: Place, mut left: usize, kept: u64| {
-                        while left > 0 {
-                            let count = left.min(batch.remaining_capacity());
-                            let word = |i| {
-                                let Place { bit, sum } = first.moved(step, i);
-                                let bits = read(bit) & kept;
-                                (Word { sum, position: bit as i64, bits }, bits != 0)
-                            };
-                            write::append_some(&mut batch, (0..count).map(word));
-                            if batch.remaining_capacity() < WORDS / 8 {
-                                flush(&mut batch);
-                            }
-                            (first, left) = (first.moved(step, count), left - count);
-                        }
-                    }
-                };
-                for plane in (0..lines.count()).step_by(count).map(|line| lines.start(line)) {
-                    if lines.length <= 64 {
-                        sift(plane, next_line, count, if whole == 1 { u64::MAX } else { rest });
-                        continue;
-                    }
-                    for line in (0..count).map(|line| plane.moved(next_line, line)) {
-                        sift(line, next_word, whole, u64::MAX);
-                        sift(line.moved(next_word, whole), next_word, usize::from(rest != 0), rest);
-                    }
-                }
-                if !batch.is_empty() {
-                    flush(&mut batch);
-                }
+            || match lines.length {
+                ..=64 => self.sift_short_lines(lines, &mut batch, visit),
+                _ => self.sift_long_lines(lines, &mut batch, visit),
             },
         );
+        if !batch.is_empty() {
+            visit(&batch);
+        }
+    }
+
+    #[inline(always)]
+    fn sift_long_lines(&self, lines: &Lines, batch: &mut Batch, visit: &mut VisitWords) {
+        const PIECE: usize = 16;
+        let (length, next_bit) = (lines.length, Place { bit: 1, sum: lines.step });
+        let mut all = ArrayVec::<Word, 64>::new();
+        // Sifting while they are read would hold each load back until the store before it is placed.
+        let mut sift = {
+            #[inline(always)]
+            |all: &mut ArrayVec<Word, 64>| {
+                let mut used =
+                    all.iter().rfold(0, |used, word| 2 * used + u64::from(word.bits != 0));
+                let count = used.count_ones() as usize;
+                if batch.remaining_capacity() < count {
+                    visit(batch);
+                    batch.clear();
+                }
+                let next = |_| {
+                    let word = all[used.trailing_zeros() as usize];
+                    used &= used - 1;
+                    word
+                };
+                write::append(batch, (0..count).map(next));
+                all.clear();
+            }
+        };
+        let _ = self.walk(
+            lines,
+            0,
+            #[inline(always)]
+            |line| {
+                let mut done = 0;
+                while done < length {
+                    let piece = (length - done).min(64 * PIECE);
+                    if 64 * all.remaining_capacity() < piece {
+                        sift(&mut all);
+                    }
+                    write::append(
+                        &mut all,
+                        self.words(line.moved(next_bit, done), piece, lines.step),
+                    );
+                    done += piece;
+                }
+                Continue(())
+            },
+        );
+        sift(&mut all);
+    }
+
+    /// Most lines of a sparse mask have no true cell, so only the rest get their positions.
+    #[inline(always)]
+    fn sift_short_lines(&self, lines: &Lines, batch: &mut Batch, visit: &mut VisitWords) {
+        let bitmap = &self.mask.bitmap;
+        let (count, next_line) = lines.loops.first().copied().unwrap_or((1, Place::default()));
+        let (read, kept) = (
+            bitmap.reader(next_line.bit.wrapping_mul(LINES_AHEAD)),
+            u64::MAX >> (64 - lines.length),
+        );
+        let rank = {
+            #[inline(always)]
+            |batch: &mut Batch| {
+                for word in batch.iter_mut() {
+                    word.position = bitmap.rank(word.position as usize) as i64;
+                }
+            }
+        };
+        for mut first in (0..lines.count()).step_by(count).map(|line| lines.start(line)) {
+            let mut left = count;
+            while left > 0 {
+                let count = left.min(batch.remaining_capacity());
+                let word = |i| {
+                    let Place { bit, sum } = first.moved(next_line, i);
+                    let bits = read(bit) & kept;
+                    (Word { sum, position: bit as i64, bits }, bits != 0)
+                };
+                write::append_some(batch, (0..count).map(word));
+                if batch.remaining_capacity() < WORDS / 8 {
+                    rank(batch);
+                    visit(batch);
+                    batch.clear();
+                }
+                (first, left) = (first.moved(next_line, count), left - count);
+            }
+        }
+        rank(batch);
     }
 
     pub fn has_true_cell(&self) -> bool {
@@ -261,7 +302,7 @@ impl<'a> MaskBox<'a> {
             count += bitmap.rank(line.bit + lines.length) - bitmap.rank(line.bit);
             Continue(())
         };
-        let _ = vectorized(
+        let _ = with_bit_instructions(
             #[inline(always)]
             || self.walk(&lines, 0, add),
         );
@@ -299,7 +340,7 @@ impl<'a> MaskBox<'a> {
         self.walk(&lines, first, |line| {
             let skipped = from.saturating_sub(line.bit);
             let start = line.moved(Place { bit: 1, sum: *step }, skipped);
-            self.words(start, length - skipped, *step, |word| {
+            self.words(start, length - skipped, *step).try_for_each(|word| {
                 stretches(word.bits).try_for_each(|stretch| {
                     visit(Span {
                         sum: word.sum + stretch.place as i64 * step,
@@ -348,18 +389,19 @@ impl<'a> MaskBox<'a> {
                 self.place_on_lanes(&mut locals[done..]);
             }
         };
-        let mut batch = ArrayVec::<u64, 1024>::new();
+        let mut batch = ArrayVec::<u64, 1536>::new();
         self.all_words(&lines, &mut |words| {
+            let window =
+                |word: &Word| (word.bits, ((word.sum as u64) << 32) + word.position as u64);
             vectorized(
                 #[inline(always)]
                 || {
-                    for word in words {
-                        let base = ((word.sum as u64) << 32) + word.position as u64;
-                        self.mask.bitmap.emit(word.bits, base, &mut batch);
-                        if batch.remaining_capacity() < EMIT_ROOM {
+                    for words in words.chunks(EMITTED) {
+                        if batch.remaining_capacity() < 64 * EMITTED + EMIT_ROOM {
                             flush(&batch);
                             batch.clear();
                         }
+                        self.mask.bitmap.emit(words.iter().map(window), &mut batch);
                     }
                 },
             );

@@ -41,7 +41,7 @@ pub struct Projection {
 
 impl Partition {
     /// The projection of a row, or `OutOfBounds`.
-    #[inline]
+    #[inline(always)]
     pub fn projection(&self, row: i64) -> Result<Projection> {
         let row = self.row(row)?;
         let groups = self.tables.iter().map(|table| table.header.group.request);

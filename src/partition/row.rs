@@ -83,8 +83,11 @@ impl Weights<'_> {
     /// It wraps, since the step of a single cell may be anything.
     #[inline(always)]
     pub fn sum(self, value: impl Fn(usize) -> i64) -> i64 {
-        let terms = self.iter().enumerate().map(|(lane, weight)| value(lane).wrapping_mul(weight));
-        terms.fold(0, i64::wrapping_add)
+        let mut sum = 0i64;
+        for (lane, axis) in self.axes.iter().enumerate() {
+            sum = sum.wrapping_add(value(lane).wrapping_mul(self.by_axis[axis]));
+        }
+        sum
     }
 }
 
@@ -137,14 +140,17 @@ impl Partition {
 #[inline(always)]
 pub(super) fn factors(mut tables: &[Table]) -> impl Iterator<Item = &Table> + Clone {
     let mut pending: &[Table] = &[];
-    std::iter::from_fn(move || {
-        if pending.is_empty() {
-            let table = tables.split_off_last()?;
-            let Body::Product(product) = &table.body else { return Some(table) };
-            pending = &product.factors;
-        }
-        pending.split_off_last()
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            if pending.is_empty() {
+                let table = tables.split_off_last()?;
+                let Body::Product(product) = &table.body else { return Some(table) };
+                pending = &product.factors;
+            }
+            pending.split_off_last()
+        },
+    )
 }
 
 /// The row of each table that makes up row `number` of their product. They come fastest first.
@@ -154,11 +160,14 @@ pub(super) fn table_rows<'a>(
     number: i64,
 ) -> impl Iterator<Item = (&'a Table, i64)> + Clone {
     let mut rest = number as u64;
-    tables.map(move |table| {
-        let (count, row) = (table.row_count() as u64, rest);
-        rest = if row < count { 0 } else { row / count };
-        (table, (row - rest * count) as i64)
-    })
+    tables.map(
+        #[inline(always)]
+        move |table| {
+            let (count, row) = (table.row_count() as u64, rest);
+            rest = if row < count { 0 } else { row / count };
+            (table, (row - rest * count) as i64)
+        },
+    )
 }
 
 #[inline(always)]

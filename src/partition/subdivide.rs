@@ -15,6 +15,8 @@ use super::{Partition, Table};
 use crate::check;
 use crate::error::{Result, error};
 use crate::grid::Axis;
+use crate::kernel::arch::vectorized;
+use crate::kernel::group::position;
 use crate::kernel::once::Once;
 use crate::kernel::{Dims, write, zeros};
 
@@ -141,7 +143,14 @@ fn regroup_entries(table: &IndexTable, row: usize, axes: &[Axis]) -> Result<Grou
     let (entries, range) = entries.get();
     let first = range.start;
     let mut grouped = grouping::group(&RowPoints { entries, range, axes }, axes)?;
-    grouped.cells.entries.renumber(|point| entries.position(first + point))?;
+    match entries {
+        // A loop of its own is twice as fast.
+        Entries::Packed { words, .. } => {
+            let words = &words[first..];
+            grouped.cells.entries.renumber(move |point| position(words[point]).into())?;
+        }
+        _ => grouped.cells.entries.renumber(|point| entries.position(first + point))?,
+    }
     Ok(grouped.into_form(Form::Listed))
 }
 
@@ -163,7 +172,10 @@ impl Points for RowPoints<'_> {
 
     fn read(&self, lane: usize, start: usize, out: &mut [i64]) {
         let start = self.range.start + start;
-        self.entries.read_locals(lane, start, out.iter_mut(), |out, local| *out = local);
+        vectorized(
+            #[inline(always)]
+            || self.entries.read_locals(lane, start, out.iter_mut(), |out, local| *out = local),
+        );
     }
 
     fn gather(&self, lane: usize, points: &mut [i64]) {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
+
 use super::discover;
 use super::range::{Indexing, Slice};
 use super::selector::RangeList;
@@ -10,8 +12,8 @@ use crate::error::{Interval, Result, error};
 use crate::kernel::arch::prefetch_later;
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::view::IndexView;
-use crate::kernel::{BLOCK, Dims, blocks, dims};
-use crate::transform::{ArrayBuilder, FEW, IndexArray, Mask, Ranges, ValueRange};
+use crate::kernel::{BLOCK, Dims, blocks, dims, write};
+use crate::transform::{ArrayBuilder, IndexArray, Mask, Ranges, ValueRange};
 
 /// Copies integers that index one axis into an array of `shape`, which is the view's but for axes of
 /// extent 1. Resolves negatives and checks bounds. A long list that is `alone` on its axis may become ranges.
@@ -29,20 +31,21 @@ pub(super) fn read_indices(
     if alone && let Some(ranges) = discover::in_list(&reader, indexing)? {
         return Ok(IndexArray::of_ranges(shape, ranges));
     }
-    // Clearing a whole block would take a good part of a short list's time.
-    let (mut short, mut long);
-    let buffer: &mut [i64] = if reader.length() <= FEW {
-        short = [0; FEW];
-        &mut short
-    } else {
-        long = [0; BLOCK];
-        &mut long
-    };
     let valid = &indexing.valid;
     let bounds = if valid.is_empty() { (0, -1) } else { (valid.start, valid.end - 1) };
     let mut builder = ArrayBuilder::new(view.shape(), bounds)?;
+    if reader.shorts().is_some_and(|all| builder.take_shorts(all)) {
+        return Ok(builder.finish(shape));
+    }
+    let mut buffer = ArrayVec::new();
+    if reader.longs().is_none() {
+        write::zeros_for(&mut buffer, reader.length());
+    }
     for block in blocks(reader.length()) {
-        let indices = reader.integers(block.start, &mut buffer[..block.len()]);
+        let indices = match reader.longs() {
+            Some(all) => &all[block.clone()],
+            None => reader.integers(block.start, &mut buffer[..block.len()]),
+        };
         prefetch_later(indices);
         if !builder.push(indices, indexing.wrap) {
             block.into_iter().try_for_each(|i| indexing.coordinate(reader.exact(i)).map(drop))?;

@@ -233,7 +233,10 @@ impl<'a> Lowering<'a> {
             let (axis, shape) = (pending.axis, placed(pending));
             let (indexing, own) = (self.indexing(axis), AxisSet::long_in(&shape));
             let apart = |other: &PendingArray| {
-                other.axis == axis || own.iter().all(|long| placed(other)[long] == 1)
+                // Each array of an outer selection has axes of its own, unless it is part of a point.
+                other.axis == axis
+                    || outer && other.end != pending.end
+                    || own.iter().all(|long| placed(other)[long] == 1)
             };
             let alone = own.count() == 1
                 && discover::is_long(shape[own.first()])

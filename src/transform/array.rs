@@ -138,8 +138,10 @@ impl IndexArray {
         bounds: (i64, i64),
         mut fill: impl FnMut(usize, &mut [i64]),
     ) -> Result<Self> {
-        let (mut builder, mut buffer) = (ArrayBuilder::new(shape, bounds)?, [0; BLOCK]);
-        for block in blocks(check::entries(shape)?) {
+        let (mut builder, length) = (ArrayBuilder::new(shape, bounds)?, check::entries(shape)?);
+        let mut buffer = ArrayVec::new();
+        write::zeros_for(&mut buffer, length);
+        for block in blocks(length) {
             fill(block.start, &mut buffer[..block.len()]);
             builder.push(&buffer[..block.len()], 0);
         }

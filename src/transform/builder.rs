@@ -78,6 +78,24 @@ impl ArrayBuilder {
         }
     }
 
+    /// Takes all the values at once if they are kept just so and are within the bounds, and says
+    /// whether it did.
+    #[inline]
+    pub fn take_shorts(&mut self, values: &[u16]) -> bool {
+        let (Store::Short(short), (0, high)) = (&mut self.store, self.bounds) else { return false };
+        let mut highest = 0;
+        for block in values.chunks(4096) {
+            highest = vectorized(
+                #[inline(always)]
+                || block.iter().fold(highest, |highest, &value| highest.max(value)),
+            );
+            write::append(short, block.iter().copied());
+        }
+        let are_valid = i64::from(highest) <= high;
+        short.truncate(if are_valid { values.len() } else { 0 });
+        are_valid
+    }
+
     /// The array, whose `shape` has as many cells as values were added.
     #[inline(always)]
     pub fn finish(self, shape: Dims<i64>) -> IndexArray {
@@ -111,8 +129,10 @@ fn append_checked<T: Copy>(
 
 fn ascend(values: &[u32]) -> bool {
     let pairs = values.iter().zip(values.get(1..).unwrap_or_default());
-    vectorized(
-        #[inline(always)]
-        || pairs.fold(true, |all, (before, value)| all & (before <= value)),
-    )
+    // The first few settle a random list.
+    pairs.clone().take(4).all(|(before, value)| before <= value)
+        && vectorized(
+            #[inline(always)]
+            || pairs.fold(true, |all, (before, value)| all & (before <= value)),
+        )
 }

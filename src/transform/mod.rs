@@ -20,7 +20,7 @@ mod restriction;
 use std::fmt;
 
 pub use array::IndexArray;
-pub(crate) use array::{Distances, FEW, Mask, shaped};
+pub(crate) use array::{Distances, Mask, shaped};
 pub(crate) use builder::ArrayBuilder;
 pub use domain::Domain;
 pub(crate) use groups::{AxisSet, Group};
