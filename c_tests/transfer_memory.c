@@ -89,12 +89,59 @@ static void write_and_read(void) {
   clear_store(&store);
 }
 
+enum { WIDE = 1200 };
+static zarrplan_target resident[3];
+
+// The same for chunks in memory, by a box, a mask and points. A call that fails has moved nothing.
+static void scatter_and_gather(void) {
+  enum { CHUNKS = 2 * WIDE / 4 };
+  static uint16_t cells[CHUNKS][16], blank[CHUNKS * 16];
+  static zarrplan_chunk_buffer chunks[CHUNKS];
+  static size_t emptied[CHUNKS], count;
+  const zarrplan_options options = {.item_size = 2};
+  for (int i = 0; i < CHUNKS; i++) chunks[i] = (zarrplan_chunk_buffer){cells[i], sizeof cells[i]};
+  memset(cells, 0, sizeof cells);
+  memset(request, 0, sizeof request);
+  RETRIED(zarrplan_layout_scatter(current, &options, COUNT(resident), resident, CHUNKS, chunks,
+                                  values, sizeof values, emptied, &count, &error),
+          !memcmp(cells, blank, sizeof blank));
+  RETRIED(zarrplan_layout_gather(current, &options, COUNT(resident), resident, CHUNKS, chunks,
+                                 request, sizeof request, &error),
+          !memcmp(request, blank, sizeof request));
+  CHECK(count == 0 && request[CELLS - 1] == values[CELLS - 1]);
+  record(request, sizeof request);
+}
+
+static void chunks_in_memory(void) {
+  static bool flags[8][WIDE];
+  static int64_t points[600][2];
+  for (int i = 0; i < 8 * WIDE; i++) flags[i / WIDE][i % WIDE] = i % 7 == 0;
+  for (int i = 0; i < 600; i++) points[i][0] = i % 8, points[i][1] = scrambled(i) % WIDE;
+  zarrplan_selector selectors[] = {array_selector(ZARRPLAN_DTYPE_BOOL, flags, 2, I64(8, WIDE)),
+                                   array_selector(ZARRPLAN_DTYPE_INT64, points, 2, I64(600, 2))};
+  selectors[1].kind = ZARRPLAN_SELECTOR_POINTS;
+  zarrplan_layout *layout = layout_of(ARRAY("[8, 1200]", "[4, 4]", RAW));
+  zarrplan_transform *whole = identity(2, I64(8, WIDE)), *views[] = {box(whole, 0, 0, 8), 0, 0};
+  for (int i = 0; i < 2; i++) {
+    OK(zarrplan_transform_select(whole, 1, &selectors[i], 0, &views[i + 1], &error));
+  }
+  const int64_t firsts[] = {0, 64, CELLS - 600};
+  for (int i = 0; i < 3; i++) resident[i] = (zarrplan_target){views[i], 2 * firsts[i], NULL};
+  current = layout;
+  fail_each_allocation("chunks in memory", scatter_and_gather, 600);
+  for (int i = 0; i < 3; i++) zarrplan_transform_free(views[i]);
+  zarrplan_transform_free(whole);
+  zarrplan_layout_free(layout);
+}
+
 int main(void) {
   if (!HAS_ALLOCATOR) return SKIPPED;
   for (int i = 0; i < CELLS; i++) values[i] = (uint16_t)(100 + i);
   boxes_allocate_little(ARRAY("[48, 48]", "[4, 48]", RAW), true);
   boxes_allocate_little(ARRAY("[48, 48]", "[4, 48]", PACKED), false);
   boxes_allocate_little(ARRAY("[48, 48]", "[4, 48]", SHARDS("[2, 8]", PACKED)), false);
+
+  chunks_in_memory();
 
   static int64_t points[600][2];
   for (int i = 0; i < 600; i++) points[i][0] = scrambled(i) % 2304, points[i][1] = i % 2;

@@ -188,6 +188,13 @@ static void transfer_calls(const zarrplan_transform *view, const zarrplan_partit
   CALL(read_key, HANDLE(read), N(0), TEXT_OUT);
   CALL(read_check_size, HANDLE(read), N(0), N(148));
   CALL(read_advance, HANDLE(read), N(0), BYTES(index, 68), N(68), ROOM(12), N(12), NEW);
+  static char decoded[40];
+  zarrplan_chunk_buffer chunks[25] = {{0}};
+  chunks[5] = chunks[10] = (zarrplan_chunk_buffer){decoded, sizeof decoded};
+  CALL(layout_gather, HANDLE(layout), given, N(1), BYTES(&target, sizeof target), N(25),
+       BYTES(chunks, sizeof chunks), ROOM(12), N(12));
+  CALL(layout_scatter, HANDLE(layout), given, N(1), BYTES(&target, sizeof target), N(25),
+       BYTES(chunks, sizeof chunks), BYTES("the request", 12), N(12), OUT(25), OUT(1));
   CALL(write_create, HANDLE(layout), given, N(1), BYTES(&target, sizeof target), NEW);
   CALL(write_request_size, HANDLE(write));
   CALL(write_part_count, HANDLE(write));

@@ -595,6 +595,43 @@ zarrplan_status zarrplan_write_assemble(const struct zarrplan_write *write,
                                         size_t *segment_count,
                                         struct zarrplan_error *error);
 
+// A decoded chunk in memory. `bytes` is NULL for one that is not stored.
+typedef struct zarrplan_chunk_buffer {
+  void *bytes;
+  size_t size;
+} zarrplan_chunk_buffer;
+
+// Reads `count` targets from decoded chunks that are all in memory. Points and masks are not
+// grouped by chunk first, which makes them about twice as fast as through a read's steps.
+// `chunks` has every innermost chunk of the array, in C order. One that is touched and has the
+// wrong size, or overlaps the request, is INVALID_ARGUMENT. Options and targets are as for
+// zarrplan_read_create. After an error nothing has changed.
+zarrplan_status zarrplan_layout_gather(const struct zarrplan_layout *layout,
+                                       const struct zarrplan_options *options,
+                                       size_t count,
+                                       const struct zarrplan_target *targets,
+                                       size_t chunk_count,
+                                       const struct zarrplan_chunk_buffer *chunks,
+                                       void *request,
+                                       size_t request_size,
+                                       struct zarrplan_error *error);
+
+// The reverse of zarrplan_layout_gather, into chunks that are stored: to touch another is
+// INVALID_ARGUMENT. Meanwhile no other thread may write the chunks that it touches. `emptied` has
+// room for `chunk_count` places in `chunks`. It gets, in ascending order, those of the chunks that
+// were written to and now hold nothing but the fill value, and *emptied_count their number.
+zarrplan_status zarrplan_layout_scatter(const struct zarrplan_layout *layout,
+                                        const struct zarrplan_options *options,
+                                        size_t count,
+                                        const struct zarrplan_target *targets,
+                                        size_t chunk_count,
+                                        const struct zarrplan_chunk_buffer *chunks,
+                                        const void *request,
+                                        size_t request_size,
+                                        size_t *emptied,
+                                        size_t *emptied_count,
+                                        struct zarrplan_error *error);
+
 // ==== Transforms =================================================================================
 
 // storage = offset

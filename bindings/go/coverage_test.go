@@ -21,6 +21,8 @@ var leftOut = map[string]string{
 	"zarrplan_grid_axis_chunks":       "Grid.EdgeRuns and Grid.ChunkSpec tell the same",
 	"zarrplan_grid_box_count":         "it is the row count of a hyperslab",
 	"zarrplan_grid_box_chunks":        "they are the rows of a hyperslab",
+	"zarrplan_layout_gather":          "it needs every decoded chunk in memory, which a Store does not lend",
+	"zarrplan_layout_scatter":         "it needs every decoded chunk in memory, which a Store does not lend",
 }
 
 var (

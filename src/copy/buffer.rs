@@ -4,6 +4,7 @@ use crate::error::{Result, error};
 
 /// Memory by its lowest address. Only a copy's target is written through it.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct Buffer {
     pub start: *mut u8,
     pub size: usize,

@@ -1,7 +1,8 @@
 //! The copier over bytes, and its layouts.
 
+use super::Bytes;
 use super::layout::{RequestLayout, scale_extents};
-use super::nest::{Nest, Offsets};
+use super::nest::{Nest, Offsets, Operation};
 use super::usual::UsualRow;
 use crate::check;
 use crate::error::{Result, error};
@@ -70,6 +71,7 @@ pub struct Copier {
     pub(super) item_size: i64,
     pub(super) chunk_order: Dims<usize>,
     pub(super) clipped_chunks: bool,
+    bytes: Bytes,
     pub(super) request: RequestLayout,
     pub(super) usual: Option<Box<UsualRow>>,
 }
@@ -77,6 +79,16 @@ pub struct Copier {
 impl Copier {
     /// Checks the layouts once. Strides that reach past `isize::MAX` are `Overflow`.
     pub fn new(partition: &Partition, item_size: usize, layout: CopyLayout<'_>) -> Result<Self> {
+        Self::swapping(partition, item_size, layout, Bytes::Plain)
+    }
+
+    /// One whose gathers and scatters may swap bytes.
+    pub(crate) fn swapping(
+        partition: &Partition,
+        item_size: usize,
+        layout: CopyLayout<'_>,
+        bytes: Bytes,
+    ) -> Result<Self> {
         if item_size == 0 {
             return Err(error!(InvalidArgument, "the item size is 0"));
         }
@@ -92,6 +104,7 @@ impl Copier {
             partition: partition.clone(),
             item_size,
             clipped_chunks: layout.clipped_chunks,
+            bytes,
             usual: None,
         };
         copier.usual = UsualRow::new(&copier);
@@ -128,6 +141,12 @@ impl Copier {
         write::append(strides, self.chunk_order.iter().map(|_| 0));
         row.for_each_chunk(|axis, chunk| strides[axis] = self.extent(chunk));
         scale_extents(&self.chunk_order, self.item_size, strides)
+    }
+
+    /// A fill value is as the request holds it.
+    #[inline(always)]
+    pub(super) fn bytes(&self, op: Operation) -> Bytes {
+        if op == Operation::Fill { Bytes::Plain } else { self.bytes }
     }
 
     /// Of a chunk buffer on one axis.

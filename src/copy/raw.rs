@@ -2,6 +2,7 @@
 
 use super::nest::NO_CHUNK;
 use super::nest::Operation::{self, Fill, Gather, Pad, Scatter};
+use super::planes::CACHED;
 use super::{Buffer, Bytes, Copier, pad};
 use crate::error::Result;
 use crate::grid::AxisChunk;
@@ -56,11 +57,13 @@ impl Copier {
         source: Buffer,
         target: Buffer,
     ) -> Result<()> {
-        // A small chunk arrives while its row is worked out.
+        // The start of a chunk arrives while its row is worked out. A small request may want little of
+        // a large chunk, whose first line still brings its page entry.
         const HEAD: usize = 2048;
         if let Gather | Scatter = op {
             let chunk = if op == Gather { source } else { target };
-            prefetch_bytes(chunk.start, if chunk.size <= HEAD { chunk.size } else { 0 });
+            let is_wanted = chunk.size <= HEAD || self.request.size > CACHED;
+            prefetch_bytes(chunk.start, if is_wanted { chunk.size.min(HEAD) } else { 64 });
         }
         let like = if let Some(usual) = &self.usual { usual.find(self, op, row) } else { None };
         let Some(like) = like else {
@@ -92,7 +95,7 @@ impl Copier {
             }
             let mut nest = self.nest(if op == Fill { NO_CHUNK } else { &strides });
             nest.add_row(row);
-            nest.copy(op, Bytes::Plain, source, target)
+            nest.copy(op, self.bytes(op), source, target)
         }
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::nest::{Loop, NO_CHUNK, Offsets, Operation};
 use super::reach::Reach;
-use super::{Buffer, Bytes, Copier};
+use super::{Buffer, Copier};
 use crate::error::Result;
 use crate::kernel::divide::Divisor;
 use crate::kernel::plane::{Cursor, Kernel, Planes, Shift, Steps};
@@ -90,7 +90,7 @@ impl UsualRow {
                 nest.loops.push(Loop { step: op.own(each.step), ..*each });
             }
             if let Some((start, plane, own)) =
-                nest.only_plane(op, Bytes::Plain, copier.request.size)
+                nest.only_plane(op, copier.bytes(op), copier.request.size)
             {
                 usual.planes[op as usize] =
                     Some(UsualPlane { start, plane, kernel: Kernel::new(&plane) });

@@ -23,6 +23,7 @@ mod plan;
 mod pointers;
 mod projection;
 mod read;
+mod resident;
 mod select;
 mod shard;
 mod shared;

@@ -155,10 +155,13 @@ impl<'a> Origin<'a> {
             })??;
         }
         // SAFETY: each byte is old, fill value, padding, or a cell of the share that covers it.
-        let chunk = unsafe { std::slice::from_raw_parts(chunk.start, chunk.size) };
-        let (first, later) = chunk.split_at(plan.item_size);
-        Ok(first.iter().copied().eq(stored_fill(plan)) && later == &chunk[..later.len()])
+        Ok(is_all_fill(plan, unsafe { std::slice::from_raw_parts(chunk.start, chunk.size) }))
     }
+}
+
+pub(super) fn is_all_fill(plan: &Plan, chunk: &[u8]) -> bool {
+    let (first, later) = chunk.split_at(plan.item_size);
+    first.iter().copied().eq(stored_fill(plan)) && later == &chunk[..later.len()]
 }
 
 /// The fill value as a chunk holds it.
@@ -166,7 +169,8 @@ fn stored_fill(plan: &Plan) -> impl Iterator<Item = u8> {
     plan.fill.chunks_exact(plan.swap_size.max(1)).flat_map(|group| group.iter().rev().copied())
 }
 
-fn repeat(plan: &Plan, chunk: &mut [MaybeUninit<u8>]) {
+/// Makes a chunk of the fill value.
+pub(super) fn repeat(plan: &Plan, chunk: &mut [MaybeUninit<u8>]) {
     // Doubling stops here, so that what is copied stays in the cache.
     const BLOCK: usize = 4096;
     chunk.iter_mut().zip(stored_fill(plan)).for_each(|(out, byte)| *out = MaybeUninit::new(byte));

@@ -45,6 +45,8 @@ mod options;
 mod overlap;
 mod plan;
 mod read;
+#[allow(unsafe_code)]
+mod resident;
 mod side;
 mod target;
 mod touched;
@@ -55,6 +57,7 @@ pub(crate) use buffers::{ChunkBuffer, Destination, Origin};
 pub use options::Options;
 pub use read::{Decode, Fetch, FetchRange, Loan, Read, Step, Steps};
 pub(crate) use read::{Given, ReadNode, StepKind};
+pub(crate) use resident::Resident;
 pub use target::Target;
 pub use write::{Assembly, OpenShard, Part, Parts, Segment, Write};
 pub(crate) use write::{Content, WriteNode};

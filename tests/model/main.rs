@@ -20,6 +20,7 @@ mod numpy_keys;
 mod partitions;
 mod ranges;
 mod refusals;
+mod resident;
 mod selections;
 mod shards;
 mod transfer_cases;

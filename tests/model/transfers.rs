@@ -49,15 +49,8 @@ impl Setting {
         options
     }
 
-    /// The grid of a level's chunks.
-    fn axes(&self, level: usize) -> Vec<Axis> {
-        let Some(outer) = level.checked_sub(1) else { return self.format.axes.clone() };
-        let sizes = self.format.levels[outer].inner_shape.iter().zip(self.format.shape());
-        sizes.map(|(&size, extent)| Axis::fixed(size, extent)).collect()
-    }
-
     fn chunks(&self, level: usize, cells: impl Iterator<Item = Vec<i64>>) -> BTreeSet<Vec<i64>> {
-        grid::rows(&self.axes(level), cells.enumerate()).unwrap().into_keys().collect()
+        grid::rows(&self.format.axes_at(level), cells.enumerate()).unwrap().into_keys().collect()
     }
 
     fn touched(&self, level: usize) -> BTreeSet<Vec<i64>> {
@@ -77,7 +70,7 @@ impl Setting {
         let mut chunks = self.touched(level);
         for placed in &self.request.placed {
             let cells = placed.cells.iter().map(|(cell, _)| cell.clone()).enumerate();
-            let rows = grid::rows(&self.axes(level), cells).unwrap();
+            let rows = grid::rows(&self.format.axes_at(level), cells).unwrap();
             chunks.retain(|chunk| {
                 rows.get(chunk).is_none_or(|row| row.coverage() == Coverage::Partial)
             });

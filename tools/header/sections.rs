@@ -8,7 +8,7 @@ const SECTIONS: &[(&str, &[&str])] = &[
     ("Statuses and the version", &["status"]),
     ("Array metadata", &["layout"]),
     ("Selections", &["index_array", "select"]),
-    ("Reads and writes", &["transfer", "read", "write"]),
+    ("Reads and writes", &["transfer", "read", "write", "resident"]),
     ("Transforms", &["transform", "algebra"]),
     ("Grids", &["grid", "grid_queries"]),
     ("Partitions, their tables and their rows", &["partition", "plan", "projection"]),

@@ -3,6 +3,7 @@
 //! Only the items' own bytes are written, and Rust reads no others: other threads may be writing
 //! the bytes between them. So all goes through raw pointers.
 
+mod addressed;
 mod items;
 mod lookahead;
 mod masked;
@@ -16,6 +17,7 @@ mod stream;
 mod tests;
 mod transpose;
 
+pub use addressed::{Addressed, Buffers, InOrder, MaskedLine};
 pub use masked::{MaskWord, Masked, copy_masked};
 pub use shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 pub use spans::{ByteSpan, copy_spans};

@@ -195,6 +195,29 @@ impl Format {
         self.levels.last().unwrap().starts(start, shape, &ones).into_iter().map(number).collect()
     }
 
+    /// The grid of a level's chunks.
+    pub fn axes_at(&self, level: usize) -> Vec<Axis> {
+        let Some(outer) = level.checked_sub(1) else { return self.axes.clone() };
+        let sizes = self.levels[outer].inner_shape.iter().zip(self.shape());
+        sizes.map(|(&size, extent)| Axis::fixed(size, extent)).collect()
+    }
+
+    /// Each innermost chunk in C order: the cells that it holds, and its decoded bytes.
+    pub fn decoded_chunks(&self, values: &Values) -> Vec<(Vec<usize>, Vec<u8>)> {
+        let axes = self.axes_at(self.levels.len() - 1);
+        let decoded = |row: &grid::Row| {
+            let cells = self.cells(&row.each(|chunk| chunk.start), &row.each(|chunk| chunk.codec));
+            let items = cells.iter().map(|cell| cell.map_or(&self.fill, |cell| &values[cell]));
+            let bytes = items.flat_map(|item| self.swapped(item)).collect();
+            (cells.into_iter().flatten().collect(), bytes)
+        };
+        grid::rows(&axes, positions(&self.shape()).enumerate())
+            .unwrap()
+            .values()
+            .map(decoded)
+            .collect()
+    }
+
     /// What is all fill value is left out. A shard's bodies lie in any order, with gaps.
     pub fn save(&self, values: &Values, dice: &mut impl Dice) -> Files {
         let encode = |(key, start, shape): (String, Vec<i64>, Vec<i64>)| {

@@ -94,6 +94,12 @@ pub struct Target {
 }
 
 #[repr(C)]
+pub struct ChunkBuffer {
+    pub bytes: *mut u8,
+    pub size: usize,
+}
+
+#[repr(C)]
 pub struct Step {
     pub kind: i32,
     pub level: usize,
@@ -216,6 +222,8 @@ fallible! {
     zarrplan_layout_data_type(Raw, *mut Extension);
     zarrplan_layout_codec(Raw, usize, usize, *mut Extension);
     zarrplan_layout_options(Raw, *mut Options);
+    zarrplan_layout_gather(Raw, *const Options, usize, *const Target, usize, *const ChunkBuffer, *mut u8, usize);
+    zarrplan_layout_scatter(Raw, *const Options, usize, *const Target, usize, *const ChunkBuffer, *const u8, usize, *mut usize, *mut usize);
 
     zarrplan_shard_create(Raw, usize, Raw, i64, Out);
     zarrplan_shard_partition(Raw, Out);

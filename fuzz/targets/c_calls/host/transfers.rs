@@ -29,6 +29,7 @@ pub fn use_an_array(dice: &mut Input) {
         assert_eq!(positions(&array.shape).map(stored).collect::<Vec<_>>(), values, "{json}");
     }
     layouts::inspect(dice, layout.raw, &array, &store);
+    scatter_and_gather(dice, layout.raw, &array);
 
     let request = Request::random(dice, layout.raw, &array);
     let (options, targets) = (options(dice, layout.raw), request.targets());
@@ -47,6 +48,51 @@ pub fn use_an_array(dice: &mut Input) {
     store.values_mut().for_each(|object| damage(dice, object));
     let outcome = run_steps(dice, read.raw, &array, &store, &[], &mut buffer);
     assert!(matches!(outcome, Ok(()) | Err(Fault::Parse)), "{outcome:?}");
+}
+
+/// Writes to decoded chunks that hold zeros, and reads from them.
+fn scatter_and_gather(dice: &mut Input, layout: Raw, array: &Array) {
+    let edges = &array.levels[array.shard_levels()].shape;
+    let count =
+        array.shape.iter().zip(edges).map(|(n, edge)| (n + edge - 1) / edge).product::<i64>();
+    let (count, size) = (count as usize, volume(edges) as usize * array.item_size);
+    let (mut owners, mut emptied) = (vec![vec![0; size]; count], vec![0; count]);
+    let chunks =
+        Vec::from_iter(owners.iter_mut().map(|c| ChunkBuffer { bytes: c.as_mut_ptr(), size }));
+    let [written, read] = [(); 2].map(|()| Request::random(dice, layout, array));
+    let mut buffer = vec![0; written.cells.len() * array.item_size];
+    fastrand::Rng::with_seed(dice.roll(255)).fill(&mut buffer);
+    let mut values = vec![0; volume(&array.shape) as usize];
+    written.cells.iter().for_each(|&(offset, cell)| values[cell] = item(&buffer, offset, array));
+    let (targets, chunks, size) = (written.targets(), at(&chunks), buffer.len());
+    let (request, emptied) = (at(&buffer), emptied.as_mut_ptr());
+    get!(zarrplan_layout_scatter(
+        layout,
+        null(),
+        targets.len(),
+        at(&targets),
+        count,
+        chunks,
+        request,
+        size,
+        emptied
+    ))
+    .unwrap();
+
+    let (targets, mut buffer) = (read.targets(), vec![0xa5; read.cells.len() * array.item_size]);
+    let (request, size) = (buffer.as_mut_ptr(), buffer.len());
+    call!(zarrplan_layout_gather(
+        layout,
+        null(),
+        targets.len(),
+        at(&targets),
+        count,
+        chunks,
+        request,
+        size
+    ))
+    .unwrap();
+    assert!(read.cells.iter().all(|&(offset, cell)| item(&buffer, offset, array) == values[cell]));
 }
 
 fn damage(dice: &mut Input, object: &mut Vec<u8>) {

@@ -1,0 +1,62 @@
+//! A cell's *key* has its chunk's number in the high bits, and its place there in the low ones. Where
+//! all chunks have one shape, it is a sum with a term for each axis. It has 32 bits, so that many fit
+//! a vector.
+
+use crate::copy::chunk_strides;
+use crate::grid::Grid;
+use crate::kernel::arch::vectorized;
+use crate::kernel::divide::{Divisor, SMALL, bits_below};
+use crate::kernel::{Dims, PerAxis};
+
+/// The terms of one axis.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Terms {
+    pub edge: Divisor,
+    /// What each coordinate adds.
+    pub cell_step: u32,
+    /// And what each chunk adds to that, wrapping.
+    chunk_step: u32,
+}
+
+impl Terms {
+    /// Those of each axis, and the number of low bits. `None` unless all chunks have one shape, and the
+    /// keys fit.
+    pub fn of_grid(grid: &Grid, order: &[usize]) -> Option<(Dims<Self>, u32)> {
+        let (axes, mut strides) = (grid.axes(), PerAxis::new());
+        let edges: Dims<i64> = axes.iter().map(|axis| axis.fixed_size()).collect::<Option<_>>()?;
+        let cells = chunk_strides(order, 1, |axis| edges[axis], &mut strides).ok()? as i64;
+        let (mut chunks, bits) = (grid.chunk_count().ok()?, bits_below(cells));
+        (chunks > 0 && cells < SMALL && bits + bits_below(chunks) <= u32::BITS).then_some(())?;
+        let terms = axes.iter().zip(edges).zip(strides).map(|((axis, edge), stride)| {
+            chunks /= axis.chunk_count();
+            let (cell_step, chunk_step) =
+                (stride as u32, ((chunks << bits) - edge * stride) as u32);
+            (axis.extent() < SMALL).then(|| Self {
+                edge: Divisor::new(edge),
+                cell_step,
+                chunk_step,
+            })
+        });
+        Some((terms.collect::<Option<_>>()?, bits))
+    }
+
+    /// The term of a coordinate that lies on the axis.
+    #[inline(always)]
+    pub fn of(self, coordinate: u32) -> u32 {
+        let chunks = self.edge.divide_narrow(coordinate).0.wrapping_mul(self.chunk_step);
+        chunks.wrapping_add(coordinate.wrapping_mul(self.cell_step))
+    }
+
+    /// Adds to each key the term of its value plus `bias`.
+    #[inline(never)]
+    pub fn add<T: Copy + Into<i64>>(self, values: &[T], bias: i64, keys: &mut [u32]) {
+        vectorized(
+            #[inline(always)]
+            move || {
+                for (key, &value) in keys.iter_mut().zip(values) {
+                    *key += self.of((bias as u32).wrapping_add(value.into() as u32));
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,186 @@
+//! Copying items that lie in many buffers, and so are named by their addresses. On the other side
+//! they lie in order.
+
+use std::ops::Range;
+use std::ptr::copy_nonoverlapping;
+
+use crate::kernel::arch::prefetch;
+use crate::kernel::bitmap::Bitmap;
+
+const AHEAD: usize = 24;
+
+/// Buffers of items. An item's *key* has its buffer's number above the low `bits`, and its place
+/// there in those.
+#[derive(Clone, Copy, Debug)]
+pub struct Buffers<'a> {
+    pub starts: &'a [*mut u8],
+    pub bits: u32,
+}
+
+impl Buffers<'_> {
+    #[inline(always)]
+    pub fn number(self, key: u32) -> usize {
+        (key >> self.bits) as usize
+    }
+
+    #[inline(always)]
+    pub fn place(self, key: u32) -> u32 {
+        key & ((1 << self.bits) - 1)
+    }
+
+    #[inline(always)]
+    pub fn address(self, key: u32, width: usize) -> *mut u8 {
+        self.starts[self.number(key)].wrapping_add(self.place(key) as usize * width)
+    }
+}
+
+/// The side that has the items in order.
+#[derive(Clone, Copy, Debug)]
+pub struct InOrder {
+    pub next: *mut u8,
+    pub step: isize,
+}
+
+/// The items of the set bits in a range. Each is `offset` bytes after its bit's address.
+pub struct MaskedLine<'a> {
+    pub bitmap: &'a Bitmap,
+    pub bits: Range<usize>,
+    pub addresses: &'a [[*mut u8; 64]],
+    pub offset: usize,
+}
+
+/// The loops for one width and one direction.
+#[derive(Clone, Copy, Debug)]
+pub struct Addressed {
+    listed: unsafe fn(&[u32], Buffers, InOrder),
+    masked: unsafe fn(&MaskedLine, InOrder) -> InOrder,
+}
+
+impl Addressed {
+    /// `None` for a width that no register has.
+    pub fn new(width: usize, writes_addresses: bool) -> Option<Self> {
+        fn of<const WIDTH: usize>(writes_addresses: bool) -> Addressed {
+            match writes_addresses {
+                true => Addressed { listed: listed::<WIDTH, true>, masked: masked::<WIDTH, true> },
+                _ => Addressed { listed: listed::<WIDTH, false>, masked: masked::<WIDTH, false> },
+            }
+        }
+        let of = match width {
+            1 => of::<1>,
+            2 => of::<2>,
+            4 => of::<4>,
+            8 => of::<8>,
+            16 => of::<16>,
+            _ => return None,
+        };
+        Some(of(writes_addresses))
+    }
+
+    /// Where a key repeats, the later item wins.
+    ///
+    /// # Safety
+    /// Each item is readable on one side and writable on the other, and the sides do not overlap.
+    #[inline(always)]
+    pub unsafe fn copy_listed(self, keys: &[u32], buffers: Buffers, ordered: InOrder) {
+        // SAFETY: by the caller.
+        unsafe { (self.listed)(keys, buffers, ordered) }
+    }
+
+    /// Gives the ordered side after these items.
+    ///
+    /// # Safety
+    /// As for [`Self::copy_listed`].
+    #[inline(always)]
+    pub unsafe fn copy_masked(self, line: &MaskedLine, ordered: InOrder) -> InOrder {
+        // SAFETY: by the caller.
+        unsafe { (self.masked)(line, ordered) }
+    }
+}
+
+impl InOrder {
+    /// # Safety
+    /// As for [`Addressed::copy_listed`].
+    #[inline(always)]
+    unsafe fn exchange<const WIDTH: usize, const WRITES: bool>(&mut self, address: *mut u8) {
+        let (source, target) = if WRITES { (self.next, address) } else { (address, self.next) };
+        // SAFETY: by the caller.
+        unsafe { copy_nonoverlapping(source, target, WIDTH) };
+        self.next = self.next.wrapping_offset(self.step);
+    }
+}
+
+unsafe fn listed<const WIDTH: usize, const WRITES: bool>(
+    keys: &[u32],
+    buffers: Buffers,
+    mut at: InOrder,
+) {
+    let ((first, later), address) =
+        (keys.split_at(AHEAD.min(keys.len())), |&key: &u32| buffers.address(key, WIDTH));
+    first.iter().for_each(|key| prefetch(address(key)));
+    // SAFETY: by the caller.
+    unsafe {
+        for (key, later) in keys.iter().zip(later) {
+            prefetch(address(later));
+            at.exchange::<WIDTH, WRITES>(address(key));
+        }
+        keys[later.len()..].iter().for_each(|key| at.exchange::<WIDTH, WRITES>(address(key)));
+    }
+}
+
+unsafe fn masked<const WIDTH: usize, const WRITES: bool>(
+    line: &MaskedLine,
+    mut at: InOrder,
+) -> InOrder {
+    let (words, offset) = (line.bitmap.windows(line.bits.start, line.bits.len()), line.offset);
+    for (mut bits, addresses) in words.zip(line.addresses) {
+        while bits != 0 {
+            let address = addresses[bits.trailing_zeros() as usize].wrapping_add(offset);
+            // SAFETY: by the caller.
+            unsafe { at.exchange::<WIDTH, WRITES>(address) };
+            bits &= bits - 1;
+        }
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::view::IndexView;
+
+    #[test]
+    fn both_loops_agree_with_indexing() {
+        let mut rng = fastrand::Rng::with_seed(7);
+        let flags = Vec::from_iter((0..200).map(|_| rng.bool()));
+        let bitmap = Bitmap::new(&IndexView::new(ndarray::aview1(&flags))).unwrap();
+        // The bits from 9 on name the items of two buffers of 128, each from its second on.
+        let key = |bit: usize| (bit / 100 * 128 + bit % 100) as u32;
+        let keys = Vec::from_iter((0..191).filter(|bit| flags[9 + bit]).map(|bit| key(bit) + 1));
+        for (width, writes, is_masked) in (0..20).map(|i| (1 << (i / 4), i & 1 == 1, i & 2 == 2)) {
+            let (mut spread, mut ordered) = (vec![0; 256 * width], vec![0; keys.len() * width]);
+            rng.fill(&mut spread);
+            rng.fill(&mut ordered);
+            let mut expected = (spread.clone(), ordered.clone());
+            for (item, &key) in expected.1.chunks_mut(width).rev().zip(&keys) {
+                let cell = &mut expected.0[key as usize * width..][..width];
+                if writes { cell.copy_from_slice(item) } else { item.copy_from_slice(cell) }
+            }
+            let (start, last) = (spread.as_mut_ptr(), ordered.len() - width);
+            let buffers = Buffers { starts: &[start, start.wrapping_add(128 * width)], bits: 7 };
+            let addresses = Vec::from_iter((0..192).map(|bit| buffers.address(key(bit), width)));
+            let (addresses, bits) = (addresses.as_chunks().0, 9..200);
+            let line = MaskedLine { bitmap: &bitmap, bits, addresses, offset: width };
+            let at =
+                InOrder { next: ordered.as_mut_ptr().wrapping_add(last), step: -(width as isize) };
+            let kernel = Addressed::new(width, writes).unwrap();
+            // SAFETY: the loop above has just checked every index.
+            unsafe {
+                match is_masked {
+                    true => _ = kernel.copy_masked(&line, at),
+                    false => kernel.copy_listed(&keys, buffers, at),
+                }
+            }
+            assert!((spread, ordered) == expected, "{width} {writes} {is_masked}");
+        }
+    }
+}

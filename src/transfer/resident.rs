@@ -1,0 +1,282 @@
+//! Whole reads and writes in one call, for a host that has the decoded chunks in memory.
+
+use std::ptr::null_mut;
+
+use super::buffers::{is_all_fill, repeat};
+use super::plan::Plan;
+use super::{Options, Target};
+use crate::check;
+use crate::copy::{AddressBook, Buffer, Cellwise, Copier, CopyLayout, Operation, RequestLayout};
+use crate::error::{Result, error};
+use crate::grid::Grid;
+use crate::kernel::{memory, write, zeros};
+use crate::partition::Partition;
+use crate::transform::Transform;
+use crate::zarr::Layout;
+
+/// Fewer cells are grouped by chunk in no time.
+const LEAST_CELLS: usize = 16;
+/// A chunk of fill value is made only if it has at most so many bytes for each cell that is read.
+const FILL_PER_CELL: usize = 64;
+
+impl Layout {
+    /// Reads targets from decoded chunks that are all in memory. Points and masks are not grouped by
+    /// chunk first, which makes them about twice as fast as through a [`Read`](super::Read).
+    ///
+    /// `chunks` has every innermost chunk of the array in C order, and `None` for one that is not
+    /// stored. Where targets share bytes of the request, the later wins. After an error nothing has
+    /// changed.
+    ///
+    /// ```
+    /// use zarrplan::{Layout, Mode, transfer::Target};
+    ///
+    /// let layout = Layout::from_json(r#"{"zarr_format": 2, "shape": [6], "chunks": [2],
+    ///     "order": "C", "dtype": "|u1", "fill_value": 45}"#)?;
+    /// let view = layout.transform().select_text("[5, 2, 0]", Mode::NUMPY)?;
+    /// let (chunks, mut result) = ([Some(&b"ab"[..]), None, Some(b"ef")], [0; 3]);
+    /// layout.gather(&layout.options()?, &[Target::new(&view)], chunks, &mut result)?;
+    /// assert_eq!(&result, b"f-a");
+    /// # Ok::<(), zarrplan::Error>(())
+    /// ```
+    pub fn gather<'c>(
+        &self,
+        options: &Options,
+        targets: &[Target],
+        chunks: impl IntoIterator<Item = Option<&'c [u8]>>,
+        request: &mut [u8],
+    ) -> Result<()> {
+        let chunks = buffers(chunks.into_iter().map(|chunk| chunk.map(Buffer::source)))?;
+        let call =
+            Resident::new(self, options, Operation::Gather, &chunks, Buffer::target(request))?;
+        // SAFETY: the chunks are borrowed, and the request mutably.
+        unsafe { call.copy(&mut targets.iter().copied().map(Ok)) }.map(drop)
+    }
+
+    /// The reverse of [`Layout::gather`], into chunks that are stored: to touch another is
+    /// `InvalidArgument`. Gives the places in `chunks`, in ascending order, of those that were written
+    /// to and now hold nothing but the fill value.
+    pub fn scatter<'c>(
+        &self,
+        options: &Options,
+        targets: &[Target],
+        chunks: impl IntoIterator<Item = Option<&'c mut [u8]>>,
+        request: &[u8],
+    ) -> Result<Vec<usize>> {
+        let chunks = buffers(chunks.into_iter().map(|chunk| chunk.map(Buffer::target)))?;
+        let call =
+            Resident::new(self, options, Operation::Scatter, &chunks, Buffer::source(request))?;
+        // SAFETY: the request is borrowed, and the chunks mutably.
+        unsafe { call.copy(&mut targets.iter().copied().map(Ok)) }
+    }
+}
+
+fn buffers(chunks: impl Iterator<Item = Option<Buffer>>) -> Result<Vec<Buffer>> {
+    let (mut buffers, absent) = (Vec::new(), Buffer { start: null_mut(), size: 0 });
+    chunks.into_iter().try_for_each(|chunk| memory::push(&mut buffers, chunk.unwrap_or(absent)))?;
+    Ok(buffers)
+}
+
+/// One gather or scatter.
+pub(crate) struct Resident<'a> {
+    plan: Plan,
+    grid: &'a Grid,
+    op: Operation,
+    /// One that is not stored starts at null.
+    chunks: &'a [Buffer],
+    request: Buffer,
+    /// Once a target has asked for it. It stays `None` if the chunks do not suit.
+    book: Option<Option<AddressBook>>,
+    /// What the book has for chunks that are not stored.
+    fill_chunk: Vec<u8>,
+}
+
+/// A target that has passed every check.
+// A call has few, so boxing a variant would only add an allocation.
+#[allow(clippy::large_enum_variant)]
+enum Checked<'t> {
+    /// With the number of its rows.
+    ByChunk(Copier, i64),
+    ByCell(Cellwise<'t>),
+}
+
+impl<'a> Resident<'a> {
+    pub fn new(
+        layout: &'a Layout,
+        options: &Options,
+        op: Operation,
+        chunks: &'a [Buffer],
+        request: Buffer,
+    ) -> Result<Self> {
+        let (plan, grid) = (Plan::new(layout, options)?, layout.grid_at(layout.shard_levels()));
+        let (found, needed) = (chunks.len(), grid.chunk_count()?);
+        if found as u64 != needed as u64 {
+            return Err(error!(
+                InvalidArgument,
+                "{found} chunks are given, but there are {needed}"
+            ));
+        }
+        Ok(Self { plan, grid, op, chunks, request, book: None, fill_chunk: Vec::new() })
+    }
+
+    /// Checks everything, and then moves the cells. Gives the chunks that a scatter has emptied.
+    ///
+    /// # Safety
+    /// The chunks and the request are readable, and writable where the operation writes. Meanwhile
+    /// no other thread writes the targets' cells in either, or the chunks that a scatter touches.
+    pub unsafe fn copy<'t>(
+        mut self,
+        targets: &mut dyn Iterator<Item = Result<Target<'t>>>,
+    ) -> Result<Vec<usize>> {
+        let (mut checked, mut rows) = (Vec::new(), Vec::new());
+        for target in targets {
+            if let Some(target) = self.check(target?, &mut rows)? {
+                memory::push(&mut checked, target)?;
+            }
+        }
+        let (is_scatter, mut book) = (self.op == Operation::Scatter, self.book.take().flatten());
+        if is_scatter && book.is_some() {
+            memory::grow(&mut rows, self.chunks.len())?;
+        }
+        let mut chunks = rows.iter().map(|&number| self.chunks[number]);
+        for (request, cells) in &mut checked {
+            // SAFETY: by the caller, and the buffers were checked.
+            unsafe {
+                match (cells, &mut book) {
+                    (Checked::ByChunk(copier, count), _) => (0..*count)
+                        .zip(&mut chunks)
+                        .try_for_each(|(row, chunk)| self.copy_row(copier, row, chunk, *request)),
+                    (Checked::ByCell(cells), Some(book)) => cells.copy(book, *request),
+                    (Checked::ByCell(_), None) => unreachable!("such a target made the book"),
+                }?;
+            }
+        }
+        if !is_scatter {
+            return Ok(Vec::new());
+        }
+        rows.extend(book.iter().flat_map(AddressBook::written));
+        rows.sort_unstable();
+        rows.dedup();
+        rows.retain(|&number| {
+            let Buffer { start, size } = self.chunks[number];
+            // SAFETY: by the caller, and the chunk was checked.
+            is_all_fill(&self.plan, unsafe { std::slice::from_raw_parts(start, size) })
+        });
+        Ok(rows)
+    }
+
+    /// Gives a target's part of the request, unless it is empty. If it goes a chunk at a time, those
+    /// are added to `rows`.
+    fn check<'t>(
+        &mut self,
+        target: Target<'t>,
+        rows: &mut Vec<usize>,
+    ) -> Result<Option<(Buffer, Checked<'t>)>> {
+        let (transform, grid, item_size) = (target.transform, self.grid, self.plan.item_size);
+        check::same_rank("a target's storage", transform.storage_rank(), grid.rank())?;
+        let layout = target.layout(item_size)?;
+        if layout.size == 0 {
+            return Ok(None);
+        }
+        if self.op == Operation::Gather {
+            layout.check_writable()?;
+        }
+        let request = self.request.first("request buffer", target.end(&layout)?)?;
+        let request = Buffer {
+            start: request.start.wrapping_add(request.size - layout.size),
+            size: layout.size,
+        };
+        if let Some(cells) = self.cellwise(transform, &layout)? {
+            return Ok(Some((request, Checked::ByCell(cells))));
+        }
+        let partition = Partition::new(transform, grid)?;
+        let orders = CopyLayout::default().chunk_order(self.plan.layout.order());
+        let orders = orders.request_strides(&layout.strides);
+        let copier = Copier::swapping(&partition, item_size, orders, self.plan.bytes())?;
+        let (count, mut steps) = (partition.row_count()?, zeros(grid.rank()));
+        grid.axes().iter().zip(&mut steps).rfold(1, |faster, (axis, step)| {
+            *step = faster;
+            faster * axis.chunk_count()
+        });
+        memory::grow(rows, count as usize)?;
+        for row in 0..count {
+            let (mut number, mut size) = (0, item_size as i64);
+            partition.row(row)?.for_each_chunk(|axis, chunk| {
+                (number, size) = (number + chunk.number * steps[axis], size * chunk.codec_size);
+            });
+            self.check_chunk(number as usize, size as usize)?;
+            rows.push(number as usize);
+        }
+        Ok(Some((request, Checked::ByChunk(copier, count))))
+    }
+
+    #[inline(always)]
+    fn check_chunk(&self, number: usize, size: usize) -> Result<()> {
+        let chunk = self.chunks[number];
+        match (chunk.start.is_null(), self.op) {
+            (true, Operation::Gather) => Ok(()),
+            (true, _) => Err(error!(InvalidArgument, "chunk {number} is written, but not stored")),
+            _ if chunk.size != size => {
+                let found = chunk.size;
+                Err(error!(InvalidArgument, "chunk {number} has {found} bytes, not {size}"))
+            }
+            _ => chunk.check_apart(self.request),
+        }
+    }
+
+    /// `None` where a chunk at a time is the better way, or the one that names a fault.
+    fn cellwise<'t>(
+        &mut self,
+        transform: &'t Transform,
+        layout: &RequestLayout,
+    ) -> Result<Option<Cellwise<'t>>> {
+        let least = LEAST_CELLS.max(self.chunks.len());
+        let Some(count) = Cellwise::count(transform).filter(|&count| count >= least) else {
+            return Ok(None);
+        };
+        if self.book.is_none() {
+            self.book = Some(self.address_book(count)?);
+        }
+        let Some(Some(book)) = &self.book else { return Ok(None) };
+        Cellwise::new(transform, layout, self.grid, book)
+    }
+
+    fn address_book(&mut self, cell_count: usize) -> Result<Option<AddressBook>> {
+        let (plan, writes) = (&self.plan, self.op == Operation::Scatter);
+        let size = plan.largest_chunk as usize;
+        let needs_fill = self.chunks.iter().any(|chunk| chunk.start.is_null());
+        if plan.swap_size > 0
+            || needs_fill && size / FILL_PER_CELL > cell_count
+            || (0..self.chunks.len()).any(|number| self.check_chunk(number, size).is_err())
+        {
+            return Ok(None);
+        }
+        if needs_fill {
+            self.fill_chunk = memory::reserve(size)?;
+            repeat(plan, &mut self.fill_chunk.spare_capacity_mut()[..size]);
+        }
+        let fill = self.fill_chunk.as_mut_ptr();
+        let address = |chunk: &Buffer| if chunk.start.is_null() { fill } else { chunk.start };
+        let addresses = write::collect(self.chunks.iter().map(address))?;
+        AddressBook::new(self.grid, plan.layout.order(), plan.item_size, (addresses, size), writes)
+    }
+
+    /// # Safety
+    /// As for [`Copier::copy`].
+    unsafe fn copy_row(
+        &self,
+        copier: &Copier,
+        row: i64,
+        chunk: Buffer,
+        request: Buffer,
+    ) -> Result<()> {
+        let (op, source, target) = match self.op {
+            Operation::Scatter => (self.op, request, chunk),
+            _ if chunk.start.is_null() => {
+                (Operation::Fill, Buffer::source(&self.plan.fill), request)
+            }
+            _ => (self.op, chunk, request),
+        };
+        // SAFETY: by the caller.
+        unsafe { copier.copy(op, row, source, target) }
+    }
+}
