@@ -100,8 +100,10 @@ function sourcecells(
 )::Array where {N}
     checkedindices(selection, (cells,))
     (; handle, shape), listed = selection.transform, vec(collect(cells))
-    points = length(shape) == N ? coordinates(Int64, listed) :
-             coordinates(Int64, shape, linearcells(listed))
+    points = Matrix{Int64}(undef, length(shape), length(listed))
+    columns = view(PermutedDimsArray(points, (2, 1)), :, length(shape):-1:1)
+    length(shape) == N ? splitpoints!(columns, listed) :
+    unravel!(columns, shape, linearcells(listed))
     rank = storagerank(selection.transform)
     out = Matrix{Int64}(undef, rank, length(listed))
     @library zarrplan_transform_apply(

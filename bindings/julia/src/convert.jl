@@ -11,6 +11,9 @@ torange(start::Integer, count::Integer) = (start + 1):(start + count)
 todims(values::Vector{Int64}, ::Val{N}) where {N} = ntuple(d -> Int(values[end + 1 - d]), Val(N))
 todims(values::Vector{Int64})::Dims = todims(values, Val(length(values)))
 
+"It cannot overflow."
+floatproduct(counts::Vector{Int})::Float64 = prod(Float64, counts; init = 1.0)
+
 itemsize(::Type{T}) where {T} = Base.elsize(Array{T})
 
 "The text that `write(buffer, capacity, length)` gives in the manner of `snprintf`."

@@ -20,7 +20,8 @@ function boxes(shape::Vector{Int}, index::AbstractRange{<:Integer})::Union{Vecto
     (isempty(index) || step(index) == 0) && return nothing
     count = Int(length(index))
     stride = count == 1 ? 1 : Int(step(index))
-    found, budget = Box[], 4 * length(shape)^2 + count ÷ (4 * CELLS_PER_BOX)
+    # Each box visits the chunks again, so many of them are slower than one mask.
+    found, budget = Box[], 4 * length(shape)^2
     cells = Int(minimum(index)):abs(stride):Int(maximum(index))
     cutrange!(found, shape, cells, 0, budget) < 0 && return nothing
     return stride > 0 ? found : [mirrored(box, count) for box in found]
@@ -140,8 +141,7 @@ function selectascending(
     sparse && return select(transform, [pointselector(shape, cells)])
     mask = falses(length(slabs) * width)
     for range in ranges
-        inside = range .- (first(slabs) - 1) * width
-        fill!(step(inside) == 1 ? view(mask, first(inside):last(inside)) : view(mask, inside), true)
+        setbits!(mask, range .- (first(slabs) - 1) * width)
     end
     around = [d == length(shape) ? slabs : 1:1:extent for (d, extent) in enumerate(shape)]
     return closing(selectbox(transform, around)) do box
@@ -149,28 +149,60 @@ function selectascending(
     end
 end
 
+function setbits!(mask::BitVector, cells::StepRange{Int,Int})::Nothing
+    low, high, gap = first(cells), last(cells), step(cells)
+    gap == 1 && return (fill!(view(mask, low:high), true); nothing)
+    # Whole words repeat after `gap` of them, so all but the first of those are copied.
+    firstword, lastword, words = cld(low - 1, 64) + 1, high ÷ 64, mask.chunks
+    copied = (firstword + gap):lastword
+    head = isempty(copied) ? cells : low:gap:(64 * (first(copied) - 1))
+    fill!(view(mask, head), true)
+    isempty(copied) && return
+    done = first(copied)
+    while done <= lastword
+        count = min(done - firstword, lastword + 1 - done)
+        copyto!(words, done, words, firstword, count)
+        done += count
+    end
+    fill!(view(mask, high:(-gap):(64lastword + 1)), true)
+    return
+end
+
 function pointselector(shape::Vector{Int}, index::AbstractArray)::Selector
     cells = linearcells(index)
-    data = isnarrow(shape) ? coordinates(Int32, shape, cells) : coordinates(Int64, shape, cells)
-    return arrayselector(POINTS, data, (length(shape), size(index)...))
+    return pointselector(out -> unravel!(out, shape, cells), shape, length(shape), size(index))
 end
 
 linearcells(index::Array{Int})::Vector{Int} = vec(index)
 linearcells(index::AbstractArray)::Vector{Int} =
     vec(Int[i isa CartesianIndex ? i[1] : Base.to_index(i) for i in index])
 
-"The coordinates of each cell by axis, counted from 0."
-function coordinates(::Type{I}, shape::Vector{Int}, cells::Vector{Int})::Vector{I} where {I}
-    rank = length(shape)
-    divisors = [Base.multiplicativeinverse(UInt(max(extent, 1))) for extent in shape]
-    result = Vector{I}(undef, rank * length(cells))
-    @inbounds for (i, cell) in enumerate(cells)
-        rest = (cell - 1) % UInt
-        for d in 1:(rank - 1)
-            rest, within = divrem(rest, divisors[d])
-            result[i * rank + 1 - d] = within % I
+"Writes the coordinates of each cell, counted from 0."
+function unravel!(out::AbstractMatrix, shape::Vector{Int}, cells::Vector{Int})::Nothing
+    checkcount(out, cells)
+    # Dividing 32 bits is vector code.
+    U = floatproduct(shape) <= typemax(UInt32) ? UInt32 : UInt64
+    return unravel!(out, [Base.multiplicativeinverse(U(max(n, 1))) for n in shape], cells, U[])
+end
+
+function unravel!(
+    out::AbstractMatrix{I}, extents::Vector, cells::Vector{Int}, rest::Vector{U},
+)::Nothing where {I,U}
+    @inbounds for done in 0:1024:(length(cells) - 1)
+        count = min(1024, length(cells) - done)
+        resize!(rest, count)
+        @simd for i in 1:count
+            rest[i] = (cells[done + i] - 1) % U
         end
-        result[(i - 1) * rank + 1] = rest % I
+        for d in 1:(length(extents) - 1)
+            extent = extents[d]
+            @simd ivdep for i in 1:count
+                rest[i], within = divrem(rest[i], extent)
+                out[done + i, d] = within % I
+            end
+        end
+        @simd ivdep for i in 1:count
+            out[done + i, length(extents)] = rest[i] % I
+        end
     end
-    return result
 end

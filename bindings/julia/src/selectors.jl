@@ -1,7 +1,7 @@
 # Spells indices as the library's selectors. They have passed Base's bounds check already.
 
 const INDEX, SLICE, NEWAXIS, ARRAY, POINTS, RANGES = Int32.((1, 2, 4, 5, 6, 7))
-const BOOL, INT32, INT64, BIT = Int32.((1, 4, 5, 10))
+const BOOL, INT32, INT64, UINT16, BIT = Int32.((1, 4, 5, 7, 10))
 const NONE = typemin(Int64)
 const OUTER = UInt32(1)
 
@@ -14,8 +14,9 @@ Base.@kwdef struct Selector
     start::Int64 = NONE
     stop::Int64 = NONE
     step::Int64 = NONE
-    data::Union{Vector{Int32},Vector{Int64},Vector{Bool},Vector{UInt64}} = NO_VALUES
+    data::Union{Vector{UInt16},Vector{Int32},Vector{Int64},Vector{Bool},Vector{UInt64}} = NO_VALUES
     shape::Vector{Int64} = NO_VALUES
+    strides::Vector{Int64} = NO_VALUES # in bytes, unless they are those of C order
 end
 
 struct CSelector
@@ -33,15 +34,33 @@ end
 "Valid while `s` is preserved."
 CSelector(s::Selector) = CSelector(
     s.kind, s.dtype, s.start, s.stop, s.step,
-    pointer(s.data), length(s.shape), pointer(s.shape), C_NULL,
+    pointer(s.data), length(s.shape), pointer(s.shape),
+    isempty(s.strides) ? C_NULL : pointer(s.strides),
 )
 
 "The library reads as far as `shape` says, and an array type may be wrong about its own size."
 function arrayselector(kind::Int32, data::Vector{T}, shape::Dims)::Selector where {T}
     length(data) == foldl(Base.checked_mul, shape; init = 1) ||
         throw(DimensionMismatch("an index of size $shape has $(length(data)) values"))
-    dtype = T == Bool ? BOOL : T == Int32 ? INT32 : INT64
+    dtype = T == UInt16 ? UINT16 : T == Int32 ? INT32 : INT64
     return Selector(; kind, dtype, data, shape = toaxes(shape))
+end
+
+"""
+Points of an array of this shape, as many as `dims` holds. `write!` gets a matrix with a column for
+each dimension, for their coordinates from 0. Its type is the narrowest that holds them.
+"""
+function pointselector(write!::F, shape::Vector{Int}, rank::Int, dims::Dims)::Selector where {F}
+    function withtype(::Type{I})::Selector where {I}
+        count = foldl(Base.checked_mul, dims; init = 1)
+        data = Vector{I}(undef, Base.checked_mul(count, rank))
+        write!(view(reshape(data, count, rank), :, rank:-1:1))
+        dense = arrayselector(POINTS, data, (rank, dims...))
+        strides = toaxes(sizeof(I) .* (count, densestrides(dims)...))
+        return Selector(; dense.kind, dense.dtype, data, dense.shape, strides)
+    end
+    widest = maximum(shape; init = 0)
+    return widest <= 2^16 ? withtype(UInt16) : widest <= 2^31 ? withtype(Int32) : withtype(Int64)
 end
 
 selector(index::Integer)::Selector = Selector(kind = INDEX, start = index - 1)
@@ -60,26 +79,23 @@ function selector(index::AbstractRange{<:Integer})::Selector
     )
 end
 
-"Coordinates are copied to count from 0, and the copy is half as long where 32 bits hold them."
-isnarrow(shape::Vector{Int})::Bool = all(<=(typemax(Int32)), shape)
-
 selector(index::Any, ::Vector{Int})::Selector = selector(index)
 selector(index::Base.LogicalIndex, ::Vector{Int})::Selector = selector(index)
 
 function selector(index::AbstractArray{CartesianIndex{K}}, shape::Vector{Int})::Selector where {K}
     points = index isa Array ? vec(index) : vec(collect(index))
-    data = isnarrow(shape) ? coordinates(Int32, points) : coordinates(Int64, points)
-    return arrayselector(POINTS, data, (K, size(index)...))
+    return pointselector(out -> splitpoints!(out, points), shape, K, size(index))
 end
 
-"The coordinates of each point by axis, counted from 0."
-function coordinates(::Type{I}, points::Vector{CartesianIndex{K}})::Vector{I} where {I,K}
-    result = Vector{I}(undef, K * length(points))
-    @inbounds for (i, point) in enumerate(points), d in 1:K
-        result[i * K + 1 - d] = (point[d] - 1) % I
+function splitpoints!(out::AbstractMatrix{I}, points::Vector{CartesianIndex{K}}) where {I,K}
+    checkcount(out, points)
+    @inbounds @simd ivdep for i in eachindex(points)
+        ntuple(d -> @inbounds(out[i, d] = (points[i][d] - 1) % I), Val(K))
     end
-    return result
 end
+
+checkcount(out::AbstractMatrix, cells::Vector) = size(out, 1) == length(cells) ||
+    throw(DimensionMismatch("an index of $(size(out, 1)) cells has $(length(cells)) values"))
 
 function selector(index::Ranges)::Selector
     data = Int64[side == 1 ? first(r) - 1 : last(r) for side in 1:2, r in index.ranges]

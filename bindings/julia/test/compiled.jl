@@ -30,6 +30,19 @@ end
     @test_throws ZarrPlanError array[:]
 end
 
+@testset "tasks that empty and fill the same chunks in memory" begin
+    array = copyto!(inmemory((64, 2), (16, 2)), numbered((64, 2)))
+    lost = Threads.Atomic{Int}(0)
+    Threads.@threads for column in 1:2
+        for round in 1:500
+            cells = fill(round % 3 == 0 ? round : -1, 64)
+            array[:, column] = cells
+            Threads.atomic_add!(lost, Int(array[:, column] != cells))
+        end
+    end
+    @test lost[] == 0 && keys(array.source.store) == ["zarr.json"]
+end
+
 @testset "more runs than one call gives" begin
     strings = string.(numbered((300, 300)))
     selected = Grid((300, 300), (300, 300))[299:-1:1, :]

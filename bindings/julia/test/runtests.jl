@@ -9,7 +9,7 @@ include("helpers.jl")
 const GROUPS = Dict(
     "wide" => [
         "indexing", "random", "selections", "tables", "copying", "layouts", "shards", "arrays",
-        "transfers", "stores", "interop", "bound",
+        "transfers", "resident", "stores", "interop", "bound",
     ],
     "deep" => ["compiled", "lifetime", "loading"],
 )

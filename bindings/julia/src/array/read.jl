@@ -13,6 +13,7 @@ end
 
 function readtargets(source::Source, targets::Vector{Target}, request::Buffer)::Nothing
     list, out = CTarget[CTarget(target) for target in targets], Ref(C_NULL)
+    GC.@preserve(targets, gatherall(source, targets, list, request)) && return
     GC.@preserve targets @library zarrplan_read_create(
         source.layout::Handle, source.options::Ref{COptions},
         length(list)::Csize_t, list::Ptr{CTarget}, out::Out,

@@ -29,6 +29,7 @@ mutable struct Source{S}
     const stages::Vector{Vector{Stage}} # by level, from the stored object inwards
     const located::Bool # whether a cell can be fetched without a transfer, and if so:
     const chunksize::Int # the bytes of an innermost chunk
+    const chunkcounts::Vector{Int} # the stored objects, by dimension
     const index::Union{ShardIndex,Nothing}
     const guards::Vector{Guard}
     const tasks::Int
@@ -103,8 +104,8 @@ function Source(
     bytes = foldl(Base.checked_mul, dims; init = Int(options.item_size))
     index = located && sharded ? ShardIndex(layout) : nothing
     return Source(
-        store, prefix, layout.handle, ndims(grid), options, stages, located, bytes, index,
-        [Guard() for _ in 1:GUARDS], tasks,
+        store, prefix, layout.handle, ndims(grid), options, stages, located, bytes,
+        Int[size(chunkindices(grid))...], index, [Guard() for _ in 1:GUARDS], tasks,
     )
 end
 

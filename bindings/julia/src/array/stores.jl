@@ -109,6 +109,30 @@ deleteobject!(store::DirectoryStore, key::String)::Nothing = rm(filepath(store, 
 # A request costs about as much as reading this many cached bytes.
 fetchlimits(::DirectoryStore) = (maxgap = 32 * 1024, maxfetch = nothing)
 
+struct CChunk
+    bytes::Ptr{UInt8}
+    size::Csize_t
+end
+
+"Every chunk of an array in a [`MemoryStore`](@ref), in the library's order."
+struct ChunkTable
+    keys::Vector{String}
+    owners::Vector{Bytes}
+    chunks::Vector{CChunk}
+    emptied::Vector{Csize_t} # room for the one writer
+    iswhole::Bool
+end
+
+"What an array has asked of a store since that last changed, and the table that this has repaid."
+mutable struct Residence
+    const layout::Handle{:layout}
+    credit::Float64
+    table::Union{ChunkTable,Nothing}
+end
+
+# A copy of the table would point at the original's chunks.
+Base.deepcopy_internal(residence::Residence, ::IdDict) = Residence(residence.layout, 0, nothing)
+
 """
     MemoryStore(objects = ())
 
@@ -117,10 +141,11 @@ text will do for bytes. `keys(store)` lists what it holds.
 """
 struct MemoryStore
     objects::Dict{String,Vector{UInt8}}
+    residences::Dict{String,Residence} # by prefix
     lock::Threads.SpinLock
 
     function MemoryStore(objects::Any = ())
-        store = new(Dict{String,Vector{UInt8}}(), Threads.SpinLock())
+        store = new(Dict{String,Vector{UInt8}}(), Dict{String,Residence}(), Threads.SpinLock())
         for (key, bytes) in objects
             putobject!(store, String(key), bytes)
         end
@@ -143,8 +168,16 @@ borrow(store::MemoryStore, key::String, offset::Int, size::Int)::Tuple{Bytes,Int
 borrow(object::Bytes, ::String, offset::Int, size::Int)::Tuple{Bytes,Int} =
     (size < 0 ? object : slice(object, offset, size), object.size)
 
+function changeobjects!(change!::F, store::MemoryStore)::Nothing where {F}
+    @lock store.lock begin
+        isempty(store.residences) || empty!(store.residences)
+        change!(store.objects)
+    end
+    return
+end
+
 handover!(store::MemoryStore, key::String, bytes::Vector{UInt8})::Nothing =
-    (@lock store.lock store.objects[key] = bytes; nothing)
+    changeobjects!(objects -> objects[key] = bytes, store)
 
 # Copies go in and out, because arrays change the store's own vectors.
 getobject(store::MemoryStore, key::String) = getrange(store, key, 0, typemax(Int))
@@ -158,7 +191,7 @@ putobject!(store::MemoryStore, key::String, bytes::Any)::Nothing =
     handover!(store, key, Vector{UInt8}(bytes isa AbstractString ? String(bytes) : bytes))
 
 deleteobject!(store::MemoryStore, key::String)::Nothing =
-    (@lock store.lock delete!(store.objects, key); nothing)
+    changeobjects!(objects -> delete!(objects, key), store)
 
 fetchlimits(::MemoryStore) = (maxgap = typemax(Int64), maxfetch = typemax(Int64))
 

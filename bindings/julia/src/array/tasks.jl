@@ -67,3 +67,16 @@ end
     end
     return @lock guard.lock f()
 end
+
+"Calls `f` as the only writer of any object, or gives `false` at once if there is another."
+function tryalone(f::F, guards::Vector{Guard})::Bool where {F}
+    held = 0
+    try
+        while held < length(guards) && trylock(guards[held + 1].lock)
+            held += 1
+        end
+        return held == length(guards) && f()
+    finally
+        foreach(i -> unlock(guards[i].lock), 1:held)
+    end
+end

@@ -41,6 +41,7 @@ function writetargets(source::Source, targets::Vector{Target}, request::Buffer):
             throw(ZarrPlanError(:unsupported, "the codec \"$name\" was given no encoder"))
     end
     list, out = CTarget[CTarget(target) for target in targets], Ref(C_NULL)
+    GC.@preserve(targets, scatterall(source, targets, list, request)) && return
     GC.@preserve targets @library zarrplan_write_create(
         source.layout::Handle, source.options::Ref{COptions},
         length(list)::Csize_t, list::Ptr{CTarget}, out::Out,

@@ -1,0 +1,60 @@
+# Arrays in memory, which are read and written in one call once they have been asked enough.
+
+using ZarrPlan: deleteobject!, getobject, putobject!
+
+hastable(array) = any(r -> !isnothing(r.table), values(array.source.store.residences))
+
+"An array with the cells of `plain`, which has been read until it has its table."
+function resident(plain, chunks)
+    array = copyto!(inmemory(size(plain), chunks), plain)
+    any(_ -> Array(array) == plain && hastable(array), 1:50) || error("no table was made")
+    return array
+end
+
+@testset "as Base" begin
+    rng, plain = Xoshiro(2), numbered((70, 9, 8))
+    array = resident(plain, (16, 4, 8))
+    for indices in Any[
+        (bitrand(rng, 70, 9, 8),), (rand(rng, 70, 9, 8) .< 0.02,), (bitrand(rng, 70, 9), 3),
+        (rand(rng, 1:5040, 1500),), (rand(rng, 1:5040, 30, 2),), (3:11:5040,), (5000:-3:70,),
+        (rand(rng, CartesianIndices(plain), 20, 3),), (70:-2:1, [9, 1], :),
+    ]
+        @test array[indices...] == plain[indices...]
+        array[indices...] = plain[indices...] = rand(rng, 1:99, size(plain[indices...]))
+        @test Array(array) == plain && hastable(array)
+    end
+end
+
+@testset "linear steps" begin
+    array = resident(numbered((50, 41, 3)), (32, 16, 3))
+    @test all(Iterators.product((1, 2, 64, 65, 700), (3, 11, 13, 37), (6150, 6144, 4000))) do ends
+        range = ends[1]:ends[2]:ends[3]
+        array[range] == collect(range)
+    end
+end
+
+@testset "coordinates of each width" for extent in (2^16, 2^16 + 1, 2^31 + 1)
+    selection, corners = Selection((extent, 3)), CartesianIndex.([extent, 1, extent - 1], [3, 1, 2])
+    @test sourcecells(selection[corners]) == corners
+    @test sourcecells(selection[[3extent, 1, 2extent - 1]]) == corners
+end
+
+@testset "the store changes" begin
+    array = resident(numbered((4, 4)), (4, 2))
+    store = array.source.store
+    putobject!(store, "c/0/0", getobject(store, "c/1/0"))
+    @test !hastable(array) && array[1, :] == [9, 13, 9, 13] && hastable(array)
+    deleteobject!(store, "c/1/0")
+    @test array[1, :] == [9, 13, -1, -1] && hastable(array)
+    array[1, :] = 1:4
+    @test array[1:2, :] == [1 2 3 4; 10 14 -1 -1]
+    array[1, 3:4] = [-1, -1]
+    @test keys(store) == ["c/0/0", "zarr.json"]
+end
+
+@testset "a copy has chunks of its own" begin
+    array = resident(numbered((4, 4)), (2, 2))
+    other = deepcopy(array)
+    other[:, 1] = 5:8
+    @test (array[:, 1], other[:, 1]) == (1:4, 5:8)
+end
