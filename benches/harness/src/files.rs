@@ -9,9 +9,8 @@ use serde_json::json;
 use crate::cells::{Offsets, true_cells};
 use crate::input::{Input, c_strides};
 
-/// `zarr.json` for uncompressed uint32.
+/// `zarr.json` for uncompressed unsigned integers.
 pub fn metadata(input: &Input, swapped: bool) -> Result<String> {
-    ensure!(input.item_size == 4, "stored arrays have items of 4 bytes");
     let chunks = input.chunk_shape().context("stored arrays have a regular grid")?;
     let bytes = |endian| json!({"name": "bytes", "configuration": {"endian": endian}});
     let mut codec = bytes(if swapped == cfg!(target_endian = "little") { "big" } else { "little" });
@@ -27,7 +26,7 @@ pub fn metadata(input: &Input, swapped: bool) -> Result<String> {
         "zarr_format": 3,
         "node_type": "array",
         "shape": input.shape,
-        "data_type": "uint32",
+        "data_type": format!("uint{}", 8 * input.item_size),
         "fill_value": 0,
         "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": stored}},
         "chunk_key_encoding": {"name": "default"},
@@ -42,6 +41,7 @@ pub fn key(chunk: &[i64]) -> String {
 
 /// The shards must divide the array.
 pub fn write(input: &Input, directory: &Path) -> Result<()> {
+    ensure!(input.item_size == 4, "arrays in files have items of 4 bytes");
     let shard_shape = input.shards.as_ref().context("arrays in files are sharded")?;
     let chunk_shape = input.chunk_shape().context("inner chunks are regular")?;
     let strides = c_strides(&input.shape);

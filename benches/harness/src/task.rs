@@ -49,6 +49,9 @@ pub enum Ours {
     ScatterColumn,
     ScatterScalar,
     Fill,
+    /// Select and `layout_gather`, from a table of every chunk.
+    GatherAll,
+    ScatterAll,
     /// A whole transfer: select, create, every step with its key, and free.
     Read,
     /// The same from chunks in the other byte order.
@@ -141,6 +144,8 @@ impl Task {
                 Ours::Gather | Ours::GatherCached => "gather",
                 Ours::GatherFortran => "gather, F order",
                 Ours::Scatter | Ours::ScatterColumn | Ours::ScatterScalar => "scatter",
+                Ours::GatherAll => "layout_gather",
+                Ours::ScatterAll => "layout_scatter",
                 Ours::Fill => "fill",
                 Ours::Memcpy => "memcpy",
             },

@@ -14,6 +14,27 @@ pub fn workloads() -> Vec<Workload> {
     [image(), planes(), climate(), table(), volume(), vector()].into_iter().flatten().collect()
 }
 
+/// The points and masks of [`workloads`] in one call, against a chunk at a time.
+pub fn resident() -> Vec<Workload> {
+    let names = [
+        "image-mask",
+        "climate-land",
+        "volume-points",
+        "volume-blobs",
+        "vector-random",
+        "vector-sorted",
+        "vector-sparse",
+        "vector-dense",
+    ];
+    let at_once = |flat: Workload| {
+        let case = &flat.claims[0].subject.case;
+        Workload::new(format!("resident-{}", flat.name))
+            .claim(&Run::new(Ours::GatherAll, case), Cost(runs(&[Ours::Gather], case)), None)
+            .claim(&Run::new(Ours::ScatterAll, case), Cost(runs(&[Ours::Scatter], case)), None)
+    };
+    workloads().into_iter().filter(|flat| names.contains(&&*flat.name)).map(at_once).collect()
+}
+
 fn image() -> Vec<Workload> {
     let image = Array("image", Grid::regular(&[2048, 4096, 3], &[256, 256, 3]), 1);
     let patches = Mask(2, Patches { percent: 20, radius: 64 });

@@ -27,6 +27,7 @@ pub fn groups() -> Vec<Group> {
     let flat = group("flat", "Against NumPy on an array in one piece", flat::workloads());
     vec![
         Group { mean: Some(Target::AtMost(0.5)), ..flat },
+        group("resident", "Chunks that are all in memory", flat::resident()),
         group("hdf5", "Whole reads against HDF5", transfers::from_memory()),
         group("files", "Sharded files against TensorStore", transfers::from_files()),
         group("planning", "Planning", planning::targets()),

@@ -91,6 +91,12 @@ pub struct Target {
 }
 
 #[repr(C)]
+pub struct ChunkBuffer {
+    pub bytes: *mut u8,
+    pub size: usize,
+}
+
+#[repr(C)]
 #[derive(Default)]
 pub struct Step {
     kind: i32,
@@ -168,6 +174,8 @@ api! {
         grid_axis_chunks(Raw, usize, i32, i64, usize, *mut i64);
         layout_from_json(*const u8, usize, *mut Raw);
         layout_options(Raw, *mut Options);
+        layout_gather(Raw, *const Options, usize, *const Target, usize, *const ChunkBuffer, *mut u8, usize);
+        layout_scatter(Raw, *const Options, usize, *const Target, usize, *const ChunkBuffer, *const u8, usize, *mut usize, *mut usize);
         transform_create_from_maps(usize, Ints, Ints, usize, *const Map, *mut Raw);
         transform_permute(Raw, usize, Ints, *mut Raw);
         transform_slice(Raw, usize, Ints, Ints, Ints, *mut Raw);

@@ -8,6 +8,7 @@ mod planner;
 mod planning;
 mod projections;
 mod reading;
+mod resident;
 mod resizing;
 mod selecting;
 mod shards;
@@ -24,6 +25,7 @@ use self::copying::{Copying, Direction};
 use self::planner::Planner;
 use self::planning::{Borrow, EachBox, Rows};
 use self::projections::Projections;
+use self::resident::Resident;
 use self::resizing::Resize;
 use self::shards::{FirstPartition, Subdivide};
 use crate::chunks::Chunks;
@@ -61,6 +63,8 @@ pub fn prepare(api: &'static Api, task: Ours, input: &Input) -> Result<Box<dyn J
         }
         Ours::ScatterScalar => Box::new(copy(planner, Direction::Scatter)?.broadcast(0)),
         Ours::Fill => Box::new(copy(planner, Direction::Fill)?),
+        Ours::GatherAll => Box::new(Resident::new(api, input, false)?),
+        Ours::ScatterAll => Box::new(Resident::new(api, input, true)?),
         Ours::Read => reading::job(api, input, false)?,
         Ours::ReadSwapped => reading::job(api, input, true)?,
         Ours::Append => Box::new(Append::new(api, input)?),

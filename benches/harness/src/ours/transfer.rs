@@ -64,6 +64,20 @@ impl Transfer {
         create: Create,
         free: unsafe extern "C" fn(Raw),
     ) -> Result<Handle> {
+        // SAFETY: the layout and the transforms are alive.
+        self.with_targets(|layout, options, targets| unsafe {
+            Handle::new(free, |out, error| {
+                create(layout, options, targets.len(), targets.as_ptr(), out, error)
+            })
+        })
+    }
+
+    /// Selects, and lends the layout, the options and the targets.
+    #[inline(always)]
+    pub fn with_targets<T>(
+        &mut self,
+        using: impl FnOnce(Raw, &Options, &[Target]) -> Result<T>,
+    ) -> Result<T> {
         match &self.boxes {
             Some(boxes) => {
                 for start in &boxes.starts {
@@ -78,15 +92,9 @@ impl Transfer {
             offset: number * self.box_size,
             strides: null(),
         }));
-        let (count, targets) = (self.targets.len(), self.targets.as_ptr());
-        // SAFETY: the layout and the transforms are alive.
-        let handle = unsafe {
-            Handle::new(free, |out, error| {
-                create(self.layout.raw, &self.options, count, targets, out, error)
-            })
-        };
+        let result = using(self.layout.raw, &self.options, &self.targets);
         self.transforms.clear();
-        handle
+        result
     }
 }
 
