@@ -20,8 +20,8 @@ const LEAST_CELLS: usize = 16;
 const FILL_PER_CELL: usize = 64;
 
 impl Layout {
-    /// Reads targets from decoded chunks that are all in memory. Points and masks are not grouped by
-    /// chunk first, which makes them about twice as fast as through a [`Read`](super::Read).
+    /// Reads targets from decoded chunks that are all in memory. Points are not grouped by chunk
+    /// first, which makes unsorted ones about twice as fast as through a [`Read`](super::Read).
     ///
     /// `chunks` has every innermost chunk of the array in C order, and `None` for one that is not
     /// stored. Where targets share bytes of the request, the later wins. After an error nothing has

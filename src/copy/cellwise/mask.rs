@@ -15,7 +15,7 @@ use crate::grid::Grid;
 use crate::kernel::arch::{prefetch, vectorized, with_bit_instructions};
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::divide::{Divisor, SMALL};
-use crate::kernel::plane::{InOrder, MaskedLine};
+use crate::kernel::plane::{Density, InOrder, MaskedLine};
 use crate::kernel::{BLOCK, Dims, blocks, memory, write};
 use crate::transform::{Map, Transform};
 
@@ -25,6 +25,9 @@ const SPARSE: usize = 40;
 const LINE: Range<usize> = 64..(16 << 10) + 1;
 /// Fewer lines in the same chunks do not repay their table.
 const LEAST_LINES: i64 = 4;
+/// With so many cells of a line in each chunk, a chunk at a time is faster.
+const LONG_SPAN: usize = 256;
+const SAMPLED_WORDS: usize = 1024;
 const CELLS_AHEAD: usize = 1024;
 
 /// One axis of the mask, along one axis of the grid.
@@ -77,12 +80,22 @@ fn add_terms_from(sides: &[Side], first: usize, keys: &mut [u32]) {
 
 impl<'a> MaskCells<'a> {
     /// `None` unless the maps are constants and the axes of one mask, which lies on the grid. Also for
-    /// a dense mask without lines that suit.
+    /// a dense mask without lines that suit, or with stretches, which a copier moves whole.
     pub fn new(transform: &'a Transform, grid: &Grid, book: &AddressBook) -> Result<Option<Self>> {
         let Some(mut this) = Self::listed(transform, grid, book) else { return Ok(None) };
         if cell_count(&this.sides) / SPARSE <= this.bitmap.count() {
-            let Some(axis) = line_axis(&this.sides, book.item_size) else { return Ok(None) };
-            this.line = Some((axis, Line::new(&this.sides[axis..], this.constant, book)?));
+            let words = this.bitmap.words();
+            // An odd step does not keep to one column of the mask.
+            let sample = words.iter().step_by((words.len() / SAMPLED_WORDS) | 1).copied();
+            let axis = line_axis(&this.sides, book.item_size);
+            let Some(axis) = axis.filter(|_| Density::of(sample) != Density::Clustered) else {
+                return Ok(None);
+            };
+            let line = Line::new(&this.sides[axis..], this.constant, book)?;
+            if line.keys.len() / line.spans.len() >= LONG_SPAN {
+                return Ok(None);
+            }
+            this.line = Some((axis, line));
         }
         Ok(Some(this))
     }
@@ -298,14 +311,14 @@ mod tests {
     use crate::{Mode, Selector};
 
     #[test]
-    fn a_dense_mask_needs_lines_that_share_their_chunks() {
+    fn a_dense_mask_needs_scattered_cells_and_lines_that_share_small_chunks() {
         // The first axis of its lines, or `None` if it is listed. `None` if it is not taken at all.
-        let way = |shape: &[i64], edges: &[i64], order: &[usize], rarity: usize| {
+        let way = |shape: &[i64], edges: &[i64], order: &[usize], (stretch, period)| {
             let (grid, mut cell) = (Grid::regular(shape, edges).unwrap(), 0usize);
             let extents = Vec::from_iter(shape.iter().map(|&extent| extent as usize));
             let mask = ArrayD::from_shape_simple_fn(extents, || {
                 cell += 1;
-                cell.is_multiple_of(rarity)
+                cell % period < stretch
             });
             let whole = Transform::from_shape(shape).unwrap();
             let picked = whole.select(&[Selector::array(&mask)], Mode::NUMPY).unwrap();
@@ -313,10 +326,12 @@ mod tests {
             let cells = MaskCells::new(&picked, &grid, &book).unwrap()?;
             Some(cells.line.map(|(axis, _)| axis))
         };
-        assert_eq!(way(&[20, 100], &[10, 10], &[0, 1], 3), Some(Some(1)));
-        assert_eq!(way(&[20, 100, 3], &[10, 10, 3], &[0, 1, 2], 3), Some(Some(1)));
-        assert_eq!(way(&[20, 100], &[1, 10], &[1, 0], 50), Some(None));
-        assert_eq!(way(&[20, 100], &[1, 10], &[0, 1], 3), None);
-        assert_eq!(way(&[20, 100], &[10, 10], &[1, 0], 3), None);
+        assert_eq!(way(&[20, 100], &[10, 10], &[0, 1], (1, 3)), Some(Some(1)));
+        assert_eq!(way(&[20, 100, 3], &[10, 10, 3], &[0, 1, 2], (1, 3)), Some(Some(1)));
+        assert_eq!(way(&[20, 100], &[1, 10], &[1, 0], (1, 50)), Some(None));
+        assert_eq!(way(&[20, 100], &[1, 10], &[0, 1], (1, 3)), None);
+        assert_eq!(way(&[20, 100], &[10, 10], &[1, 0], (1, 3)), None);
+        assert_eq!(way(&[20, 100], &[10, 10], &[0, 1], (20, 60)), None);
+        assert_eq!(way(&[20, 600], &[10, 300], &[0, 1], (1, 3)), None);
     }
 }

@@ -28,7 +28,7 @@ pub struct Masked<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Density {
+pub enum Density {
     Sparse,
     Scattered,
     /// Set bits come in long stretches.
@@ -36,10 +36,10 @@ enum Density {
 }
 
 impl Density {
-    /// Judged by a sample.
-    fn of(words: &[MaskWord]) -> Self {
+    /// Judged by a sample of a mask's words.
+    pub fn of(sample: impl Iterator<Item = u64>) -> Self {
         let (mut sampled, mut bits, mut stretches) = (0, 0, 0);
-        for word in words.iter().step_by(8).map(|word| word.bits) {
+        for word in sample {
             sampled += 1;
             bits += word.count_ones();
             stretches += (word & !(word << 1)).count_ones();
@@ -59,7 +59,7 @@ impl Density {
 pub unsafe fn copy_masked(at: Cursor, masked: &Masked) {
     let Item { width, bytes, .. } = masked.item;
     let is_dense = masked.step == Shift::both(width as i64);
-    let density = Density::of(masked.words);
+    let density = Density::of(masked.words.iter().step_by(8).map(|word| word.bits));
     // SAFETY: each kernel gets only the steps and widths that it is for.
     unsafe {
         if is_dense && bytes == Bytes::Plain && density != Density::Sparse {

@@ -18,7 +18,7 @@ mod tests;
 mod transpose;
 
 pub use addressed::{Addressed, Buffers, InOrder, MaskedLine};
-pub use masked::{MaskWord, Masked, copy_masked};
+pub use masked::{Density, MaskWord, Masked, copy_masked};
 pub use shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 pub use spans::{ByteSpan, copy_spans};
 
