@@ -9,6 +9,7 @@ use crate::check;
 use crate::copy::{AddressBook, Buffer, Cellwise, Copier, CopyLayout, Operation, RequestLayout};
 use crate::error::{Result, error};
 use crate::grid::Grid;
+use crate::kernel::arch::prefetch_bytes;
 use crate::kernel::{memory, write, zeros};
 use crate::partition::Partition;
 use crate::transform::Transform;
@@ -18,6 +19,8 @@ use crate::zarr::Layout;
 const LEAST_CELLS: usize = 16;
 /// A chunk of fill value is made only if it has at most so many bytes for each cell that is read.
 const FILL_PER_CELL: usize = 64;
+const REQUEST_AHEAD: usize = 32 << 10;
+const LARGEST_SHARE: usize = 4096;
 
 impl Layout {
     /// Reads targets from decoded chunks that are all in memory. Points are not grouped by chunk
@@ -74,6 +77,17 @@ fn buffers(chunks: impl Iterator<Item = Option<Buffer>>) -> Result<Vec<Buffer>> 
     let (mut buffers, absent) = (Vec::new(), Buffer { start: null_mut(), size: 0 });
     chunks.into_iter().try_for_each(|chunk| memory::push(&mut buffers, chunk.unwrap_or(absent)))?;
     Ok(buffers)
+}
+
+/// Successive rows mostly move through the request from its start, but in pieces too short for the
+/// processor to foresee. So each fetches its share of what comes later.
+#[inline(always)]
+fn prefetch_share(request: Buffer, row: usize, row_count: usize) {
+    let share = request.size / row_count;
+    let first = row * share + REQUEST_AHEAD;
+    if share <= LARGEST_SHARE && first < request.size {
+        prefetch_bytes(request.start.wrapping_add(first), share);
+    }
 }
 
 /// One gather or scatter.
@@ -142,9 +156,12 @@ impl<'a> Resident<'a> {
             // SAFETY: by the caller, and the buffers were checked.
             unsafe {
                 match (cells, &mut book) {
-                    (Checked::ByChunk(copier, count), _) => (0..*count)
-                        .zip(&mut chunks)
-                        .try_for_each(|(row, chunk)| self.copy_row(copier, row, chunk, *request)),
+                    (Checked::ByChunk(copier, count), _) => {
+                        (0..*count).zip(&mut chunks).try_for_each(|(row, chunk)| {
+                            prefetch_share(*request, row as usize, *count as usize);
+                            self.copy_row(copier, row, chunk, *request)
+                        })
+                    }
                     (Checked::ByCell(cells), Some(book)) => cells.copy(book, *request),
                     (Checked::ByCell(_), None) => unreachable!("such a target made the book"),
                 }?;
