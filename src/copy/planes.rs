@@ -323,14 +323,26 @@ impl Walk<'_> {
     #[inline(never)]
     fn join_planes(&self, lines: Steps, visit: &mut dyn FnMut(Steps)) {
         let (mut source, mut target) = (ArrayVec::<_, BLOCK>::new(), ArrayVec::<_, BLOCK>::new());
-        self.walk(&self.nest.loops, Shift::NONE, &mut |plane| {
-            if source.remaining_capacity() < lines.count() {
-                visit(Steps::Listed { source: &source, target: &target });
-                source.clear();
-                target.clear();
-            }
-            let starts = (0..lines.count()).map(|line| plane + lines.get(line));
-            write::append_pairs(&mut source, &mut target, starts.map(|at| (at.source, at.target)));
+        let Some((planes, outer)) = self.nest.loops.split_last() else { return visit(lines) };
+        self.for_each_steps(planes, &mut |start, planes| {
+            self.walk(outer, start, &mut |at| {
+                for plane in (0..planes.count()).map(|plane| at + planes.get(plane)) {
+                    if source.remaining_capacity() < lines.count() {
+                        visit(Steps::Listed { source: &source, target: &target });
+                        source.clear();
+                        target.clear();
+                    }
+                    if let Steps::Listed { source: sources, target: targets } = lines {
+                        let from = |start: i64| move |&line: &i64| start.wrapping_add(line);
+                        write::append(&mut source, sources.iter().map(from(plane.source)));
+                        write::append(&mut target, targets.iter().map(from(plane.target)));
+                    } else {
+                        let starts = (0..lines.count()).map(|line| plane + lines.get(line));
+                        let starts = starts.map(|at| (at.source, at.target));
+                        write::append_pairs(&mut source, &mut target, starts);
+                    }
+                }
+            });
         });
         visit(Steps::Listed { source: &source, target: &target });
     }
