@@ -135,7 +135,10 @@ impl<'a> Nest<'a> {
 
     #[inline(always)]
     pub fn add_row(&mut self, row: Row<'a>) {
-        row.parts().for_each(|part| self.add_part(part));
+        // `for_each` would not be inlined.
+        for part in row.parts() {
+            self.add_part(part);
+        }
         row.repeats().for_each(|(axis, count)| self.add_repeat(axis, count));
     }
 

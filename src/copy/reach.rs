@@ -90,13 +90,18 @@ impl Nest<'_> {
     /// A list's is `exact`, or else follows from its chunk and its request axes alone.
     #[inline(always)]
     fn reach<'l>(&self, loops: impl Iterator<Item = &'l Loop<'l>>, exact: bool) -> Reach {
-        loops.fold(Reach::at(self.start), |reach, each| match each.list {
-            None => reach.stretched(each.step * (each.count - 1)),
-            Some(_) => {
-                let own = if exact { self.reach_of_cells(each) } else { self.reach_of_axes(each) };
-                Reach { low: reach.low + own.low, high: reach.high + own.high }
-            }
-        })
+        let mut reach = Reach::at(self.start);
+        for each in loops {
+            reach = match each.list {
+                None => reach.stretched(each.step * (each.count - 1)),
+                Some(_) => {
+                    let own =
+                        if exact { self.reach_of_cells(each) } else { self.reach_of_axes(each) };
+                    Reach { low: reach.low + own.low, high: reach.high + own.high }
+                }
+            };
+        }
+        reach
     }
 
     fn reach_of_axes(&self, list: &Loop) -> Reach {

@@ -169,9 +169,10 @@ impl Mover for Repeating {
     #[inline(always)]
     unsafe fn copy(self, at: Cursor, width: usize) {
         for done in (0..width).step_by(self.0) {
-            let at = at + Shift { source: 0, target: done as i64 };
             // SAFETY: the source has a period of bytes, and the target `width`.
-            unsafe { Any::<1>.copy(at, self.0.min(width - done)) };
+            unsafe {
+                copy_nonoverlapping(at.source, at.target.add(done), self.0.min(width - done))
+            };
         }
     }
 }
