@@ -64,10 +64,9 @@ unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
             || {
                 let width = planes.item.width;
                 for at in starts {
-                    for_each_wide(
+                    for_each_wide::<M>(
                         at,
                         planes,
-                        M::IS_PLAIN,
                         #[inline(always)]
                         |at| mover.copy(at, width),
                     );

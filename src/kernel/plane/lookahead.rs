@@ -1,6 +1,7 @@
 //! Prefetching. A plane's lines are too short and too scattered for the processor to foresee, so
 //! without it a copy waits for memory once a line.
 
+use super::movers::Mover;
 use super::shape::{Ahead, Cursor, Even, Item, Lines, Planes, Shift, Steps};
 use crate::kernel::arch::{prefetch, prefetch_bytes};
 
@@ -111,13 +112,13 @@ pub fn for_each_line(at: Cursor, all: &Planes, ahead: Option<Lookahead>, visit: 
     );
 }
 
-/// Visits each item of a plane of wide items. Only a `plain` copy is common and quick enough to repay
-/// further loops, for items that are in the cache.
+/// Visits each item of a plane of wide items. Only a plain copy is common and quick enough to repay
+/// further loops.
 #[inline(always)]
-pub fn for_each_wide(at: Cursor, planes: &Planes, plain: bool, visit: impl Fn(Cursor)) {
+pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Cursor)) {
     let Planes { lines, items, item, .. } = *planes;
     let (count, width) = (items.count(), item.width);
-    if plain && item.ahead == Ahead::Nothing {
+    if M::IS_PLAIN && item.ahead == Ahead::Nothing {
         for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
             match items {
                 Steps::Even(Even { step, .. }) => {
@@ -154,12 +155,34 @@ pub fn for_each_wide(at: Cursor, planes: &Planes, plain: bool, visit: impl Fn(Cu
         }
         return;
     }
-    // The processor foresees a target that has no gaps.
-    let is_source_only = is_source
-        && item.period == width
-        && matches!(items, Steps::Even(items) if items.step.target == width as i64);
+    if let Steps::Even(Even { step, .. }) = items
+        && M::IS_LONG
+        && (if is_source { step.target } else { step.source }) == width as i64
+    {
+        // The processor foresees the side that has no gaps.
+        let shared = |at: Cursor| if is_source { at.source } else { at.target.cast_const() };
+        let shared_step = if is_source { step.source } else { step.target } as isize;
+        let fetch = |next: &mut *const u8| {
+            prefetch_bytes(*next, width.min(BYTES_AHEAD) + 63);
+            *next = next.wrapping_offset(shared_step);
+        };
+        let (ahead, mut next) = (items_ahead(width).min(count), shared(at + lines.get(0)));
+        (0..ahead).for_each(|_| fetch(&mut next));
+        for line in 0..lines.count() {
+            let mut here = at + lines.get(line);
+            for i in ahead..count + ahead {
+                if i == count && line + 1 < lines.count() {
+                    next = shared(at + lines.get(line + 1));
+                }
+                fetch(&mut next);
+                visit(here);
+                here = here + step;
+            }
+        }
+        return;
+    }
     let start = at + lines.get(0);
-    let mut later = Later { at, lines, items, item, is_source_only, line: 0, next: 0, start };
+    let mut later = Later { at, lines, items, item, line: 0, next: 0, start };
     if item.ahead == Ahead::Nothing {
         later.line = lines.count();
     }
@@ -172,13 +195,16 @@ pub fn for_each_wide(at: Cursor, planes: &Planes, plain: bool, visit: impl Fn(Cu
     }
 }
 
+fn items_ahead(width: usize) -> usize {
+    (BYTES_AHEAD / width).clamp(2, 24)
+}
+
 /// The next wide item to prefetch.
 struct Later<'a> {
     at: Cursor,
     lines: Steps<'a>,
     items: Steps<'a>,
     item: Item,
-    is_source_only: bool,
     line: usize,
     next: usize,
     /// Of that line.
@@ -188,7 +214,7 @@ struct Later<'a> {
 impl Later<'_> {
     #[inline(never)]
     fn prefetch_first(&mut self) {
-        (0..(BYTES_AHEAD / self.item.width).clamp(2, 24)).for_each(|_| self.prefetch_next());
+        (0..items_ahead(self.item.width)).for_each(|_| self.prefetch_next());
     }
 
     #[inline(always)]
@@ -196,11 +222,7 @@ impl Later<'_> {
         if self.line < self.lines.count() {
             let (at, Item { width, period, .. }) =
                 (self.start + self.items.get(self.next), self.item);
-            if self.is_source_only {
-                prefetch_bytes(at.source, width.min(BYTES_AHEAD) + 2 * CACHE_LINE as usize);
-            } else {
-                prefetch_head(at, width, period == width);
-            }
+            prefetch_head(at, width, period == width);
             self.next += 1;
             if self.next == self.items.count() {
                 (self.line, self.next) = (self.line + 1, 0);

@@ -15,6 +15,8 @@ pub trait Mover: Copy {
     const IS_WIDE: bool = true;
     /// Whether it copies the bytes as they are.
     const IS_PLAIN: bool = true;
+    /// Whether every item that it is chosen for has several cache lines.
+    const IS_LONG: bool = false;
 
     fn new(item: Item) -> Self;
 
@@ -68,6 +70,8 @@ impl<const N: usize> Mover for Ends<N> {
 pub struct Long<const SWAP: usize>;
 
 impl<const SWAP: usize> Mover for Long<SWAP> {
+    const IS_LONG: bool = true;
+
     #[inline(always)]
     fn new(_: Item) -> Self {
         Self
