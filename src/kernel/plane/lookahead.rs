@@ -157,9 +157,13 @@ pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Curso
     }
     if let Steps::Even(Even { step, .. }) = items
         && M::IS_LONG
-        && (if is_source { step.target } else { step.source }) == width as i64
+        && (if is_source { step.target } else { step.source }).unsigned_abs() == width as u64
     {
-        // The processor foresees the side that has no gaps.
+        // The processor foresees the side that has no gaps, if that is walked forwards.
+        let (at, step) = match !is_source && step.source < 0 {
+            true => (at + step * (count as i64 - 1), step * -1),
+            false => (at, step),
+        };
         let shared = |at: Cursor| if is_source { at.source } else { at.target.cast_const() };
         let shared_step = if is_source { step.source } else { step.target } as isize;
         let fetch = |next: &mut *const u8| {

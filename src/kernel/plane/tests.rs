@@ -125,6 +125,20 @@ fn narrow_lines_in_several_blocks() {
 }
 
 #[test]
+fn long_items_without_gaps_on_one_side() {
+    for (ahead, source, target) in
+        [(Ahead::Target, 360, 500), (Ahead::Target, -360, 500), (Ahead::Source, -500, 360)]
+    {
+        check_planes(Planes {
+            planes: Even::ONCE,
+            lines: Steps::Even(Even { count: 3, step: Shift::both(6000) }),
+            items: Steps::Even(Even { count: 11, step: Shift { source, target } }),
+            item: Item { width: 360, period: 360, bytes: Bytes::Plain, ahead },
+        });
+    }
+}
+
+#[test]
 fn one_value_into_long_items() {
     for (period, times) in [(1, 5), (1, 3000), (3, 700), (8, 2), (500, 3), (600, 4)] {
         let item =
