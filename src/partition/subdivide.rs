@@ -35,15 +35,18 @@ impl Partition {
     /// row's codec shape is `InvalidArgument`.
     pub fn subdivide(&self, row: i64, chunk_shape: &[i64]) -> Result<Self> {
         check::same_rank("the inner chunk shape", chunk_shape.len(), self.storage_rank)?;
-        let outer = self.chunk_spec(row)?;
+        let (mut extents, mut data_extents) = (zeros(self.storage_rank), zeros(self.storage_rank));
+        self.row(row)?.for_each_chunk(|axis, chunk| {
+            (extents[axis], data_extents[axis]) = (chunk.codec_size, chunk.data_size);
+        });
         let mut axes = Dims::new();
-        for (axis, (&inner, &extent)) in chunk_shape.iter().zip(outer.codec_shape()).enumerate() {
+        for (axis, (&inner, &extent)) in chunk_shape.iter().zip(&extents).enumerate() {
             if inner <= 0 || extent % inner != 0 {
                 let error =
                     error!(InvalidArgument, "the inner size {inner} does not divide {extent}");
                 return Err(error.on_axis(axis));
             }
-            axes.push(Axis::fixed(inner, outer.data_shape()[axis])?);
+            axes.push(Axis::fixed(inner, data_extents[axis])?);
         }
         self.subdivide_by(row, &axes)
     }
@@ -80,9 +83,15 @@ struct Cut<'a> {
 
 impl Cut<'_> {
     fn tables(&self, tables: &[Table], number: i64) -> Result<Arc<[Table]>> {
+        let cut = |table: &Table, row| -> Result<Table> {
+            Ok(Table::new(table.header.counted_from(self.start), self.body(table, row)?))
+        };
+        if let [only] = tables {
+            return Ok(Arc::new([cut(only, number)?]));
+        }
         let mut inner = Vec::with_capacity(tables.len());
         for (table, row) in table_rows(tables.iter().rev(), number) {
-            inner.push(Table::new(table.header.counted_from(self.start), self.body(table, row)?));
+            inner.push(cut(table, row)?);
         }
         Ok(inner.into_iter().rev().collect())
     }
