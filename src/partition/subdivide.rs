@@ -35,18 +35,15 @@ impl Partition {
     /// row's codec shape is `InvalidArgument`.
     pub fn subdivide(&self, row: i64, chunk_shape: &[i64]) -> Result<Self> {
         check::same_rank("the inner chunk shape", chunk_shape.len(), self.storage_rank)?;
-        let (mut extents, mut data_extents) = (zeros(self.storage_rank), zeros(self.storage_rank));
-        self.row(row)?.for_each_chunk(|axis, chunk| {
-            (extents[axis], data_extents[axis]) = (chunk.codec_size, chunk.data_size);
-        });
+        let outer = self.chunk_spec(row)?;
         let mut axes = Dims::new();
-        for (axis, (&inner, &extent)) in chunk_shape.iter().zip(&extents).enumerate() {
+        for (axis, (&inner, &extent)) in chunk_shape.iter().zip(outer.codec_shape()).enumerate() {
             if inner <= 0 || extent % inner != 0 {
                 let error =
                     error!(InvalidArgument, "the inner size {inner} does not divide {extent}");
                 return Err(error.on_axis(axis));
             }
-            axes.push(Axis::fixed(inner, data_extents[axis])?);
+            axes.push(Axis::fixed(inner, outer.data_shape()[axis])?);
         }
         self.subdivide_by(row, &axes)
     }
