@@ -1,22 +1,24 @@
 # Times a ZarrArray of uncompressed chunks in memory beside an Array with the same cells.
 #
-#     julia --project bench/run.jl [EDGE CHUNK [PATTERN]]
+#     julia --project bench/run.jl [EDGE CHUNK [PATTERN [RANK [TYPE]]]]
 #
-# The array is EDGE^3 Float32 in chunks of CHUNK^3. Each figure is the least of interleaved rounds.
+# The array is EDGE^RANK in chunks of CHUNK^RANK: by default 256^3 of "float32" in chunks of 32^3.
+# Each figure is the least of interleaved rounds.
 
 using Printf, Random, ZarrPlan
 
 const ROUNDS = 7
 const ROUND_SECONDS = 0.002
 
-function inmemory(cells::Array{Float32,3}, chunk::Int; sharded::Bool = false)::ZarrArray
+function inmemory(cells::Array{T,N}, chunk::Int; sharded::Bool = false)::ZarrArray where {T,N}
     bytes = """{"name": "bytes", "configuration": {"endian": "little"}}"""
-    shard = """{"name": "sharding_indexed", "configuration": {"chunk_shape": $(fill(chunk, 3)),
+    shard = """{"name": "sharding_indexed", "configuration": {"chunk_shape": $(fill(chunk, N)),
         "codecs": [$bytes], "index_codecs": [$bytes, {"name": "crc32c"}]}}"""
     metadata = """{"zarr_format": 3, "node_type": "array", "shape": $([reverse(size(cells))...]),
-        "data_type": "float32", "fill_value": 0, "chunk_key_encoding": {"name": "default"},
+        "data_type": "$(lowercase(string(T)))", "fill_value": 0,
+        "chunk_key_encoding": {"name": "default"},
         "chunk_grid": {"name": "regular",
-            "configuration": {"chunk_shape": $(fill(sharded ? 4chunk : chunk, 3))}},
+            "configuration": {"chunk_shape": $(fill(sharded ? 4chunk : chunk, N))}},
         "codecs": [$(sharded ? shard : bytes)]}"""
     return copyto!(ZarrArray(MemoryStore("zarr.json" => metadata)), cells)
 end
@@ -35,30 +37,32 @@ function race(functions::Function...)::Vector{Float64}
     return least
 end
 
-function forms(n::Int)::Vector{Pair{String,Tuple}}
-    rng, total = Xoshiro(1), n^3
-    half, mask = (n ÷ 4 + 1):(3n ÷ 4), bitrand(rng, n, n, n)
-    pick() = rand(rng, 1:n, n ÷ 2)
-    return [
-        "all" => (:, :, :),
-        "box" => (half, half, half),
-        "steps" => (1:2:n, 1:3:n, 1:2:n),
-        "reversed" => (n:-1:1, :, :),
-        "plane across dimension 1" => (n ÷ 2, :, :),
-        "plane across dimension 3" => (:, :, n ÷ 2),
-        "vectors" => (pick(), pick(), pick()),
-        "vector of ranges" => ([i:(i + 9) for i in 1:16:(n - 9)], :, :),
-        "mask of one dimension" => (:, bitrand(rng, n), :),
-        "mask of two dimensions" => (bitrand(rng, n, n), :),
+function forms(dims::Dims{N})::Vector{Pair{String,Tuple}} where {N}
+    rng, n, total = Xoshiro(1), first(dims), prod(dims)
+    half, mask = (n ÷ 4 + 1):(3n ÷ 4), bitrand(rng, dims)
+    # Some indices from dimension `d` on, and colons for the others.
+    from(d::Int, some...) = ntuple(i -> get(some, i - d + 1, :), N)
+    all = [
+        "all" => from(1),
+        "box" => map(_ -> half, dims),
+        "steps" => ntuple(d -> 1:(3 - d % 2):n, N),
+        "reversed" => from(1, n:-1:1),
+        "plane across dimension 1" => from(1, n ÷ 2),
+        "plane across dimension $N" => from(N, n ÷ 2),
+        "vectors" => map(_ -> rand(rng, 1:n, n ÷ 2), dims),
+        "vector of ranges" => from(1, [i:(i + 9) for i in 1:16:(n - 9)]),
+        "mask of one dimension" => from(min(2, N), bitrand(rng, n)),
+        "mask of two dimensions" => N > 2 ? Base.front(from(1, bitrand(rng, n, n))) : (),
         "BitArray, 50%" => (mask,),
-        "BitArray, 1%" => (rand(rng, Float32, n, n, n) .< 0.01,),
+        "BitArray, 1%" => (rand(rng, Float32, dims) .< 0.01,),
         "Array{Bool}, 50%" => (Array(mask),),
-        "points" => (rand(rng, CartesianIndices((n, n, n)), total ÷ 16),),
+        "points" => (rand(rng, CartesianIndices(dims), total ÷ 16),),
         "linear, all" => (:,),
         "linear range" => (1000:(total - 1000),),
         "linear range, step 7" => (1:7:total,),
         "linear vector" => (rand(rng, 1:total, total ÷ 16),),
     ]
+    return filter(form -> !(last(form) isa Tuple{Vararg{Int}}), all)
 end
 
 # Base has no vectors of ranges.
@@ -72,7 +76,7 @@ function compare(name::String, stored::ZarrArray, plain::Array, indices::Tuple):
     values = plain[same...]
     stored[indices...] == values || error("$name reads wrong cells")
     read = race(() -> stored[indices...], () -> plain[same...])
-    values .+= 1
+    values .+= one(eltype(values))
     write = race(() -> stored[indices...] = values, () -> plain[same...] = values)
     Array(stored) == plain || error("$name writes wrong cells")
     println("| $name | $(columns(read)) | $(columns(write)) |")
@@ -81,15 +85,16 @@ end
 readcells(array::AbstractArray, cells::Vector) = sum(cell -> array[cell], cells)
 writecells(array::AbstractArray, cells::Vector) = foreach(cell -> array[cell] = 1, cells)
 
-function main(edge::Int, chunk::Int, pattern::Regex)::Nothing
-    plain = rand(Xoshiro(0), Float32, edge, edge, edge)
+function main(edge::Int, chunk::Int, pattern::Regex, rank::Int, type::DataType)::Nothing
+    plain = rand(Xoshiro(0), type, ntuple(_ -> edge, rank))
     stored = inmemory(plain, chunk)
     println("| Index | Read, ms | Times Base's | Write, ms | Times Base's |\n|---|---|---|---|---|")
-    for (name, indices) in forms(edge)
+    for (name, indices) in forms(size(plain))
         contains(name, pattern) && compare(name, stored, plain, indices)
     end
     if contains("collect(view)", pattern)
-        inner(array::AbstractArray) = collect(view(array, 2:(edge - 1), 2:(edge - 1), 2:2:edge))
+        ranges = ntuple(d -> d < rank ? (2:(edge - 1)) : (2:2:edge), rank)
+        inner(array::AbstractArray) = collect(view(array, ranges...))
         inner(stored) == inner(plain) || error("a view has wrong cells")
         read = race(() -> inner(stored), () -> inner(plain))
         println("| collect(view) | $(columns(read)) | | |")
@@ -107,4 +112,9 @@ function main(edge::Int, chunk::Int, pattern::Regex)::Nothing
     @printf("\nOne cell, µs: read %.2f, read from a shard %.2f, write %.2f\n", read, shard, write)
 end
 
-main(parse(Int, get(ARGS, 1, "256")), parse(Int, get(ARGS, 2, "32")), Regex(get(ARGS, 3, "")))
+number(place::Int, default::String)::Int = parse(Int, get(ARGS, place, default))
+
+main(
+    number(1, "256"), number(2, "32"), Regex(get(ARGS, 3, "")), number(4, "3"),
+    ZarrPlan.ELEMENT_TYPES[get(ARGS, 5, "float32")],
+)
