@@ -149,6 +149,16 @@ impl Bitmap {
         })
     }
 
+    /// Those [`Self::windows`] as a slice, for which `room` has the length.
+    #[inline(always)]
+    pub fn aligned<'a>(&'a self, first: usize, length: usize, room: &'a mut [u64]) -> &'a [u64] {
+        if (first | length).is_multiple_of(64) {
+            return &self.words[first / 64..][..length / 64];
+        }
+        room.iter_mut().zip(self.windows(first, length)).for_each(|(word, bits)| *word = bits);
+        room
+    }
+
     /// For some of its windows, each with a base: appends `base + (place << 32) + rank` for each set bit.
     #[inline(always)]
     pub fn emit(&self, windows: impl Iterator<Item = (u64, u64)>, out: &mut impl Room<u64>) {

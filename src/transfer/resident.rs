@@ -15,8 +15,6 @@ use crate::partition::Partition;
 use crate::transform::Transform;
 use crate::zarr::Layout;
 
-/// Fewer cells are grouped by chunk in no time.
-const LEAST_CELLS: usize = 16;
 /// A chunk of fill value is made only if it has at most so many bytes for each cell that is read.
 const FILL_PER_CELL: usize = 64;
 const REQUEST_AHEAD: usize = 32 << 10;
@@ -246,15 +244,15 @@ impl<'a> Resident<'a> {
         transform: &'t Transform,
         layout: &RequestLayout,
     ) -> Result<Option<Cellwise<'t>>> {
-        let least = LEAST_CELLS.max(self.chunks.len());
-        let Some(count) = Cellwise::count(transform).filter(|&count| count >= least) else {
+        let items = (self.plan.layout.order(), self.plan.item_size);
+        let Some(count) = Cellwise::count(transform, layout, items, self.chunks.len()) else {
             return Ok(None);
         };
         if self.book.is_none() {
             self.book = Some(self.address_book(count)?);
         }
         let Some(Some(book)) = &self.book else { return Ok(None) };
-        Cellwise::new(transform, layout, self.grid, book)
+        Cellwise::new(transform, layout, self.grid, book, count)
     }
 
     fn address_book(&mut self, cell_count: usize) -> Result<Option<AddressBook>> {

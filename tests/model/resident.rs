@@ -1,6 +1,6 @@
 //! Gathers and scatters of chunks that are all in memory.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use zarrplan::ndarray::{Array2, ArrayD};
@@ -101,6 +101,48 @@ fn many_points_and_masks_of_any_density() {
         });
         check(&format, transforms, rng)
     });
+}
+
+#[test]
+fn outer_products_of_lists_steps_and_masks() {
+    for_seeds(200, |rng| {
+        let shape = rng.pick(&[&[30, 300][..], &[12, 9, 70], &[20, 40, 6], &[3, 10, 8, 14]]);
+        let edge = |&extent: &i64| Axis::fixed(rng.pick(&[4, 7, 16, extent]), extent);
+        let format = Format::plain(shape.iter().map(edge).collect(), rng);
+        let count = rng.pick(&[1, 1, 2]);
+        let transforms = rng.several(count, |rng| {
+            let along = |view: Transform, (axis, &extent): (usize, &i64)| {
+                let list = rng.several(extent as usize, |rng| rng.i64(0..extent));
+                let flags = rng.several(extent as usize, |rng| !rng.one_in(3));
+                let own = match rng.usize(..5) {
+                    0 | 1 => format!("{list:?}"),
+                    2 => format!("{flags:?}").replace("tr", "Tr").replace("fa", "Fa"),
+                    _ => rng.pick(&[":", "::2", "::-2", "1:", "::-1"]).into(),
+                };
+                view.select_text(&(":, ".repeat(axis) + &own), Mode::NUMPY).unwrap()
+            };
+            shape.iter().enumerate().fold(Transform::from_shape(shape).unwrap(), along)
+        });
+        check(&format, transforms, rng)
+    });
+}
+
+#[test]
+fn of_many_lines_that_are_written_to_one_place_the_last_wins() {
+    let (layout, mut rng) = (bytes([50, 32], [8, 8]), Rng::with_seed(2));
+    let rows = Vec::from_iter((0..20_000).map(|_| rng.usize(..50)));
+    let picked = layout.transform().select(&[Selector::array(&rows)], Mode::NUMPY).unwrap();
+    let view = picked.select_text(":, ::2", Mode::NUMPY).unwrap();
+    let (options, targets) = (layout.options().unwrap(), [Target::new(&view)]);
+    let (mut chunks, mut request) = ([[0; 64]; 28], vec![0; 16 * rows.len()]);
+    rng.fill(&mut request);
+    let given = chunks.iter_mut().map(|chunk| Some(&mut chunk[..]));
+    assert_eq!(layout.scatter(&options, &targets, given, &request), Ok(vec![]));
+    let last: BTreeMap<_, _> = rows.iter().zip(request.chunks(16)).collect();
+    let mut found = vec![0; request.len()];
+    layout.gather(&options, &targets, chunks.iter().map(|c| Some(&c[..])), &mut found).unwrap();
+    assert!(found.chunks(16).eq(rows.iter().map(|row| last[row])));
+    assert_eq!(chunks[5][8 + 2], last[&9][5]);
 }
 
 fn bytes(shape: [i64; 2], chunks: [i64; 2]) -> Layout {

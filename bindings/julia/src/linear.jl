@@ -12,6 +12,8 @@ end
 
 # Fewer cells than this in a box are quicker as points.
 const CELLS_PER_BOX = 1024
+# Up to this step, a mask of the cells is dense enough to be walked in one pass.
+const DENSE_STEP = 32
 
 "The boxes that make up a linear index, or `nothing` if they would be too many."
 boxes(::Vector{Int}, ::Any) = nothing
@@ -21,8 +23,10 @@ function boxes(shape::Vector{Int}, index::AbstractRange{<:Integer})::Union{Vecto
     count = Int(length(index))
     stride = count == 1 ? 1 : Int(step(index))
     # Each box visits the chunks again, so many of them are slower than one mask.
+    gap = abs(stride)
+    count > CELLS_PER_BOX && gap <= DENSE_STEP && gap ÷ gcd(gap, first(shape)) > 3 && return nothing
     found, budget = Box[], 4 * length(shape)^2
-    cells = Int(minimum(index)):abs(stride):Int(maximum(index))
+    cells = Int(minimum(index)):gap:Int(maximum(index))
     cutrange!(found, shape, cells, 0, budget) < 0 && return nothing
     return stride > 0 ? found : [mirrored(box, count) for box in found]
 end

@@ -2,11 +2,13 @@
 //! all chunks have one shape, it is a sum with a term for each axis. It has 32 bits, so that many fit
 //! a vector.
 
+use super::BATCH;
 use crate::copy::chunk_strides;
 use crate::grid::Grid;
 use crate::kernel::arch::vectorized;
 use crate::kernel::divide::{Divisor, SMALL, bits_below};
 use crate::kernel::{Dims, PerAxis};
+use crate::transform::{Distances, Map, MapReader, Transform};
 
 /// The terms of one axis.
 #[derive(Clone, Copy, Debug)]
@@ -58,5 +60,40 @@ impl Terms {
                 }
             },
         );
+    }
+}
+
+/// Works out the keys of a box of the request, or their terms from some of the storage axes.
+pub(super) struct KeyReader<'a>(Vec<(MapReader<'a>, Terms)>);
+
+impl<'a> KeyReader<'a> {
+    /// `shape` is the domain's with some extents cut to 1. `takes` chooses among the storage axes.
+    #[inline(never)]
+    pub fn new(
+        transform: &'a Transform,
+        shape: &[i64],
+        terms: &[Terms],
+        takes: &dyn Fn(&Map) -> bool,
+    ) -> Self {
+        let mut readers = Vec::new();
+        for (map, &terms) in transform.maps().iter().zip(terms).filter(|(map, _)| takes(map)) {
+            readers.push((map.reader(transform.domain(), shape, 0), terms));
+        }
+        Self(readers)
+    }
+
+    /// Those of the cells from `first` on, at most a batch of them.
+    #[inline(never)]
+    pub fn read(&self, first: usize, keys: &mut [u32]) {
+        keys.fill(0);
+        for (reader, terms) in &self.0 {
+            if let Some((Distances::Short(values), bias)) = reader.distances() {
+                terms.add(&values[first..][..keys.len()], bias, keys);
+            } else {
+                let coordinates = &mut [0; BATCH][..keys.len()];
+                reader.read(first, coordinates);
+                terms.add(coordinates, 0, keys);
+            }
+        }
     }
 }

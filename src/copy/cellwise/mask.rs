@@ -1,7 +1,7 @@
 //! The true cells of a mask, in the request's order.
 //!
-//! A sparse mask is listed, a block at a time. A dense one is walked by *lines*, which are its last
-//! few axes. Successive lines mostly lie in the same chunks, so they share one table of addresses.
+//! A sparse mask is listed, a block at a time. A dense one is walked a [`Line`] at a time, since
+//! successive lines mostly lie in the same chunks.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,13 +9,14 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 
 use super::keys::Terms;
+use super::line::Line;
 use super::{AddressBook, BATCH};
 use crate::error::Result;
 use crate::grid::Grid;
 use crate::kernel::arch::{prefetch, vectorized, with_bit_instructions};
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::divide::{Divisor, SMALL};
-use crate::kernel::plane::{Density, InOrder, MaskedLine};
+use crate::kernel::plane::{Density, InOrder};
 use crate::kernel::{BLOCK, Dims, blocks, memory, write};
 use crate::transform::{Map, Transform};
 
@@ -25,8 +26,6 @@ const SPARSE: usize = 40;
 const LINE: Range<usize> = 64..(16 << 10) + 1;
 /// Fewer lines in the same chunks do not repay their table.
 const LEAST_LINES: i64 = 4;
-/// With so many cells of a line in each chunk, a chunk at a time is faster.
-const LONG_SPAN: usize = 256;
 const SAMPLED_WORDS: usize = 1024;
 const CELLS_AHEAD: usize = 1024;
 
@@ -91,11 +90,10 @@ impl<'a> MaskCells<'a> {
             let Some(axis) = axis.filter(|_| Density::of(sample) != Density::Clustered) else {
                 return Ok(None);
             };
-            let line = Line::new(&this.sides[axis..], this.constant, book)?;
-            if line.keys.len() / line.spans.len() >= LONG_SPAN {
-                return Ok(None);
-            }
-            this.line = Some((axis, line));
+            let sides = &this.sides[axis..];
+            let mut keys = memory::filled(cell_count(sides), this.constant)?;
+            blocks(keys.len()).for_each(|part| add_terms_from(sides, part.start, &mut keys[part]));
+            this.line = Some((axis, Line::new(keys, book)?));
         }
         Ok(Some(this))
     }
@@ -166,6 +164,7 @@ impl<'a> MaskCells<'a> {
 
     /// # Safety
     /// As for [`Self::copy`].
+    #[inline(never)]
     unsafe fn copy_lines(
         &self,
         axis: usize,
@@ -178,30 +177,36 @@ impl<'a> MaskCells<'a> {
         let (last, width) = (inner[inner.len() - 1], book.item_size);
         let ahead = CELLS_AHEAD.div_ceil(length);
         let per_prefetch = (64 / last.byte_step(width)).min(last.cells_per_chunk()) as usize;
+        let per_block = BLOCK.div_ceil(per_prefetch);
+        let heads = write::collect(line.keys.iter().copied().step_by(per_prefetch))?;
+        let mut windows = memory::filled(length.div_ceil(64), 0)?;
         for first in (0..line_count).step_by(BLOCK - ahead) {
-            let keys = &mut [0; BLOCK][..BLOCK.min(line_count - first)];
-            add_terms_from(outer, first, keys);
-            for (i, &key) in keys.iter().enumerate().take(BLOCK - ahead) {
-                let (start, offset) =
-                    ((first + i) * length, book.chunks().place(key) as usize * width);
-                if bitmap.may_have_set(start..start + length) {
-                    line.enter(key, bitmap, start, book)?;
-                }
-                for piece in blocks(length) {
-                    let bits = start + piece.start..start + piece.end;
-                    let later = bits.start + ahead * length..bits.end + ahead * length;
-                    if let Some(&key) = keys.get(i + ahead).filter(|_| bitmap.may_have_set(later)) {
-                        let (own, chunks) = (&line.keys[piece.clone()], book.chunks());
-                        let mut cell = 0;
-                        while cell < own.len() {
-                            prefetch(chunks.address(own[cell] + key, width));
-                            cell += per_prefetch;
-                        }
+            let terms = &mut [0; BLOCK][..BLOCK.min(line_count - first)];
+            add_terms_from(outer, first, terms);
+            for (i, &term) in terms.iter().enumerate().take(BLOCK - ahead) {
+                let start = (first + i) * length;
+                let is_used = |lines_on: usize| {
+                    bitmap.may_have_set(start + lines_on * length..start + (lines_on + 1) * length)
+                };
+                let (later, heads) = match terms.get(i + ahead) {
+                    Some(&term) if is_used(ahead) => (term, &heads[..]),
+                    _ if !is_used(0) => continue,
+                    _ => (0, &[][..]),
+                };
+                let words = bitmap.aligned(start, length, &mut windows);
+                line.enter(term, book, |span| {
+                    bitmap.windows(start + span.start, span.len()).any(|bits| bits != 0)
+                })?;
+                let (chunks, mut heads) = (book.chunks(), heads.chunks(per_block));
+                let (offset, mut addresses) =
+                    (chunks.place(term) as usize * width, line.addresses.as_chunks().0);
+                for words in words.chunks(BLOCK / 64) {
+                    for &key in heads.next().unwrap_or_default() {
+                        prefetch(chunks.address(key + later, width));
                     }
-                    let addresses = line.addresses[piece.start..].as_chunks().0;
-                    let masked = MaskedLine { bitmap, bits, addresses, offset };
-                    // SAFETY: by the caller. A line with true cells was entered, which checked them.
-                    request = unsafe { book.kernel.copy_masked(&masked, request) };
+                    // SAFETY: by the caller. Entering the line checked its cells.
+                    request = unsafe { book.kernel.copy_masked(words, addresses, offset, request) };
+                    addresses = &addresses[words.len()..];
                 }
             }
         }
@@ -226,81 +231,6 @@ fn line_axis(sides: &[Side], item_size: usize) -> Option<usize> {
             && sides[axis - 1].cells_per_chunk() >= LEAST_LINES
     };
     (1..sides.len()).rfind(suits).filter(|_| sides[sides.len() - 1].byte_step(item_size) <= 32)
-}
-
-/// The cells of any line, and their addresses in the chunks of the present one.
-struct Line {
-    /// Without the terms of the axes before the line's own.
-    keys: Vec<u32>,
-    highest_place: usize,
-    /// The cells that follow one another in one chunk.
-    spans: Vec<Range<usize>>,
-    /// What those other axes add to the keys for their chunks.
-    chunk_term: Option<u32>,
-    /// Without what they add for their places. There is one for each bit of whole words.
-    addresses: Vec<*mut u8>,
-    /// The spans whose chunks a scatter has not written yet.
-    unwritten: Vec<Range<usize>>,
-}
-
-impl Line {
-    fn new(sides: &[Side], constant: u32, book: &AddressBook) -> Result<Self> {
-        let (mut keys, mut spans) = (memory::filled(cell_count(sides), constant)?, Vec::new());
-        blocks(keys.len()).for_each(|block| add_terms_from(sides, block.start, &mut keys[block]));
-        let (chunks, mut start) = (book.chunks(), 0);
-        for span in keys.chunk_by(|&a, &b| chunks.number(a) == chunks.number(b)) {
-            memory::push(&mut spans, start..start + span.len())?;
-            start += span.len();
-        }
-        Ok(Self {
-            highest_place: keys.iter().map(|&key| chunks.place(key)).max().unwrap_or(0) as usize,
-            addresses: memory::filled(keys.len().next_multiple_of(64), std::ptr::null_mut())?,
-            unwritten: memory::reserve(spans.len())?,
-            chunk_term: None,
-            keys,
-            spans,
-        })
-    }
-
-    /// Moves to the line of this key and first bit, and checks its cells, which are about to be copied.
-    #[inline(always)]
-    fn enter(
-        &mut self,
-        key: u32,
-        bitmap: &Bitmap,
-        start: usize,
-        book: &mut AddressBook,
-    ) -> Result<()> {
-        let place = book.chunks().place(key);
-        let chunk_term = key - place;
-        if self.chunk_term.replace(chunk_term) != Some(chunk_term) {
-            self.find_addresses(chunk_term, book);
-        }
-        self.unwritten.retain(|span| {
-            let is_written = bitmap.windows(start + span.start, span.len()).any(|bits| bits != 0);
-            if is_written {
-                book.mark_written(self.keys[span.start] + chunk_term);
-            }
-            !is_written
-        });
-        book.check_place(self.highest_place + place as usize)
-    }
-
-    fn find_addresses(&mut self, chunk_term: u32, book: &AddressBook) {
-        let (chunks, width) = (book.chunks(), book.item_size as u32);
-        self.unwritten.clear();
-        for span in &self.spans {
-            let keys = &self.keys[span.clone()];
-            let chunk = chunks.number(keys[0] + chunk_term);
-            let start = chunks.starts[chunk];
-            for (address, &key) in self.addresses[span.clone()].iter_mut().zip(keys) {
-                *address = start.wrapping_add(chunks.place(key) as usize * width as usize);
-            }
-            if book.written.get(chunk) == Some(&false) {
-                self.unwritten.push(span.clone());
-            }
-        }
-    }
 }
 
 #[cfg(test)]
@@ -332,6 +262,5 @@ mod tests {
         assert_eq!(way(&[20, 100], &[1, 10], &[0, 1], (1, 3)), None);
         assert_eq!(way(&[20, 100], &[10, 10], &[1, 0], (1, 3)), None);
         assert_eq!(way(&[20, 100], &[10, 10], &[0, 1], (20, 60)), None);
-        assert_eq!(way(&[20, 600], &[10, 300], &[0, 1], (1, 3)), None);
     }
 }

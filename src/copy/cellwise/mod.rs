@@ -1,10 +1,12 @@
-//! Copying points and masks in the request's order, which needs every chunk at once.
+//! Copying scattered cells in the request's order, which needs every chunk at once.
 //!
 //! Grouping scattered cells by chunk costs more than copying them. With the address of each chunk at
 //! hand, a cell's own address is a few multiplications away, and nothing needs grouping.
 
 mod keys;
+mod line;
 mod mask;
+mod outer;
 
 use super::{Buffer, RequestLayout};
 use crate::error::{Result, error};
@@ -13,12 +15,17 @@ use crate::kernel::arch::vectorized;
 use crate::kernel::plane::{Addressed, Buffers, InOrder};
 use crate::kernel::walk::Walk;
 use crate::kernel::{Dims, memory};
-use crate::transform::{Distances, Map, MapReader, Transform};
-use keys::Terms;
+use crate::transform::{Map, Transform};
+use keys::{KeyReader, Terms};
 use mask::MaskCells;
+use outer::OuterCells;
 
 /// So many cells get their keys at once. The copy of each batch starts by waiting for memory.
 const BATCH: usize = 1024;
+/// Fewer cells are grouped by chunk in no time.
+const LEAST_CELLS: usize = 16;
+/// An outer product needs no grouping, so it has less to gain from a book.
+const OUTER_CELLS_PER_CHUNK: usize = 32;
 
 /// The chunks of a grid, all of one shape.
 pub(crate) struct AddressBook {
@@ -101,7 +108,7 @@ impl AddressBook {
     }
 }
 
-/// A selection that names its cells one by one.
+/// A selection whose cells are copied one by one.
 pub(crate) struct Cellwise<'a> {
     cells: Cells<'a>,
     count: usize,
@@ -111,19 +118,36 @@ pub(crate) struct Cellwise<'a> {
 }
 
 enum Cells<'a> {
-    /// By storage axis.
-    Points(Vec<MapReader<'a>>),
+    Points(KeyReader<'a>),
+    Outer(Box<OuterCells<'a>>),
     Mask(Box<MaskCells<'a>>),
 }
 
+/// Whether an index array has a value for each cell.
+fn is_listed(transform: &Transform) -> bool {
+    transform.maps().iter().any(|map| {
+        let Map::Array { array, .. } = map else { return false };
+        array.compact().shape() == transform.domain().shape() && array.ranges().is_none()
+    })
+}
+
 impl<'a> Cellwise<'a> {
-    /// The number of cells, if an index array has a value for each of them.
-    pub fn count(transform: &Transform) -> Option<usize> {
-        transform.maps().iter().find_map(|map| {
-            let Map::Array { array, .. } = map else { return None };
-            let is_listed = array.compact().shape() == transform.domain().shape();
-            (is_listed && array.ranges().is_none()).then(|| array.length())
-        })
+    /// The number of cells, if they may go one by one, and are enough to repay a book of so many chunks.
+    pub fn count(
+        transform: &Transform,
+        layout: &RequestLayout,
+        (order, item_size): (&[usize], usize),
+        chunk_count: usize,
+    ) -> Option<usize> {
+        let mut extents = transform.domain().shape().iter();
+        let count = extents.try_fold(1u32, |count, &n| count.checked_mul(n.try_into().ok()?))?;
+        let cells_per_chunk = if is_listed(transform) {
+            1
+        } else {
+            let may_suit = OuterCells::may_suit(transform, layout, *order.last()?, item_size);
+            may_suit.then_some(OUTER_CELLS_PER_CHUNK)?
+        };
+        Some(count as usize).filter(|count| count / cells_per_chunk >= chunk_count.max(LEAST_CELLS))
     }
 
     /// `None` where a chunk at a time is the better way, and for cells that are not on the grid.
@@ -132,18 +156,25 @@ impl<'a> Cellwise<'a> {
         layout: &RequestLayout,
         grid: &Grid,
         book: &AddressBook,
+        count: usize,
     ) -> Result<Option<Self>> {
         let (domain, maps) = (transform.domain(), transform.maps().iter());
         let is_mask = |map: &Map| matches!(map, Map::Array { array, .. } if array.mask().is_some());
         let is_on =
             |(map, axis): (&Map, &Axis)| map.bounds_within(domain, axis.coordinates()).is_ok();
-        let count = Self::count(transform).filter(|_| maps.clone().zip(grid.axes()).all(is_on));
-        let Some(count) = count else { return Ok(None) };
-        let cells = if maps.clone().any(is_mask) {
+        if !maps.clone().zip(grid.axes()).all(is_on) {
+            return Ok(None);
+        }
+        let cells = if !is_listed(transform) {
+            let Some(outer) = OuterCells::new(transform, &layout.strides, book)? else {
+                return Ok(None);
+            };
+            Cells::Outer(Box::new(outer))
+        } else if maps.clone().any(is_mask) {
             let Some(mask) = MaskCells::new(transform, grid, book)? else { return Ok(None) };
             Cells::Mask(Box::new(mask))
         } else {
-            Cells::Points(maps.map(|map| map.reader(domain, domain.shape(), 0)).collect())
+            Cells::Points(KeyReader::new(transform, domain.shape(), &book.terms, &|_| true))
         };
         let request = Walk::new(domain.shape(), &layout.strides);
         Ok(Some(Self { cells, count, request, start: layout.start }))
@@ -158,30 +189,22 @@ impl<'a> Cellwise<'a> {
             next: request.start.wrapping_offset((self.start + offset) as isize),
             step: step as isize,
         };
-        let readers = match &mut self.cells {
-            Cells::Points(readers) => readers,
+        let reader = match &mut self.cells {
+            Cells::Points(reader) => reader,
+            // SAFETY: by the caller.
+            Cells::Outer(outer) => return unsafe { outer.copy(book, in_order(0, 0).next) },
             Cells::Mask(mask) => {
                 let step = self.request.single_stride().expect("a mask's cells are on one axis");
                 // SAFETY: by the caller, and the request has an item for each true cell.
                 return unsafe { mask.copy(book, in_order(0, step)) };
             }
         };
-        let mut coordinates = [0; BATCH];
-        for block in
-            (0..self.count).step_by(BATCH).map(|first| first..self.count.min(first + BATCH))
-        {
-            let (coordinates, keys) =
-                (&mut coordinates[..block.len()], &mut [0; BATCH][..block.len()]);
-            for (reader, terms) in readers.iter().zip(&book.terms) {
-                if let Some((Distances::Short(values), bias)) = reader.distances() {
-                    terms.add(&values[block.clone()], bias, keys);
-                } else {
-                    reader.read(block.start, coordinates);
-                    terms.add(coordinates, 0, keys);
-                }
-            }
+        let mut keys = [0; BATCH];
+        for first in (0..self.count).step_by(BATCH) {
+            let keys = &mut keys[..BATCH.min(self.count - first)];
+            reader.read(first, keys);
             book.admit(keys)?;
-            self.request.lines(block.start, keys, |offset, step, line| {
+            self.request.lines(first, keys, |offset, step, line| {
                 // SAFETY: by the caller. The keys were checked, and the offsets are the layout's.
                 unsafe { book.kernel.copy_listed(line, book.chunks(), in_order(offset, step)) }
             });

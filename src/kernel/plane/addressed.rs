@@ -1,13 +1,14 @@
 //! Copying items that lie in many buffers, and so are named by their addresses. On the other side
 //! they lie in order.
 
-use std::ops::Range;
 use std::ptr::copy_nonoverlapping;
 
-use crate::kernel::arch::prefetch;
-use crate::kernel::bitmap::Bitmap;
+use crate::kernel::arch::{prefetch, with_bit_instructions};
 
 const AHEAD: usize = 24;
+/// So many addresses are found before any is written: a processor may hold back every load until it
+/// knows where the stores before it go.
+const GROUP: usize = 4;
 
 /// Buffers of items. An item's *key* has its buffer's number above the low `bits`, and its place
 /// there in those.
@@ -41,29 +42,26 @@ pub struct InOrder {
     pub step: isize,
 }
 
-/// The items of the set bits in a range. Each is `offset` bytes after its bit's address.
-pub struct MaskedLine<'a> {
-    pub bitmap: &'a Bitmap,
-    pub bits: Range<usize>,
-    pub addresses: &'a [[*mut u8; 64]],
-    pub offset: usize,
-}
-
 /// The loops for one width and one direction.
 #[derive(Clone, Copy, Debug)]
 pub struct Addressed {
     listed: unsafe fn(&[u32], Buffers, InOrder),
-    masked: unsafe fn(&MaskedLine, InOrder) -> InOrder,
+    shifted: unsafe fn(&[*mut u8], usize, InOrder) -> InOrder,
+    masked: unsafe fn(&[u64], &[[*mut u8; 64]], usize, InOrder) -> InOrder,
 }
 
 impl Addressed {
     /// `None` for a width that no register has.
     pub fn new(width: usize, writes_addresses: bool) -> Option<Self> {
-        fn of<const WIDTH: usize>(writes_addresses: bool) -> Addressed {
-            match writes_addresses {
-                true => Addressed { listed: listed::<WIDTH, true>, masked: masked::<WIDTH, true> },
-                _ => Addressed { listed: listed::<WIDTH, false>, masked: masked::<WIDTH, false> },
+        fn loops<const WIDTH: usize, const WRITES: bool>() -> Addressed {
+            Addressed {
+                listed: listed::<WIDTH, WRITES>,
+                shifted: shifted::<WIDTH, WRITES>,
+                masked: masked::<WIDTH, WRITES>,
             }
+        }
+        fn of<const WIDTH: usize>(writes_addresses: bool) -> Addressed {
+            if writes_addresses { loops::<WIDTH, true>() } else { loops::<WIDTH, false>() }
         }
         let of = match width {
             1 => of::<1>,
@@ -86,14 +84,36 @@ impl Addressed {
         unsafe { (self.listed)(keys, buffers, ordered) }
     }
 
-    /// Gives the ordered side after these items.
+    /// For items that are on their way to the cache, each `offset` bytes after its address. Gives the ordered
+    /// side after them.
     ///
     /// # Safety
     /// As for [`Self::copy_listed`].
     #[inline(always)]
-    pub unsafe fn copy_masked(self, line: &MaskedLine, ordered: InOrder) -> InOrder {
+    pub unsafe fn copy_shifted(
+        self,
+        addresses: &[*mut u8],
+        offset: usize,
+        ordered: InOrder,
+    ) -> InOrder {
         // SAFETY: by the caller.
-        unsafe { (self.masked)(line, ordered) }
+        unsafe { (self.shifted)(addresses, offset, ordered) }
+    }
+
+    /// [`Self::copy_shifted`] for the addresses of the set bits.
+    ///
+    /// # Safety
+    /// As for [`Self::copy_listed`].
+    #[inline(always)]
+    pub unsafe fn copy_masked(
+        self,
+        words: &[u64],
+        addresses: &[[*mut u8; 64]],
+        offset: usize,
+        ordered: InOrder,
+    ) -> InOrder {
+        // SAFETY: by the caller.
+        unsafe { (self.masked)(words, addresses, offset, ordered) }
     }
 }
 
@@ -127,36 +147,55 @@ unsafe fn listed<const WIDTH: usize, const WRITES: bool>(
     }
 }
 
-unsafe fn masked<const WIDTH: usize, const WRITES: bool>(
-    line: &MaskedLine,
+unsafe fn shifted<const WIDTH: usize, const WRITES: bool>(
+    addresses: &[*mut u8],
+    offset: usize,
     mut at: InOrder,
 ) -> InOrder {
-    let (words, offset) = (line.bitmap.windows(line.bits.start, line.bits.len()), line.offset);
-    for (mut bits, addresses) in words.zip(line.addresses) {
-        while bits != 0 {
-            let address = addresses[bits.trailing_zeros() as usize].wrapping_add(offset);
-            // SAFETY: by the caller.
-            unsafe { at.exchange::<WIDTH, WRITES>(address) };
-            bits &= bits - 1;
-        }
-    }
+    // SAFETY: by the caller.
+    let mut copy =
+        |address: *mut u8| unsafe { at.exchange::<WIDTH, WRITES>(address.wrapping_add(offset)) };
+    let (groups, rest) = addresses.as_chunks::<GROUP>();
+    groups.iter().for_each(|&group| group.into_iter().for_each(&mut copy));
+    rest.iter().copied().for_each(copy);
     at
+}
+
+unsafe fn masked<const WIDTH: usize, const WRITES: bool>(
+    words: &[u64],
+    addresses: &[[*mut u8; 64]],
+    offset: usize,
+    mut at: InOrder,
+) -> InOrder {
+    with_bit_instructions(
+        #[inline(always)]
+        move || {
+            for (mut bits, addresses) in words.iter().copied().zip(addresses) {
+                while bits != 0 {
+                    let address = addresses[bits.trailing_zeros() as usize].wrapping_add(offset);
+                    // SAFETY: by the caller.
+                    unsafe { at.exchange::<WIDTH, WRITES>(address) };
+                    bits &= bits - 1;
+                }
+            }
+            at
+        },
+    )
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::view::IndexView;
 
     #[test]
-    fn both_loops_agree_with_indexing() {
+    fn the_loops_agree_with_indexing() {
         let mut rng = fastrand::Rng::with_seed(7);
-        let flags = Vec::from_iter((0..200).map(|_| rng.bool()));
-        let bitmap = Bitmap::new(&IndexView::new(ndarray::aview1(&flags))).unwrap();
-        // The bits from 9 on name the items of two buffers of 128, each from its second on.
+        let words = [rng.u64(..), 0, rng.u64(..) | 1 << 63];
+        // The bits name the items of two buffers of 128, each from its second on.
         let key = |bit: usize| (bit / 100 * 128 + bit % 100) as u32;
-        let keys = Vec::from_iter((0..191).filter(|bit| flags[9 + bit]).map(|bit| key(bit) + 1));
-        for (width, writes, is_masked) in (0..20).map(|i| (1 << (i / 4), i & 1 == 1, i & 2 == 2)) {
+        let bits = (0..192).filter(|bit| words[bit / 64] >> (bit % 64) & 1 == 1);
+        let keys = Vec::from_iter(bits.map(|bit| key(bit) + 1));
+        for (width, writes, way) in (0..30).map(|i| (1 << (i / 6), i % 2 == 1, i % 3)) {
             let (mut spread, mut ordered) = (vec![0; 256 * width], vec![0; keys.len() * width]);
             rng.fill(&mut spread);
             rng.fill(&mut ordered);
@@ -167,20 +206,20 @@ mod tests {
             }
             let (start, last) = (spread.as_mut_ptr(), ordered.len() - width);
             let buffers = Buffers { starts: &[start, start.wrapping_add(128 * width)], bits: 7 };
-            let addresses = Vec::from_iter((0..192).map(|bit| buffers.address(key(bit), width)));
-            let (addresses, bits) = (addresses.as_chunks().0, 9..200);
-            let line = MaskedLine { bitmap: &bitmap, bits, addresses, offset: width };
+            let all = Vec::from_iter((0..192).map(|bit| buffers.address(key(bit), width)));
+            let set = Vec::from_iter(keys.iter().map(|key| buffers.address(key - 1, width)));
             let at =
                 InOrder { next: ordered.as_mut_ptr().wrapping_add(last), step: -(width as isize) };
             let kernel = Addressed::new(width, writes).unwrap();
             // SAFETY: the loop above has just checked every index.
             unsafe {
-                match is_masked {
-                    true => _ = kernel.copy_masked(&line, at),
-                    false => kernel.copy_listed(&keys, buffers, at),
+                match way {
+                    0 => kernel.copy_listed(&keys, buffers, at),
+                    1 => _ = kernel.copy_shifted(&set, width, at),
+                    _ => _ = kernel.copy_masked(&words, all.as_chunks().0, width, at),
                 }
             }
-            assert!((spread, ordered) == expected, "{width} {writes} {is_masked}");
+            assert!((spread, ordered) == expected, "{width} {writes} {way}");
         }
     }
 }
