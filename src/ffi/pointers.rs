@@ -25,14 +25,24 @@ pub(super) fn handle<'a, H>(name: &str, handle: Option<&'a H>) -> Result<&'a H> 
 pub(super) fn checked<T>(name: &str, pointer: *const T, length: usize) -> Result<*mut T> {
     if length == 0 {
         Ok(std::ptr::dangling_mut())
-    } else if pointer.is_null() {
-        Err(unusable(name, "is NULL"))
-    } else if !pointer.is_aligned() {
-        Err(unusable(name, "is not aligned"))
-    } else if length > isize::MAX as usize / size_of::<T>() {
-        Err(unusable(name, "is given a length that no buffer can have"))
+    } else if pointer.is_null()
+        | !pointer.is_aligned()
+        | (length > isize::MAX as usize / size_of::<T>())
+    {
+        Err(refusal(name, pointer.addr(), align_of::<T>()))
     } else {
         Ok(pointer.cast_mut())
+    }
+}
+
+/// Finding the cause here spares each of the many callers two ways out.
+#[cold]
+#[inline(never)]
+fn refusal(name: &str, address: usize, alignment: usize) -> Error {
+    match address {
+        0 => unusable(name, "is NULL"),
+        _ if !address.is_multiple_of(alignment) => unusable(name, "is not aligned"),
+        _ => unusable(name, "is given a length that no buffer can have"),
     }
 }
 

@@ -14,6 +14,7 @@ pub struct Walk {
 }
 
 impl Walk {
+    #[inline(never)]
     pub fn new(shape: &[i64], strides: &[i64]) -> Self {
         let mut axes = Dims::<(i64, i64)>::new();
         for (&extent, &stride) in shape.iter().zip(strides).rev().filter(|(n, _)| **n > 1) {

@@ -40,6 +40,7 @@ impl AxisSet {
     }
 
     /// `shape` with extent 1 on every axis outside the set.
+    #[inline(never)]
     pub fn keep(self, shape: &[i64]) -> Dims<i64> {
         shape.iter().enumerate().map(|(a, &n)| if self.contains(a) { n } else { 1 }).collect()
     }
