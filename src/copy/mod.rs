@@ -25,7 +25,7 @@ mod usual;
 
 pub use array::{ArrayGather, ArrayScatter, RowCells};
 pub(crate) use buffer::Buffer;
-pub(crate) use cellwise::{AddressBook, Cellwise};
+pub(crate) use cellwise::{AddressBook, Cellwise, Items};
 pub use copier::{Copier, CopyLayout};
 pub(crate) use layout::{RequestLayout, chunk_strides};
 pub(crate) use nest::{NO_CHUNK, Nest, Offsets, Operation};

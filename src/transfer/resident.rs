@@ -6,7 +6,9 @@ use super::buffers::{is_all_fill, repeat};
 use super::plan::Plan;
 use super::{Options, Target};
 use crate::check;
-use crate::copy::{AddressBook, Buffer, Cellwise, Copier, CopyLayout, Operation, RequestLayout};
+use crate::copy::{
+    AddressBook, Buffer, Cellwise, Copier, CopyLayout, Items, Operation, RequestLayout,
+};
 use crate::error::{Result, error};
 use crate::grid::Grid;
 use crate::kernel::arch::prefetch_bytes;
@@ -244,20 +246,20 @@ impl<'a> Resident<'a> {
         transform: &'t Transform,
         layout: &RequestLayout,
     ) -> Result<Option<Cellwise<'t>>> {
-        let items = (self.plan.layout.order(), self.plan.item_size);
+        let (plan, writes) = (&self.plan, self.op == Operation::Scatter);
+        let items = Items::new(plan.layout.order(), plan.item_size, writes);
         let Some(count) = Cellwise::count(transform, layout, items, self.chunks.len()) else {
             return Ok(None);
         };
         if self.book.is_none() {
-            self.book = Some(self.address_book(count)?);
+            self.book = Some(self.address_book(items, count)?);
         }
         let Some(Some(book)) = &self.book else { return Ok(None) };
         Cellwise::new(transform, layout, self.grid, book, count)
     }
 
-    fn address_book(&mut self, cell_count: usize) -> Result<Option<AddressBook>> {
-        let (plan, writes) = (&self.plan, self.op == Operation::Scatter);
-        let size = plan.largest_chunk as usize;
+    fn address_book(&mut self, items: Items, cell_count: usize) -> Result<Option<AddressBook>> {
+        let (plan, size) = (&self.plan, self.plan.largest_chunk as usize);
         let needs_fill = self.chunks.iter().any(|chunk| chunk.start.is_null());
         if plan.swap_size > 0
             || needs_fill && size / FILL_PER_CELL > cell_count
@@ -272,7 +274,7 @@ impl<'a> Resident<'a> {
         let fill = self.fill_chunk.as_mut_ptr();
         let address = |chunk: &Buffer| if chunk.start.is_null() { fill } else { chunk.start };
         let addresses = write::collect(self.chunks.iter().map(address))?;
-        AddressBook::new(self.grid, plan.layout.order(), plan.item_size, (addresses, size), writes)
+        AddressBook::new(self.grid, plan.layout.order(), items, (addresses, size))
     }
 
     /// # Safety

@@ -66,7 +66,7 @@ impl Line {
 
     #[inline(never)]
     fn find_addresses(&mut self, chunk_term: u32, book: &AddressBook) {
-        let (chunks, width) = (book.chunks(), book.item_size as u32);
+        let (chunks, width) = (book.chunks(), book.items.size as u32);
         self.unwritten.clear();
         for span in &self.spans {
             let keys = &self.keys[span.clone()];

@@ -86,7 +86,7 @@ impl<'a> MaskCells<'a> {
             let words = this.bitmap.words();
             // An odd step does not keep to one column of the mask.
             let sample = words.iter().step_by((words.len() / SAMPLED_WORDS) | 1).copied();
-            let axis = line_axis(&this.sides, book.item_size);
+            let axis = line_axis(&this.sides, book.items.size);
             let Some(axis) = axis.filter(|_| Density::of(sample) != Density::Clustered) else {
                 return Ok(None);
             };
@@ -174,7 +174,7 @@ impl<'a> MaskCells<'a> {
     ) -> Result<()> {
         let ((outer, inner), bitmap) = (self.sides.split_at(axis), self.bitmap);
         let (line_count, length) = (cell_count(outer), line.keys.len());
-        let (last, width) = (inner[inner.len() - 1], book.item_size);
+        let (last, width) = (inner[inner.len() - 1], book.items.size);
         let ahead = CELLS_AHEAD.div_ceil(length);
         let per_prefetch = (64 / last.byte_step(width)).min(last.cells_per_chunk()) as usize;
         let per_block = BLOCK.div_ceil(per_prefetch);
@@ -252,7 +252,8 @@ mod tests {
             });
             let whole = Transform::from_shape(shape).unwrap();
             let picked = whole.select(&[Selector::array(&mask)], Mode::NUMPY).unwrap();
-            let book = AddressBook::new(&grid, order, 4, (Vec::new(), 0), false).unwrap().unwrap();
+            let items = super::super::Items::new(order, 4, false);
+            let book = AddressBook::new(&grid, order, items, (Vec::new(), 0)).unwrap().unwrap();
             let cells = MaskCells::new(&picked, &grid, &book).unwrap()?;
             Some(cells.line.map(|(axis, _)| axis))
         };

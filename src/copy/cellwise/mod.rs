@@ -7,6 +7,7 @@ mod keys;
 mod line;
 mod mask;
 mod outer;
+mod way;
 
 use super::{Buffer, RequestLayout};
 use crate::error::{Result, error};
@@ -27,12 +28,27 @@ const LEAST_CELLS: usize = 16;
 /// An outer product needs no grouping, so it has less to gain from a book.
 const OUTER_CELLS_PER_CHUNK: usize = 32;
 
+/// What a call does with the items of its chunks.
+#[derive(Clone, Copy)]
+pub(crate) struct Items {
+    size: usize,
+    /// The storage axis along which they follow one another. It is 0 where there is no axis.
+    fastest_axis: usize,
+    are_written: bool,
+}
+
+impl Items {
+    pub fn new(order: &[usize], size: usize, are_written: bool) -> Self {
+        Self { size, fastest_axis: order.last().copied().unwrap_or(0), are_written }
+    }
+}
+
 /// The chunks of a grid, all of one shape.
 pub(crate) struct AddressBook {
     terms: Dims<Terms>,
     place_bits: u32,
     kernel: Addressed,
-    item_size: usize,
+    items: Items,
     /// Of a chunk, in items.
     places: usize,
     addresses: Vec<*mut u8>,
@@ -46,19 +62,18 @@ impl AddressBook {
     pub fn new(
         grid: &Grid,
         order: &[usize],
-        item_size: usize,
+        items: Items,
         (addresses, chunk_size): (Vec<*mut u8>, usize),
-        writes: bool,
     ) -> Result<Option<Self>> {
-        let suited = Addressed::new(item_size, writes).zip(Terms::of_grid(grid, order));
+        let suited = Addressed::new(items.size, items.are_written).zip(Terms::of_grid(grid, order));
         let Some((kernel, (terms, place_bits))) = suited else { return Ok(None) };
-        let unwritten_count = if writes { addresses.len() } else { 0 };
-        let (written, places) = (memory::filled(unwritten_count, false)?, chunk_size / item_size);
+        let unwritten_count = if items.are_written { addresses.len() } else { 0 };
+        let (written, places) = (memory::filled(unwritten_count, false)?, chunk_size / items.size);
         Ok(Some(Self {
             terms,
             place_bits,
             kernel,
-            item_size,
+            items,
             places,
             addresses,
             written,
@@ -136,7 +151,7 @@ impl<'a> Cellwise<'a> {
     pub fn count(
         transform: &Transform,
         layout: &RequestLayout,
-        (order, item_size): (&[usize], usize),
+        items: Items,
         chunk_count: usize,
     ) -> Option<usize> {
         let mut extents = transform.domain().shape().iter();
@@ -144,7 +159,8 @@ impl<'a> Cellwise<'a> {
         let cells_per_chunk = if is_listed(transform) {
             1
         } else {
-            let may_suit = OuterCells::may_suit(transform, layout, *order.last()?, item_size);
+            let may_suit =
+                transform.storage_rank() > 0 && OuterCells::may_suit(transform, layout, items);
             may_suit.then_some(OUTER_CELLS_PER_CHUNK)?
         };
         Some(count as usize).filter(|count| count / cells_per_chunk >= chunk_count.max(LEAST_CELLS))

@@ -7,11 +7,12 @@ use std::ops::RangeInclusive;
 
 use super::keys::KeyReader;
 use super::line::Line;
-use super::{AddressBook, BATCH};
+use super::way::{Way, is_box};
+use super::{AddressBook, BATCH, Items};
 use crate::copy::RequestLayout;
 use crate::error::Result;
 use crate::kernel::arch::{prefetch, prefetch_bytes};
-use crate::kernel::plane::InOrder;
+use crate::kernel::plane::{InOrder, KeyedRuns};
 use crate::kernel::radix::{Keyed, Sorter};
 use crate::kernel::walk::Walk;
 use crate::kernel::{memory, write};
@@ -27,14 +28,18 @@ const LEAST_LINES: usize = 8;
 const SORTED_LINES: usize = 8192;
 /// So many cells are copied between two rounds of prefetching.
 const PIECE: usize = 128;
-const CACHE_LINES_AHEAD: usize = 64;
+const CACHE_LINES_AHEAD: usize = 32;
+/// A scatter of a box gains only where its request is far larger than the caches.
+const LEAST_BOX: usize = 96 << 20;
+/// Of a line in the request, the processor foresees the bytes after these.
+const REQUEST_HEAD: usize = 1024;
 
 pub(super) struct OuterCells<'a> {
     line: Line,
-    /// From one of its cells to the next, in the request.
+    way: Way,
+    /// The cells of a line, and the bytes from each to the next in the request.
+    length: usize,
     step: i64,
-    /// Those of its keys that between them reach all its cache lines, however a chunk is aligned.
-    heads: Vec<usize>,
     line_count: usize,
     /// The term of each line.
     terms: KeyReader<'a>,
@@ -43,21 +48,15 @@ pub(super) struct OuterCells<'a> {
 }
 
 impl<'a> OuterCells<'a> {
-    /// Whether the request and the chunks have the same fastest axis, and this is more than a box.
-    pub fn may_suit(
-        transform: &Transform,
-        layout: &RequestLayout,
-        fastest: usize,
-        width: usize,
-    ) -> bool {
-        let (maps, shape) = (transform.maps(), transform.domain().shape());
-        let is_box = maps[fastest].offset_and_stride().1.unsigned_abs() == 1
-            && !maps.iter().any(|map| matches!(map, Map::Array { .. }));
+    /// Whether the request and the chunks have the same fastest axis, and a copier is not known to be
+    /// faster.
+    pub fn may_suit(transform: &Transform, layout: &RequestLayout, items: Items) -> bool {
         let is_shared = |last: usize| {
-            maps[fastest].request_axes().contains(last)
-                && layout.strides[last].unsigned_abs() <= width as u64
+            transform.maps()[items.fastest_axis].request_axes().contains(last)
+                && layout.strides[last].unsigned_abs() <= items.size as u64
         };
-        !is_box && shape.iter().rposition(|&extent| extent > 1).is_some_and(is_shared)
+        (!is_box(transform, items.fastest_axis) || items.are_written && layout.size >= LEAST_BOX)
+            && transform.domain().shape().iter().rposition(|&n| n > 1).is_some_and(is_shared)
     }
 
     /// `None` where a chunk at a time is the better way. The cells lie on the grid.
@@ -74,12 +73,12 @@ impl<'a> OuterCells<'a> {
         let reader = KeyReader::new(transform, &inner, &book.terms, &is_inner);
         let mut keys = memory::filled(cell_count(&inner), 0)?;
         keys.chunks_mut(BATCH).enumerate().for_each(|(i, keys)| reader.read(i * BATCH, keys));
-        if has_long_runs(&keys, book.item_size) {
-            return Ok(None);
-        }
+        let length = keys.len();
+        let Some(way) = Way::new(transform, &mut keys, step, book)? else { return Ok(None) };
         Ok(Some(Self {
-            heads: heads(&keys, 64 / book.item_size)?,
             line: Line::new(keys, book)?,
+            way,
+            length,
             step,
             line_count: cell_count(&outer),
             terms: KeyReader::new(transform, &outer, &book.terms, &|map| !is_inner(map)),
@@ -111,12 +110,11 @@ impl<'a> OuterCells<'a> {
                 write::append(&mut lines, terms.iter().enumerate().map(keyed));
             }
             // The sort is stable, so of two lines that a scatter writes to one place, the later wins.
-            let is_in_order = lines.is_sorted_by_key(|line| line.0);
-            if !is_in_order {
+            if !lines.is_sorted_by_key(|line| line.0) {
                 sorter.sort(&mut lines)?;
             }
             // SAFETY: by the caller, and the starts are the layout's.
-            unsafe { self.copy_lines(&lines, starts, is_in_order, book) }?;
+            unsafe { self.copy_lines(&lines, starts, book) }?;
         }
         Ok(())
     }
@@ -129,32 +127,43 @@ impl<'a> OuterCells<'a> {
         &mut self,
         lines: &[Keyed],
         starts: &[*mut u8],
-        is_in_order: bool,
         book: &mut AddressBook,
     ) -> Result<()> {
-        let (length, width, step) = (self.line.keys.len(), book.item_size, self.step as isize);
-        let ahead = CACHE_LINES_AHEAD.div_ceil(self.heads.len());
-        let share = self.heads.len().div_ceil(length.div_ceil(PIECE));
-        // The processor foresees a request that is walked in order.
-        let prefetches_request = !is_in_order && step > 0;
+        let (length, width, step) = (self.length, book.items.size, self.step as isize);
+        let cache_lines = self.way.cache_lines(length, width);
+        let (ahead, share) =
+            (CACHE_LINES_AHEAD.div_ceil(cache_lines), cache_lines.div_ceil(length.div_ceil(PIECE)));
         let unpack = |&(_, word): &Keyed| (word as u32, starts[(word >> 32) as usize]);
+        let mut foreseen = std::ptr::null_mut();
         for (i, line) in lines.iter().enumerate() {
             let (term, next) = unpack(line);
-            let (later_term, mut later_start) = unpack(lines.get(i + ahead).unwrap_or(line));
+            let (later_term, later_start) = unpack(lines.get(i + ahead).unwrap_or(line));
+            // The processor foresees the request wherever that is walked in order.
+            if later_start != foreseen && step > 0 {
+                prefetch_bytes(later_start, (length * width).min(REQUEST_HEAD) + 63);
+            }
+            foreseen = later_start.wrapping_add(length * width);
             self.line.enter(term, book, |_| true)?;
-            let (chunks, mut heads) = (book.chunks(), self.heads.chunks(share));
+            let (chunks, kernel) = (book.chunks(), &book.kernel);
+            let mut heads = match &self.way {
+                Way::Cells { heads } => heads.chunks(share),
+                Way::Runs(runs, stride) => {
+                    let apart = *stride as isize * width as isize;
+                    let runs =
+                        KeyedRuns { runs, step: apart, term, later: later_term, buffers: chunks };
+                    // SAFETY: by the caller. Entering the line checked the highest cell of each run.
+                    unsafe { kernel.copy_runs(&runs, InOrder { next, step }) };
+                    continue;
+                }
+            };
             let (offset, mut request) =
                 (chunks.place(term) as usize * width, InOrder { next, step });
             for addresses in self.line.addresses[..length].chunks(PIECE) {
                 for &key in heads.next().unwrap_or_default() {
                     prefetch(chunks.address(key as u32 + later_term, width));
                 }
-                if prefetches_request {
-                    prefetch_bytes(later_start, addresses.len() * width + 63);
-                    later_start = later_start.wrapping_add(PIECE * width);
-                }
                 // SAFETY: by the caller. Entering the line checked its cells.
-                request = unsafe { book.kernel.copy_shifted(addresses, offset, request) };
+                request = unsafe { kernel.copy_shifted(addresses, offset, request) };
             }
         }
         Ok(())
@@ -188,28 +197,6 @@ fn first_line_axis(transform: &Transform, strides: &[i64]) -> Option<(usize, i64
     found
 }
 
-/// Whether enough cells follow one another at an even step for a copier's vectors to beat a table.
-/// Those gain most for narrow items.
-fn has_long_runs(keys: &[u32], width: usize) -> bool {
-    // The step changes twice between two runs.
-    let changes = keys.windows(3).filter(|k| k[1].wrapping_sub(k[0]) != k[2].wrapping_sub(k[1]));
-    keys.len() / (changes.count() / 2 + 1) > (7 * width).max(16)
-}
-
-/// Some of the keys, such that each of the others lies between two that are at most `reach` apart.
-fn heads(keys: &[u32], reach: usize) -> Result<Vec<usize>> {
-    let (mut heads, mut count) = (write::collect(keys.iter().map(|&key| key as usize))?, 1);
-    heads.sort_unstable();
-    heads.dedup();
-    for i in 1..heads.len() {
-        if heads.get(i + 1).is_none_or(|next| next - heads[count - 1] > reach) {
-            (heads[count], count) = (heads[i], count + 1);
-        }
-    }
-    heads.truncate(count);
-    Ok(heads)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -217,25 +204,26 @@ mod tests {
 
     #[test]
     fn lines_are_for_short_runs_along_the_fastest_axis() {
-        let length = |shape: &[i64], edges: &[i64], order: &[usize], key: &str| {
+        let line = |shape: &[i64], edges: &[i64], order: &[usize], key: &str| {
             let view = Transform::from_shape(shape).unwrap().select_text(key, Mode::NUMPY).unwrap();
             let layout = RequestLayout::new(view.domain().shape(), 4, None).unwrap();
-            let grid = Grid::regular(shape, edges).unwrap();
-            let book = AddressBook::new(&grid, order, 4, (Vec::new(), 0), false).unwrap().unwrap();
-            OuterCells::may_suit(&view, &layout, order[order.len() - 1], 4).then_some(())?;
-            Some(OuterCells::new(&view, &layout.strides, &book).unwrap()?.line.keys.len())
+            let (grid, items) = (Grid::regular(shape, edges).unwrap(), Items::new(order, 4, true));
+            let book = AddressBook::new(&grid, order, items, (Vec::new(), 0)).unwrap().unwrap();
+            OuterCells::may_suit(&view, &layout, items).then_some(())?;
+            let cells = OuterCells::new(&view, &layout.strides, &book).unwrap()?;
+            Some((cells.length, cells.line.keys.len()))
         };
-        assert_eq!(length(&[20, 200], &[10, 20], &[0, 1], ":, ::2"), Some(100));
-        assert_eq!(length(&[20, 200], &[10, 20], &[0, 1], "[9, 2, 3, 4, 9, 6, 7, 1]"), Some(200));
-        assert_eq!(length(&[9, 30, 9], &[4, 4, 4], &[0, 1, 2], ":, :, [8, 0, 3]"), Some(90));
-        assert_eq!(length(&[20, 200], &[10, 20], &[0, 1], ":, ::-1"), None);
-        assert_eq!(length(&[20, 200], &[10, 200], &[0, 1], ":, ::2"), None);
-        assert_eq!(length(&[20, 200], &[10, 20], &[1, 0], ":, ::2"), None);
-        assert_eq!(length(&[7, 200], &[10, 20], &[0, 1], ":, ::2"), None);
-    }
-
-    #[test]
-    fn heads_are_at_most_a_cache_line_apart_around_each_key() {
-        assert_eq!(heads(&[40, 3, 0, 8, 9, 3, 16, 17, 90], 8).unwrap(), [0, 8, 16, 17, 40, 90]);
+        let rows = "[9, 2, 3, 4, 9, 6, 7, 1]";
+        assert_eq!(line(&[20, 200], &[10, 20], &[0, 1], ":, ::2"), Some((100, 10)));
+        assert_eq!(line(&[20, 200], &[10, 20], &[0, 1], ":, ::5"), Some((40, 40)));
+        assert_eq!(line(&[20, 200], &[10, 20], &[0, 1], rows), Some((200, 10)));
+        assert_eq!(line(&[9, 30, 9], &[4, 4, 4], &[0, 1, 2], ":, :, [8, 0, 3]"), Some((90, 90)));
+        assert_eq!(line(&[30_000, 1000], &[10, 50], &[0, 1], ":"), Some((1000, 20)));
+        assert_eq!(line(&[30_000, 1000], &[10, 10], &[0, 1], ":"), None);
+        assert_eq!(line(&[20, 200], &[10, 50], &[0, 1], ":"), None);
+        assert_eq!(line(&[20, 600], &[10, 300], &[0, 1], rows), None);
+        assert_eq!(line(&[20, 600], &[10, 600], &[0, 1], ":, ::2"), None);
+        assert_eq!(line(&[20, 200], &[10, 20], &[1, 0], ":, ::2"), None);
+        assert_eq!(line(&[7, 200], &[10, 20], &[0, 1], ":, ::2"), None);
     }
 }

@@ -3,9 +3,13 @@
 
 use std::ptr::copy_nonoverlapping;
 
+use super::movers::{Any, Mover};
+use super::shape::Cursor;
 use crate::kernel::arch::{prefetch, with_bit_instructions};
 
 const AHEAD: usize = 24;
+/// The processor foresees the rest of a longer run by itself.
+const BYTES_AHEAD: isize = 1024;
 /// So many addresses are found before any is written: a processor may hold back every load until it
 /// knows where the stores before it go.
 const GROUP: usize = 4;
@@ -42,11 +46,49 @@ pub struct InOrder {
     pub step: isize,
 }
 
+/// Items at an even step in one buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct KeyedRun {
+    pub first: u32,
+    pub count: u32,
+}
+
+/// Runs, with `term` added to each key. With `later` instead, they are prefetched.
+#[derive(Clone, Copy)]
+pub struct KeyedRuns<'a> {
+    pub runs: &'a [KeyedRun],
+    /// In bytes.
+    pub step: isize,
+    pub term: u32,
+    pub later: u32,
+    pub buffers: Buffers<'a>,
+}
+
+impl KeyedRuns<'_> {
+    /// Hands `visit` the address and the count of each.
+    #[inline(always)]
+    fn for_each(self, width: usize, mut visit: impl FnMut(*mut u8, usize)) {
+        let apart = self.step.unsigned_abs().max(64) as isize * self.step.signum();
+        for &KeyedRun { first, count } in self.runs {
+            let mut later = self.buffers.address(first + self.later, width);
+            let mut left = (self.step * (count as isize - 1)).abs().min(BYTES_AHEAD) + 63;
+            while left >= 0 {
+                prefetch(later);
+                (later, left) = (later.wrapping_offset(apart), left - apart.abs());
+            }
+            visit(self.buffers.address(first + self.term, width), count as usize);
+        }
+    }
+}
+
 /// The loops for one width and one direction.
 #[derive(Clone, Copy, Debug)]
 pub struct Addressed {
+    width: usize,
+    writes_addresses: bool,
     listed: unsafe fn(&[u32], Buffers, InOrder),
     shifted: unsafe fn(&[*mut u8], usize, InOrder) -> InOrder,
+    strided: unsafe fn(&KeyedRuns, InOrder),
     masked: unsafe fn(&[u64], &[[*mut u8; 64]], usize, InOrder) -> InOrder,
 }
 
@@ -55,8 +97,11 @@ impl Addressed {
     pub fn new(width: usize, writes_addresses: bool) -> Option<Self> {
         fn loops<const WIDTH: usize, const WRITES: bool>() -> Addressed {
             Addressed {
+                width: WIDTH,
+                writes_addresses: WRITES,
                 listed: listed::<WIDTH, WRITES>,
                 shifted: shifted::<WIDTH, WRITES>,
+                strided: strided::<WIDTH, WRITES>,
                 masked: masked::<WIDTH, WRITES>,
             }
         }
@@ -115,6 +160,20 @@ impl Addressed {
         // SAFETY: by the caller.
         unsafe { (self.masked)(words, addresses, offset, ordered) }
     }
+
+    /// # Safety
+    /// As for [`Self::copy_listed`].
+    #[inline(always)]
+    pub unsafe fn copy_runs(self, runs: &KeyedRuns, ordered: InOrder) {
+        // SAFETY: by the caller.
+        unsafe {
+            if [runs.step, ordered.step] == [self.width as isize; 2] {
+                stretches(runs, self.width, self.writes_addresses, ordered.next)
+            } else {
+                (self.strided)(runs, ordered)
+            }
+        }
+    }
 }
 
 impl InOrder {
@@ -159,6 +218,38 @@ unsafe fn shifted<const WIDTH: usize, const WRITES: bool>(
     groups.iter().for_each(|&group| group.into_iter().for_each(&mut copy));
     rest.iter().copied().for_each(copy);
     at
+}
+
+unsafe fn strided<const WIDTH: usize, const WRITES: bool>(runs: &KeyedRuns, mut at: InOrder) {
+    let step = runs.step;
+    runs.for_each(WIDTH, |mut address, count| {
+        for _ in 0..count {
+            // SAFETY: by the caller.
+            unsafe { at.exchange::<WIDTH, WRITES>(address) };
+            address = address.wrapping_offset(step);
+        }
+    });
+}
+
+/// For runs that have no gaps on either side.
+#[inline(never)]
+unsafe fn stretches(runs: &KeyedRuns, width: usize, writes_addresses: bool, mut next: *mut u8) {
+    with_bit_instructions(
+        #[inline(always)]
+        move || {
+            runs.for_each(
+                width,
+                #[inline(always)]
+                |address, count| {
+                    let [source, target] =
+                        if writes_addresses { [next, address] } else { [address, next] };
+                    // SAFETY: by the caller.
+                    unsafe { Any::<1>.copy(Cursor { source, target }, count * width) };
+                    next = next.wrapping_add(count * width);
+                },
+            );
+        },
+    );
 }
 
 unsafe fn masked<const WIDTH: usize, const WRITES: bool>(
@@ -220,6 +311,32 @@ mod tests {
                 }
             }
             assert!((spread, ordered) == expected, "{width} {writes} {way}");
+        }
+    }
+
+    #[test]
+    fn runs_are_copied_at_any_step_in_both_directions() {
+        let runs = [KeyedRun { first: 64 + 20, count: 5 }, KeyedRun { first: 30, count: 9 }];
+        for (width, writes, step) in (0..30).map(|i| (1 << (i / 6), i % 2 == 1, [1, 3, -2][i % 3]))
+        {
+            let (mut spread, mut ordered) = (vec![0; 128 * width], vec![0; 14 * width]);
+            fastrand::Rng::with_seed(8).fill(&mut spread);
+            fastrand::Rng::with_seed(9).fill(&mut ordered);
+            let cells = runs.iter().flat_map(|run| {
+                (0..run.count as isize).map(move |i| (run.first as isize + 2 + i * step) as usize)
+            });
+            let mut expected = (spread.clone(), ordered.clone());
+            for (item, cell) in expected.1.chunks_mut(width).zip(cells) {
+                let cell = &mut expected.0[cell * width..][..width];
+                if writes { cell.copy_from_slice(item) } else { item.copy_from_slice(cell) }
+            }
+            let (start, step) = (spread.as_mut_ptr(), step * width as isize);
+            let buffers = Buffers { starts: &[start, start.wrapping_add(64 * width)], bits: 6 };
+            let runs = KeyedRuns { runs: &runs, step, term: 2, later: 0, buffers };
+            let at = InOrder { next: ordered.as_mut_ptr(), step: width as isize };
+            // SAFETY: the loop above has just checked every index.
+            unsafe { Addressed::new(width, writes).unwrap().copy_runs(&runs, at) };
+            assert!((spread, ordered) == expected, "{width} {writes} {step}");
         }
     }
 }

@@ -17,7 +17,7 @@ mod stream;
 mod tests;
 mod transpose;
 
-pub use addressed::{Addressed, Buffers, InOrder};
+pub use addressed::{Addressed, Buffers, InOrder, KeyedRun, KeyedRuns};
 pub use masked::{Density, MaskWord, Masked, copy_masked};
 pub use shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 pub use spans::{ByteSpan, copy_spans};
