@@ -81,12 +81,18 @@ function decodeindex(
     length(bytes) == size || throw(
         ZarrPlanError(:parse, "the shard index has $(length(bytes)) bytes, but should have $size"),
     )
+    total = Int64(something(shardsize, -1))
+    return byterange.(decodeslots(shard.handle, Bytes(bytes), total, slots)...)
+end
+
+"The offset and size in each slot, both -1 if it is empty."
+function decodeslots(shard::Handle{:shard}, index::Bytes, shardsize::Int64, slots::Int)
     offsets, sizes = zeros(Int64, slots), zeros(Int64, slots)
-    @library zarrplan_shard_decode_index(
-        shard.handle::Handle, bytes::Ptr{UInt8}, size::Csize_t, something(shardsize, -1)::Int64,
+    GC.@preserve index @library zarrplan_shard_decode_index(
+        shard::Handle, pointer(index)::Ptr{UInt8}, index.size::Csize_t, shardsize::Int64,
         slots::Csize_t, offsets::Ptr{Int64}, sizes::Ptr{Int64},
     )
-    return byterange.(offsets, sizes)
+    return offsets, sizes
 end
 
 """

@@ -43,6 +43,18 @@ end
     @test lost[] == 0 && keys(array.source.store) == ["zarr.json"]
 end
 
+@testset "tasks that write single cells of a chunk that others empty" begin
+    array, lost = copyto!(inmemory((2,), (2,)), [1, 2]), Threads.Atomic{Int}(0)
+    Threads.@threads for cell in 1:2
+        for round in 1:3000
+            value = round % 3 == 0 ? -1 : round
+            array[cell] = value
+            Threads.atomic_add!(lost, Int(array[cell] != value))
+        end
+    end
+    @test lost[] == 0 && keys(array.source.store) == ["zarr.json"]
+end
+
 @testset "more runs than one call gives" begin
     strings = string.(numbered((300, 300)))
     selected = Grid((300, 300), (300, 300))[299:-1:1, :]

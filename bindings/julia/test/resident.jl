@@ -2,11 +2,11 @@
 
 using ZarrPlan: deleteobject!, getobject, putobject!
 
-hastable(array) = any(r -> !isnothing(r.table), values(array.source.store.residences))
+hastable(array) = !isnothing(array.source.residence.table)
 
 "An array with the cells of `plain`, which has been read until it has its table."
-function resident(plain, chunks)
-    array = copyto!(inmemory(size(plain), chunks), plain)
+function resident(plain, chunks, codecs = BYTES)
+    array = copyto!(inmemory(size(plain), chunks, codecs), plain)
     any(_ -> Array(array) == plain && hastable(array), 1:50) || error("no table was made")
     return array
 end
@@ -18,11 +18,41 @@ end
         (bitrand(rng, 70, 9, 8),), (rand(rng, 70, 9, 8) .< 0.02,), (bitrand(rng, 70, 9), 3),
         (rand(rng, 1:5040, 1500),), (rand(rng, 1:5040, 30, 2),), (3:11:5040,), (5000:-3:70,),
         (rand(rng, CartesianIndices(plain), 20, 3),), (70:-2:1, [9, 1], :),
+        (rand(rng, 1:70, 50), rand(rng, 1:9, 12), :), (1:2:70, :, :), (:, [9, 2, 2, 5], :),
     ]
         @test array[indices...] == plain[indices...]
         array[indices...] = plain[indices...] = rand(rng, 1:99, size(plain[indices...]))
         @test Array(array) == plain && hastable(array)
     end
+end
+
+const SWAPPED = """{"name": "transpose", "configuration": {"order": [1, 0]}},
+    {"name": "bytes", "configuration": {"endian": "big"}}"""
+
+@testset "shards and single cells" for codecs in (
+    BYTES, SWAPPED, sharding([2, 3]), sharding([4, 2], SWAPPED; location = "start"),
+)
+    plain = numbered((14, 9))
+    plain[1:6, 1:6] .= -1
+    array = resident(plain, (6, 4), codecs)
+    @test all(i -> array[i] == plain[i], CartesianIndices(plain))
+    @test view(array, 14:-3:1, :)[2, 9] == plain[11, 9]
+    @test array[[14, 3, 8], 2:9] == plain[[14, 3, 8], 2:9] && hastable(array)
+    for (cell, value) in ((9, 9) => 7, (2, 2) => 8, (14, 1) => -1, (2, 2) => -1)
+        array[cell...] = plain[cell...] = value
+        @test [array[i] for i in CartesianIndices(plain)] == plain && hastable(array)
+    end
+    putobject!(array.source.store, "c/2/2", "damaged")
+    @test all(_ -> array[8, 2] == plain[8, 2], 1:99) && !hastable(array)
+    @test_throws ZarrPlanError array[14, 9]
+end
+
+@testset "tables take little room" begin
+    first = resident(numbered((4, 4)), (2, 2))
+    second = ZarrArray(first.source.store)
+    @test second[:, 1] == 1:4 && hastable(second) && !hastable(first)
+    sparse = inmemory((2^17,), (1,))
+    @test isnothing(ZarrPlan.chunktable(sparse.source, 2.0^18))
 end
 
 @testset "linear steps" begin

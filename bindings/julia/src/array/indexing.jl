@@ -8,7 +8,7 @@ function move!(
     GC.@preserve request transfer(move, source, cells, indices, Buffer(request), placing)
 end
 
-@inline function locate(array::ZarrArray{T,N}, index::Dims{N})::Place where {T,N}
+@inline function locate(f::F, array::ZarrArray{T,N}, index::Dims{N}) where {F,T,N}
     (; transform, window), coordinates = array.cells, Ref{Coordinates}()
     GC.@preserve coordinates begin
         point, shape = Ptr{Int64}(address(coordinates)), transform.shape
@@ -23,15 +23,14 @@ end
                 unsafe_store!(point, index[d] - 1, N + 1 - d)
             end
         end
-        return isnothing(array.viewof) ? locate(array.source, nothing, point) :
-               locate(array.source, transform, point)
+        return locate(f, array.source, isnothing(array.viewof) ? nothing : transform, point)
     end
 end
 
 function Base.getindex(array::ZarrArray{T,N}, index::Vararg{Int,N})::T where {T,N}
     checkbounds(array, index...)
     if array.source.located
-        value = readcell(array.source, locate(array, index), array.fill)
+        value = locate(place -> readcell(array.source, place, array.fill), array, index)
         isnothing(value) || return value
     end
     result = Array{T,0}(undef)
@@ -44,7 +43,8 @@ function Base.setindex!(array::ZarrArray{T,N}, given::Any, index::Vararg{Int,N})
     source, value = array.source, convert(T, given)::T
     # The fill value may empty its chunk, and two slots of a shard may share their bytes.
     if source.store isa MemoryStore && source.located && isnothing(source.index)
-        value !== array.fill && writecell!(source, locate(array, index), value) && return array
+        value !== array.fill && locate(place -> writecell!(source, place, value), array, index) &&
+            return array
     end
     move!(writetargets, array, Any[index...], fill(value))
     return array

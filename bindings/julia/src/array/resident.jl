@@ -3,55 +3,18 @@
 # Looking a chunk up costs about as much as moving this many cells, and a transfer as some lookups.
 const CELLS_PER_LOOKUP, LOOKUPS_PER_TRANSFER = 32, 8
 
-"Whether an array can have a table. Several tasks share the steps of a transfer instead."
-isresident(source::Source)::Bool =
-    source.store isa MemoryStore && source.located && isnothing(source.index) && source.tasks == 1
-
-"The array's table, once transfers have cost as much as making it. Any change of the store ends it."
-function chunktable(source::Source{MemoryStore}, targets::Vector{Target})::Union{ChunkTable,Nothing}
-    (; store, prefix, layout, chunkcounts) = source
+"Several tasks share the steps of a transfer instead."
+function chunktable(source::Source, targets::Vector{Target})::Union{ChunkTable,Nothing}
+    source.store isa MemoryStore && source.located && source.tasks == 1 || return nothing
     cells = sum(target -> floatproduct(target.transform.shape), targets; init = 0.0)
-    residence = @lock store.lock begin
-        found = get(store.residences, prefix, nothing)
-        if isnothing(found) || found.layout !== layout
-            found = store.residences[prefix] = Residence(layout, 0, nothing)
-        end
-        isnothing(found.table) || return found.table
-        found.credit += cells / CELLS_PER_LOOKUP + LOOKUPS_PER_TRANSFER
-        found.credit < floatproduct(chunkcounts) && return nothing
-        found.credit = 0
-        found
-    end
-    keys = chunkkeys(source)
-    return @lock store.lock residence.table = ChunkTable(store, keys, source.chunksize)
-end
-
-function chunkkeys(source::Source)::Vector{String}
-    (; chunkcounts, rank), coordinates = source, zeros(Int64, source.rank)
-    return use(source.layout) do layout
-        map(0:(prod(chunkcounts) - 1)) do number
-            for d in 1:rank
-                number, coordinates[rank + 1 - d] = divrem(number, chunkcounts[d])
-            end
-            chunk = Ptr{Cvoid}(pointer(coordinates))
-            fullkey(source, GC.@preserve coordinates chunkkey(layout, rank, chunk))
-        end
-    end
-end
-
-"It is `nothing` if a chunk is damaged, which a transfer can name."
-function ChunkTable(store::MemoryStore, keys::Vector{String}, chunksize::Int)
-    owners = [Bytes(get(store.objects, key, nothing)) for key in keys]
-    all(chunk -> isabsent(chunk) || chunk.size == chunksize, owners) || return nothing
-    chunks = [CChunk(isabsent(chunk) ? C_NULL : pointer(chunk), chunksize) for chunk in owners]
-    return ChunkTable(keys, owners, chunks, similar(keys, Csize_t), !any(isabsent, owners))
+    return chunktable(source, cells / CELLS_PER_LOOKUP + LOOKUPS_PER_TRANSFER)
 end
 
 "Tells whether the targets could be read in one call."
 function gatherall(
     source::Source, targets::Vector{Target}, list::Vector{CTarget}, request::Buffer,
 )::Bool
-    table = isresident(source) ? chunktable(source, targets) : nothing
+    table = chunktable(source, targets)
     isnothing(table) && return false
     GC.@preserve table @library zarrplan_layout_gather(
         source.layout::Handle, source.options::Ref{COptions},
@@ -66,9 +29,10 @@ end
 function scatterall(
     source::Source, targets::Vector{Target}, list::Vector{CTarget}, request::Buffer,
 )::Bool
-    return isresident(source) && tryalone(source.guards) do
-        table = chunktable(source, targets)
-        !isnothing(table) && table.iswhole || return false
+    # Two slots of a shard may share their bytes.
+    table = isnothing(source.index) ? chunktable(source, targets) : nothing
+    return !isnothing(table) && table.iswhole && tryalone(source.guards) do
+        table === (@atomic source.residence.table) || return false
         (; emptied), count = table, Ref{Csize_t}()
         GC.@preserve table @library zarrplan_layout_scatter(
             source.layout::Handle, source.options::Ref{COptions},

@@ -17,6 +17,7 @@ struct ShardIndex
     shard::Handle{:shard}
     offset::Int
     size::Int
+    slots::Int
 end
 
 "What an array shares with its views. It has no element type, so that transfers compile once."
@@ -29,15 +30,19 @@ mutable struct Source{S}
     const stages::Vector{Vector{Stage}} # by level, from the stored object inwards
     const located::Bool # whether a cell can be fetched without a transfer, and if so:
     const chunksize::Int # the bytes of an innermost chunk
-    const chunkcounts::Vector{Int} # the stored objects, by dimension
+    const chunkdims::Vector{Int} # its cells, by dimension
+    const chunkcounts::Vector{Int} # the innermost chunks, by dimension
+    const objectcounts::Vector{Int} # the stored objects, likewise
     const index::Union{ShardIndex,Nothing}
+    const residence::Residence
     const guards::Vector{Guard}
     const tasks::Int
 end
 
 const GUARDS = 64
 
-guard(source::Source, key::String)::Guard = source.guards[hash(key) % GUARDS + 1]
+guardnumber(key::String)::UInt8 = hash(key) % GUARDS + 1
+guard(source::Source, key::String)::Guard = source.guards[guardnumber(key)]
 
 fullkey(source::Source, key::String)::String = isempty(source.prefix) ? key : source.prefix * key
 
@@ -88,7 +93,7 @@ function ShardIndex(layout::Layout)
     partition = layout.grid[map(one, size(layout.grid))...]
     shard = Shard(layout, partition, partition[1])
     info = indexinfo(shard)
-    return ShardIndex(shard.handle, info.location == :end ? -info.size : 0, info.size)
+    return ShardIndex(shard.handle, info.location == :end ? -info.size : 0, info.size, info.slots)
 end
 
 function Source(
@@ -104,8 +109,9 @@ function Source(
     bytes = foldl(Base.checked_mul, dims; init = Int(options.item_size))
     index = located && sharded ? ShardIndex(layout) : nothing
     return Source(
-        store, prefix, layout.handle, ndims(grid), options, stages, located, bytes,
-        Int[size(chunkindices(grid))...], index, [Guard() for _ in 1:GUARDS], tasks,
+        store, prefix, layout.handle, ndims(grid), options, stages, located, bytes, dims,
+        Int[cld(n, edge) for (n, edge) in zip(size(grid), dims)], Int[size(chunkindices(grid))...],
+        index, Residence(), [Guard() for _ in 1:GUARDS], tasks,
     )
 end
 

@@ -114,24 +114,29 @@ struct CChunk
     size::Csize_t
 end
 
-"Every chunk of an array in a [`MemoryStore`](@ref), in the library's order."
-struct ChunkTable
-    keys::Vector{String}
-    owners::Vector{Bytes}
-    chunks::Vector{CChunk}
-    emptied::Vector{Csize_t} # room for the one writer
-    iswhole::Bool
+"Every innermost chunk of an array in a [`MemoryStore`](@ref). One that is not stored is at NULL."
+mutable struct ChunkTable
+    const keys::Vector{String} # of the objects, in C order
+    const guards::Vector{UInt8} # their numbers
+    const owners::Vector{Bytes}
+    const starts::Vector{Ptr{UInt8}} # by object, and then by slot
+    const chunks::Vector{CChunk} # in the library's order
+    const emptied::Vector{Csize_t} # room for the one writer
+    const iswhole::Bool
 end
 
-"What an array has asked of a store since that last changed, and the table that this has repaid."
+"An array's table, until the store changes. Without one, what it has spent on looking chunks up."
 mutable struct Residence
-    const layout::Handle{:layout}
-    credit::Float64
-    table::Union{ChunkTable,Nothing}
+    @atomic credit::Float64
+    @atomic table::Union{ChunkTable,Nothing}
 end
+
+Residence() = Residence(0, nothing)
 
 # A copy of the table would point at the original's chunks.
-Base.deepcopy_internal(residence::Residence, ::IdDict) = Residence(residence.layout, 0, nothing)
+Base.deepcopy_internal(::Residence, ::IdDict) = Residence()
+
+evict!(residence::Residence)::Nothing = @atomic residence.table = nothing
 
 """
     MemoryStore(objects = ())
@@ -141,7 +146,7 @@ text will do for bytes. `keys(store)` lists what it holds.
 """
 struct MemoryStore
     objects::Dict{String,Vector{UInt8}}
-    residences::Dict{String,Residence} # by prefix
+    residences::Dict{String,Residence} # those that may have a table, by prefix
     lock::Threads.SpinLock
 
     function MemoryStore(objects::Any = ())
@@ -170,7 +175,10 @@ borrow(object::Bytes, ::String, offset::Int, size::Int)::Tuple{Bytes,Int} =
 
 function changeobjects!(change!::F, store::MemoryStore)::Nothing where {F}
     @lock store.lock begin
-        isempty(store.residences) || empty!(store.residences)
+        if !isempty(store.residences)
+            foreach(evict!, values(store.residences))
+            empty!(store.residences)
+        end
         change!(store.objects)
     end
     return
