@@ -154,6 +154,28 @@ fn bytes(shape: [i64; 2], chunks: [i64; 2]) -> Layout {
 }
 
 #[test]
+fn a_box_that_no_cache_holds_is_written_whole_and_alone() {
+    const EDGE: usize = 7200;
+    let layout = bytes([EDGE as i64; 2], [EDGE as i64 / 4, 200]);
+    let view = layout.transform().select_text("1:, 3:-5", Mode::NUMPY).unwrap();
+    // A prime period puts other bytes in each line.
+    let period = Vec::from_iter((0..10_007).map(|i| (i % 255 + 1) as u8));
+    let request = &period.repeat(EDGE * EDGE / period.len())[..(EDGE - 1) * (EDGE - 8)];
+    let (options, mut cells) = (layout.options().unwrap(), vec![0; EDGE * EDGE]);
+    let chunks = cells.chunks_mut(EDGE * 50).map(Some);
+    assert_eq!(layout.scatter(&options, &[Target::new(&view)], chunks, request), Ok(vec![]));
+    let mut expected = [0; EDGE];
+    for y in 0..EDGE {
+        let layer = &cells[y / 1800 * 1800 * EDGE..][..1800 * EDGE];
+        let found = layer.chunks(EDGE * 50).map(|chunk| &chunk[y % 1800 * 200..][..200]);
+        assert!(found.eq(expected.chunks(200)), "line {y}");
+        if let Some(next) = request.chunks(EDGE - 8).nth(y) {
+            expected[3..EDGE - 5].copy_from_slice(next);
+        }
+    }
+}
+
+#[test]
 fn long_lists_of_short_integers_are_checked_and_read() {
     let (layout, mut rng) = (bytes([300, 251], [100, 251]), Rng::with_seed(1));
     let cells = Vec::from_iter((0..300 * 251).map(|_| rng.u8(..)));

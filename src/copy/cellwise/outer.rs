@@ -11,7 +11,7 @@ use super::way::{Way, is_box};
 use super::{AddressBook, BATCH, Items};
 use crate::copy::RequestLayout;
 use crate::error::Result;
-use crate::kernel::arch::{prefetch, prefetch_bytes};
+use crate::kernel::arch::{Baseline, InstructionSet, prefetch, prefetch_bytes};
 use crate::kernel::plane::{InOrder, KeyedRuns};
 use crate::kernel::radix::{Keyed, Sorter};
 use crate::kernel::walk::Walk;
@@ -30,7 +30,7 @@ const SORTED_LINES: usize = 8192;
 const PIECE: usize = 128;
 const CACHE_LINES_AHEAD: usize = 32;
 /// A scatter of a box gains only where its request is far larger than the caches.
-const LEAST_BOX: usize = 96 << 20;
+const LEAST_BOX: usize = 48 << 20;
 /// Of a line in the request, the processor foresees the bytes after these.
 const REQUEST_HEAD: usize = 1024;
 
@@ -114,7 +114,9 @@ impl<'a> OuterCells<'a> {
                 sorter.sort(&mut lines)?;
             }
             // SAFETY: by the caller, and the starts are the layout's.
-            unsafe { self.copy_lines(&lines, starts, book) }?;
+            let outcome = unsafe { self.copy_lines(&lines, starts, book) };
+            Baseline.finish_streaming();
+            outcome?;
         }
         Ok(())
     }
@@ -145,14 +147,20 @@ impl<'a> OuterCells<'a> {
             foreseen = later_start.wrapping_add(length * width);
             self.line.enter(term, book, |_| true)?;
             let (chunks, kernel) = (book.chunks(), &book.kernel);
+            let keyed = |runs, stride: i32| {
+                let step = stride as isize * width as isize;
+                KeyedRuns { runs, step, term, later: later_term, buffers: chunks }
+            };
+            // SAFETY: by the caller. Entering the line checked the highest cell of each run. No two
+            // cells of a box are the same.
             let mut heads = match &self.way {
                 Way::Cells { heads } => heads.chunks(share),
                 Way::Runs(runs, stride) => {
-                    let apart = *stride as isize * width as isize;
-                    let runs =
-                        KeyedRuns { runs, step: apart, term, later: later_term, buffers: chunks };
-                    // SAFETY: by the caller. Entering the line checked the highest cell of each run.
-                    unsafe { kernel.copy_runs(&runs, InOrder { next, step }) };
+                    unsafe { kernel.copy_runs(&keyed(runs, *stride), InOrder { next, step }) };
+                    continue;
+                }
+                Way::Streamed(runs) => {
+                    unsafe { kernel.stream_runs(&keyed(runs, 1), next) };
                     continue;
                 }
             };

@@ -4,7 +4,7 @@ use super::{AddressBook, Items};
 use crate::error::Result;
 use crate::kernel::plane::KeyedRun;
 use crate::kernel::{memory, write};
-use crate::transform::{Map, Transform};
+use crate::transform::{AxisSet, Map, Transform};
 
 /// The mean number of cells from which runs need no table.
 const LEAST_RUN: usize = 6;
@@ -18,6 +18,8 @@ pub(super) enum Way {
     Cells { heads: Vec<usize> },
     /// With their step in items. The line then has only the highest cell of each.
     Runs(Vec<KeyedRun>, i32),
+    /// Likewise, for the scatter of a box that is far larger than the caches.
+    Streamed(Vec<KeyedRun>),
 }
 
 impl Way {
@@ -42,7 +44,8 @@ impl Way {
             runs.push(KeyedRun { first: run[0], count: run.len() as u32 });
         }
         let (mean, is_dense) = (keys.len() / runs.len(), stride == 1 && step == width as i64);
-        let (least, most) = match is_box(transform, fastest_axis) {
+        let is_box = is_box(transform, fastest_axis);
+        let (least, most) = match is_box {
             true if !is_dense => return Ok(None),
             true => (LEAST_BOX_RUN / width, LONGEST_RUN / width),
             // A copier shuffles narrow items, many at once.
@@ -57,13 +60,14 @@ impl Way {
         }
         let reach = |run: &KeyedRun| (run.count - 1) * stride.max(0) as u32;
         *keys = write::collect(runs.iter().map(|run| run.first + reach(run)))?;
-        Ok(Some(Self::Runs(runs, stride)))
+        Ok(Some(if is_box { Self::Streamed(runs) } else { Self::Runs(runs, stride) }))
     }
 
     /// About how many a line of so many cells touches in its chunks. It is at least one.
     pub fn cache_lines(&self, length: usize, width: usize) -> usize {
         match self {
             Self::Cells { heads } => heads.len(),
+            Self::Streamed(_) => length * width / 64,
             Self::Runs(runs, stride) => {
                 let step = width * stride.unsigned_abs() as usize;
                 runs.len().max(length * step.min(64) / 64)
@@ -72,10 +76,20 @@ impl Way {
     }
 }
 
-/// Whether it has no index array, and no step along the chunks' fastest axis.
+/// Whether it has no index array, no cell twice, and no step along the chunks' fastest axis.
 pub(super) fn is_box(transform: &Transform, fastest: usize) -> bool {
+    let mut moving = AxisSet::default();
+    for map in transform.maps() {
+        match *map {
+            Map::Array { .. } => return false,
+            Map::Affine { axis, stride, .. } if stride != 0 => {
+                moving = moving.union(AxisSet::only(axis))
+            }
+            _ => {}
+        }
+    }
     transform.maps()[fastest].offset_and_stride().1.unsigned_abs() == 1
-        && !transform.maps().iter().any(|map| matches!(map, Map::Array { .. }))
+        && AxisSet::long_in(transform.domain().shape()).iter().all(|axis| moving.contains(axis))
 }
 
 /// Some of the keys, such that each of the others lies between two that are at most `reach` apart.

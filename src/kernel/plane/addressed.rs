@@ -5,6 +5,7 @@ use std::ptr::copy_nonoverlapping;
 
 use super::movers::{Any, Mover};
 use super::shape::Cursor;
+use super::stream;
 use crate::kernel::arch::{prefetch, with_bit_instructions};
 
 const AHEAD: usize = 24;
@@ -172,6 +173,25 @@ impl Addressed {
             } else {
                 (self.strided)(runs, ordered)
             }
+        }
+    }
+
+    /// Writes runs that have no gaps on either side past the caches.
+    ///
+    /// # Safety
+    /// As for [`Self::copy_listed`], and `finish_streaming` comes before they are touched again.
+    #[inline(never)]
+    pub unsafe fn stream_runs(self, runs: &KeyedRuns, mut source: *const u8) {
+        const SOURCE_AHEAD: usize = 2048;
+        for &KeyedRun { first, count } in runs.runs {
+            let [target, later] =
+                [runs.term, runs.later].map(|term| runs.buffers.address(first + term, self.width));
+            let next = Cursor { source: source.wrapping_add(SOURCE_AHEAD), target: later };
+            // SAFETY: by the caller.
+            unsafe {
+                stream::copy_one(Cursor { source, target }, count as usize * self.width, next)
+            };
+            source = source.wrapping_add(count as usize * self.width);
         }
     }
 }

@@ -52,11 +52,15 @@ pub unsafe fn copy_all(places: impl Iterator<Item = (Cursor, usize)>) {
 
 /// # Safety
 /// As for [`copy_all`], and [`InstructionSet::finish_streaming`] follows.
-unsafe fn copy_one(at: Cursor, length: usize, next: Cursor) {
+pub(super) unsafe fn copy_one(at: Cursor, length: usize, next: Cursor) {
     let head = (at.target.addr().wrapping_neg() % CACHE_LINE).min(length);
     let end = length - (length - head) % CACHE_LINE;
-    prefetch(next.target);
-    prefetch(next.target.wrapping_add(length - 1));
+    // Only a cache line that is written in part has to be read.
+    for edge in [next.target, next.target.wrapping_add(length)] {
+        if !edge.addr().is_multiple_of(CACHE_LINE) {
+            prefetch(edge);
+        }
+    }
     // SAFETY: the three parts share out the bytes, and the middle one is of whole cache lines.
     unsafe {
         for done in (head..end).step_by(CACHE_LINE) {
