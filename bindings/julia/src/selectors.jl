@@ -48,7 +48,7 @@ end
 
 """
 Points of an array of this shape, as many as `dims` holds. `write!` gets a matrix with a column for
-each dimension, for their coordinates from 0. Its type is the narrowest that holds them.
+each dimension, for their coordinates from 0.
 """
 function pointselector(write!::F, shape::Vector{Int}, rank::Int, dims::Dims)::Selector where {F}
     function withtype(::Type{I})::Selector where {I}
@@ -59,8 +59,13 @@ function pointselector(write!::F, shape::Vector{Int}, rank::Int, dims::Dims)::Se
         strides = toaxes(sizeof(I) .* (count, densestrides(dims)...))
         return Selector(; dense.kind, dense.dtype, data, dense.shape, strides)
     end
+    return withnarrowest(withtype, shape)
+end
+
+"Calls `f` with the narrowest type that holds the coordinates of this shape."
+function withnarrowest(f::F, shape::Vector{Int})::Selector where {F}
     widest = maximum(shape; init = 0)
-    return widest <= 2^16 ? withtype(UInt16) : widest <= 2^31 ? withtype(Int32) : withtype(Int64)
+    return widest <= 2^16 ? f(UInt16) : widest <= 2^31 ? f(Int32) : f(Int64)
 end
 
 selector(index::Integer)::Selector = Selector(kind = INDEX, start = index - 1)
@@ -81,6 +86,11 @@ end
 
 selector(index::Any, ::Vector{Int})::Selector = selector(index)
 selector(index::Base.LogicalIndex, ::Vector{Int})::Selector = selector(index)
+
+function selector(index::Vector{Int}, shape::Vector{Int})::Selector
+    narrowed(::Type{I}) where {I} = arrayselector(ARRAY, (index .- 1) .% I, size(index))
+    return withnarrowest(narrowed, shape)
+end
 
 function selector(index::AbstractArray{CartesianIndex{K}}, shape::Vector{Int})::Selector where {K}
     points = index isa Array ? vec(index) : vec(collect(index))
