@@ -172,13 +172,13 @@ impl<'a> MaskCells<'a> {
         book: &mut AddressBook,
         mut request: InOrder,
     ) -> Result<()> {
-        let ((outer, inner), bitmap) = (self.sides.split_at(axis), self.bitmap);
+        let (outer, bitmap) = (&self.sides[..axis], self.bitmap);
         let (line_count, length) = (cell_count(outer), line.keys.len());
-        let (last, width) = (inner[inner.len() - 1], book.items.size);
-        let ahead = CELLS_AHEAD.div_ceil(length);
-        let per_prefetch = (64 / last.byte_step(width)).min(last.cells_per_chunk()) as usize;
-        let per_block = BLOCK.div_ceil(per_prefetch);
-        let heads = write::collect(line.keys.iter().copied().step_by(per_prefetch))?;
+        let (width, ahead) = (book.items.size, CELLS_AHEAD.div_ceil(length));
+        // A key for each cache line, and their number for each block of cells.
+        let (mut heads, bits) = (write::collect(line.keys.iter().copied())?, (64 / width).ilog2());
+        heads.dedup_by_key(|key| *key >> bits);
+        let per_block = heads.len().div_ceil(length.div_ceil(BLOCK));
         let mut windows = memory::filled(length.div_ceil(64), 0)?;
         for first in (0..line_count).step_by(BLOCK - ahead) {
             let terms = &mut [0; BLOCK][..BLOCK.min(line_count - first)];

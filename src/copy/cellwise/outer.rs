@@ -51,12 +51,15 @@ impl<'a> OuterCells<'a> {
     /// Whether the request and the chunks have the same fastest axis, and a copier is not known to be
     /// faster.
     pub fn may_suit(transform: &Transform, layout: &RequestLayout, items: Items) -> bool {
-        let is_shared = |last: usize| {
+        let shape = transform.domain().shape();
+        // A copier takes a short last axis, such as a pixel's channels, as one item.
+        let suits = |last: usize| {
             transform.maps()[items.fastest_axis].request_axes().contains(last)
                 && layout.strides[last].unsigned_abs() <= items.size as u64
+                && shape[last] as usize >= *LENGTHS.start()
         };
         (!is_box(transform, items.fastest_axis) || items.are_written && layout.size >= LEAST_BOX)
-            && transform.domain().shape().iter().rposition(|&n| n > 1).is_some_and(is_shared)
+            && shape.iter().rposition(|&extent| extent > 1).is_some_and(suits)
     }
 
     /// `None` where a chunk at a time is the better way. The cells lie on the grid.
@@ -223,9 +226,12 @@ mod tests {
         };
         let rows = "[9, 2, 3, 4, 9, 6, 7, 1]";
         assert_eq!(line(&[20, 200], &[10, 20], &[0, 1], ":, ::2"), Some((100, 10)));
-        assert_eq!(line(&[20, 200], &[10, 20], &[0, 1], ":, ::5"), Some((40, 40)));
+        assert_eq!(line(&[20, 200], &[10, 20], &[0, 1], ":, ::4"), Some((50, 50)));
         assert_eq!(line(&[20, 200], &[10, 20], &[0, 1], rows), Some((200, 10)));
-        assert_eq!(line(&[9, 30, 9], &[4, 4, 4], &[0, 1, 2], ":, :, [8, 0, 3]"), Some((90, 90)));
+        assert_eq!(line(&[9, 8, 30], &[4, 4, 4], &[0, 1, 2], ":, :, ::2"), Some((120, 120)));
+        assert_eq!(line(&[9, 30, 9], &[4, 4, 4], &[0, 1, 2], ":, :, [8, 0, 3]"), None);
+        assert_eq!(line(&[20, 200], &[10, 200], &[0, 1], rows), None);
+        assert_eq!(line(&[20, 400], &[10, 20], &[0, 1], ":, ::17"), None);
         assert_eq!(line(&[30_000, 1000], &[10, 50], &[0, 1], ":"), Some((1000, 20)));
         assert_eq!(line(&[30_000, 1000], &[10, 10], &[0, 1], ":"), None);
         assert_eq!(line(&[20, 200], &[10, 50], &[0, 1], ":"), None);

@@ -52,11 +52,14 @@ impl Way {
             false if !is_dense && width < 4 => (0, 16),
             false => (0, LONGEST_RUN / width),
         };
-        if !(least..=most).contains(&mean) {
+        // A line that is one run is copied in the same order either way.
+        if runs.len() == 1 || !(least..=most).contains(&mean) {
             return Ok(None);
         }
         if mean < LEAST_RUN {
-            return Ok(Some(Self::Cells { heads: heads(keys, 64 / width)? }));
+            // With a cache line to each cell, memory is the bound, and a chunk at a time is kinder to it.
+            let heads = heads(keys, 64 / width)?;
+            return Ok((heads.len() <= keys.len() * 3 / 4).then_some(Self::Cells { heads }));
         }
         let reach = |run: &KeyedRun| (run.count - 1) * stride.max(0) as u32;
         *keys = write::collect(runs.iter().map(|run| run.first + reach(run)))?;

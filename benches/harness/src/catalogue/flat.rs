@@ -14,11 +14,14 @@ pub fn workloads() -> Vec<Workload> {
     [image(), planes(), climate(), table(), volume(), vector()].into_iter().flatten().collect()
 }
 
-/// The points and masks of [`workloads`] in one call, against a chunk at a time.
+/// Some of [`workloads`] in one call, against a chunk at a time.
 pub fn resident() -> Vec<Workload> {
     let names = [
         "image-mask",
         "climate-land",
+        "climate-flipped",
+        "climate-rolled",
+        "volume-halved",
         "volume-points",
         "volume-blobs",
         "vector-random",
