@@ -105,19 +105,23 @@ fn many_points_and_masks_of_any_density() {
 
 #[test]
 fn outer_products_of_lists_steps_and_masks() {
-    for_seeds(120, |rng| {
-        let shape = rng.pick(&[&[20, 130][..], &[6, 5, 70], &[12, 30, 6], &[3, 6, 8, 14]]);
-        let edge = |&extent: &i64| Axis::fixed(rng.pick(&[4, 7, 25, extent]), extent);
-        let format = Format::plain(shape.iter().map(edge).collect(), rng);
+    for_seeds(200, |rng| {
+        let shape = rng.pick(&[&[20, 90][..], &[5, 6, 60], &[3, 4, 4, 30]]);
+        let (last, others) = shape.split_last().unwrap();
+        let edge = |&extent: &i64| Axis::fixed(rng.pick(&[3, 7, extent]), extent);
+        let mut axes = Vec::from_iter(others.iter().map(edge));
+        axes.push(Axis::fixed(rng.pick(&[7, 16, 25]), *last));
+        // Other orders of axes and bytes go a chunk at a time.
+        let format = Format::native(axes, rng);
         let count = rng.pick(&[1, 1, 2]);
         let transforms = rng.several(count, |rng| {
             let along = |view: Transform, (axis, &extent): (usize, &i64)| {
                 let list = rng.several(extent as usize, |rng| rng.i64(0..extent));
                 let flags = rng.several(extent as usize, |rng| !rng.one_in(3));
-                let own = match rng.usize(..6) {
-                    0 | 1 => format!("{list:?}"),
-                    2 => format!("{flags:?}").replace("tr", "Tr").replace("fa", "Fa"),
-                    3 => format!("{:?}", Vec::from_iter((0..extent).filter(|i| i % 11 < 9))),
+                let own = match rng.usize(..7) {
+                    0 => format!("{list:?}"),
+                    1 => format!("{flags:?}").replace("tr", "Tr").replace("fa", "Fa"),
+                    2 => format!("{:?}", Vec::from_iter((0..extent).filter(|i| i % 11 < 9))),
                     _ => rng.pick(&[":", "::2", "::-2", "1:", "::-1"]).into(),
                 };
                 view.select_text(&(":, ".repeat(axis) + &own), Mode::NUMPY).unwrap()

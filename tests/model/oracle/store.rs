@@ -103,6 +103,12 @@ impl Format {
         Self::with_random_items(axes, vec![Level { order, ..Level::default() }], dice)
     }
 
+    /// Without shards, in C order, and in the machine's byte order.
+    pub fn native(axes: Vec<Axis>, dice: &mut impl Dice) -> Self {
+        let levels = vec![Level { order: (0..axes.len()).collect(), ..Level::default() }];
+        Self { is_big: cfg!(target_endian = "big"), ..Self::with_random_items(axes, levels, dice) }
+    }
+
     fn with_random_items(axes: Vec<Axis>, levels: Vec<Level>, dice: &mut impl Dice) -> Self {
         let (data_type, group, fill_json, fill) = match dice.below(5) {
             0 => ("uint8", 1, "0", vec![0]),
