@@ -99,6 +99,12 @@ function main(edge::Int, chunk::Int, pattern::Regex, rank::Int, type::DataType):
         read = race(() -> inner(stored), () -> inner(plain))
         println("| collect(view) | $(columns(read)) | | |")
     end
+    if contains("small box", pattern)
+        box = ntuple(_ -> 2:5, rank)
+        values = plain[box...]
+        read, write = 1e6race(() -> stored[box...], () -> stored[box...] = values)
+        @printf("\nA box of 4^%d, µs: read %.1f, write %.1f\n", rank, read, write)
+    end
     contains("one cell", pattern) || return
     cells = rand(Xoshiro(2), CartesianIndices(plain), 10_000)
     sharded = inmemory(plain, chunk; sharded = true)
