@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 
+use super::heads::Heads;
 use super::keys::Terms;
 use super::line::Line;
 use super::{AddressBook, BATCH};
 use crate::error::Result;
 use crate::grid::Grid;
-use crate::kernel::arch::{prefetch, vectorized, with_bit_instructions};
+use crate::kernel::arch::{vectorized, with_bit_instructions};
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::plane::{Density, InOrder};
@@ -175,10 +176,9 @@ impl<'a> MaskCells<'a> {
         let (outer, bitmap) = (&self.sides[..axis], self.bitmap);
         let (line_count, length) = (cell_count(outer), line.keys.len());
         let (width, ahead) = (book.items.size, CELLS_AHEAD.div_ceil(length));
-        // A key for each cache line, and their number for each block of cells.
         let (mut heads, bits) = (write::collect(line.keys.iter().copied())?, (64 / width).ilog2());
         heads.dedup_by_key(|key| *key >> bits);
-        let per_block = heads.len().div_ceil(length.div_ceil(BLOCK));
+        let mut heads = Heads::new(heads, length.div_ceil(BLOCK))?;
         let mut windows = memory::filled(length.div_ceil(64), 0)?;
         for first in (0..line_count).step_by(BLOCK - ahead) {
             let terms = &mut [0; BLOCK][..BLOCK.min(line_count - first)];
@@ -188,21 +188,19 @@ impl<'a> MaskCells<'a> {
                 let is_used = |lines_on: usize| {
                     bitmap.may_have_set(start + lines_on * length..start + (lines_on + 1) * length)
                 };
-                let (later, heads) = match terms.get(i + ahead) {
-                    Some(&term) if is_used(ahead) => (term, &heads[..]),
-                    _ if !is_used(0) => continue,
-                    _ => (0, &[][..]),
-                };
+                let later = terms.get(i + ahead).filter(|_| is_used(ahead));
+                if later.is_none() && !is_used(0) {
+                    continue;
+                }
                 let words = bitmap.aligned(start, length, &mut windows);
                 line.enter(term, book, |span| {
                     bitmap.windows(start + span.start, span.len()).any(|bits| bits != 0)
                 })?;
-                let (chunks, mut heads) = (book.chunks(), heads.chunks(per_block));
                 let (offset, mut addresses) =
-                    (chunks.place(term) as usize * width, line.addresses.as_chunks().0);
-                for words in words.chunks(BLOCK / 64) {
-                    for &key in heads.next().unwrap_or_default() {
-                        prefetch(chunks.address(key + later, width));
+                    (book.chunks().place(term) as usize * width, line.addresses.as_chunks().0);
+                for (piece, words) in words.chunks(BLOCK / 64).enumerate() {
+                    if let Some(&later) = later {
+                        heads.fetch(later, piece, book);
                     }
                     // SAFETY: by the caller. Entering the line checked its cells.
                     request = unsafe { book.kernel.copy_masked(words, addresses, offset, request) };

@@ -3,6 +3,7 @@
 //! Grouping scattered cells by chunk costs more than copying them. With the address of each chunk at
 //! hand, a cell's own address is a few multiplications away, and nothing needs grouping.
 
+mod heads;
 mod keys;
 mod line;
 mod mask;

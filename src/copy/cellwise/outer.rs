@@ -7,11 +7,11 @@ use std::ops::RangeInclusive;
 
 use super::keys::KeyReader;
 use super::line::Line;
-use super::way::{Way, is_box};
+use super::way::{PIECE, Way, is_box};
 use super::{AddressBook, BATCH, Items};
 use crate::copy::RequestLayout;
 use crate::error::Result;
-use crate::kernel::arch::{Baseline, InstructionSet, prefetch, prefetch_bytes};
+use crate::kernel::arch::{Baseline, InstructionSet, prefetch_bytes};
 use crate::kernel::plane::{InOrder, KeyedRuns};
 use crate::kernel::radix::{Keyed, Sorter};
 use crate::kernel::walk::Walk;
@@ -26,8 +26,6 @@ const GOOD_LENGTH: usize = 64;
 const LEAST_LINES: usize = 8;
 /// So many lines are grouped by their chunks at once.
 const SORTED_LINES: usize = 8192;
-/// So many cells are copied between two rounds of prefetching.
-const PIECE: usize = 128;
 const CACHE_LINES_AHEAD: usize = 32;
 /// A scatter of a box gains only where its request is far larger than the caches.
 const LEAST_BOX: usize = 48 << 20;
@@ -135,9 +133,7 @@ impl<'a> OuterCells<'a> {
         book: &mut AddressBook,
     ) -> Result<()> {
         let (length, width, step) = (self.length, book.items.size, self.step as isize);
-        let cache_lines = self.way.cache_lines(length, width);
-        let (ahead, share) =
-            (CACHE_LINES_AHEAD.div_ceil(cache_lines), cache_lines.div_ceil(length.div_ceil(PIECE)));
+        let ahead = CACHE_LINES_AHEAD.div_ceil(self.way.cache_lines(length, width));
         let unpack = |&(_, word): &Keyed| (word as u32, starts[(word >> 32) as usize]);
         let mut foreseen = std::ptr::null_mut();
         for (i, line) in lines.iter().enumerate() {
@@ -156,8 +152,8 @@ impl<'a> OuterCells<'a> {
             };
             // SAFETY: by the caller. Entering the line checked the highest cell of each run. No two
             // cells of a box are the same.
-            let mut heads = match &self.way {
-                Way::Cells { heads } => heads.chunks(share),
+            let heads = match &mut self.way {
+                Way::Cells(heads) => heads,
                 Way::Runs(runs, stride) => {
                     unsafe { kernel.copy_runs(&keyed(runs, *stride), InOrder { next, step }) };
                     continue;
@@ -169,10 +165,8 @@ impl<'a> OuterCells<'a> {
             };
             let (offset, mut request) =
                 (chunks.place(term) as usize * width, InOrder { next, step });
-            for addresses in self.line.addresses[..length].chunks(PIECE) {
-                for &key in heads.next().unwrap_or_default() {
-                    prefetch(chunks.address(key as u32 + later_term, width));
-                }
+            for (piece, addresses) in self.line.addresses[..length].chunks(PIECE).enumerate() {
+                heads.fetch(later_term, piece, book);
                 // SAFETY: by the caller. Entering the line checked its cells.
                 request = unsafe { kernel.copy_shifted(addresses, offset, request) };
             }

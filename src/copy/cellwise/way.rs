@@ -1,11 +1,14 @@
 //! Choosing how the lines of an outer product are copied.
 
+use super::heads::Heads;
 use super::{AddressBook, Items};
 use crate::error::Result;
 use crate::kernel::plane::KeyedRun;
 use crate::kernel::{memory, write};
 use crate::transform::{AxisSet, Map, Transform};
 
+/// So many cells are copied between two rounds of prefetching.
+pub const PIECE: usize = 128;
 /// The mean number of cells from which runs need no table.
 const LEAST_RUN: usize = 6;
 /// Runs of more bytes repay a copy for each chunk, which can write past the caches.
@@ -14,8 +17,8 @@ const LONGEST_RUN: usize = 1024;
 const LEAST_BOX_RUN: usize = 128;
 
 pub(super) enum Way {
-    /// With those of its keys that between them reach all its cache lines, however a chunk is aligned.
-    Cells { heads: Vec<usize> },
+    /// From a table of addresses, a [`PIECE`] at a time.
+    Cells(Heads),
     /// With their step in items. The line then has only the highest cell of each.
     Runs(Vec<KeyedRun>, i32),
     /// Likewise, for the scatter of a box that is far larger than the caches.
@@ -59,7 +62,8 @@ impl Way {
         if mean < LEAST_RUN {
             // With a cache line to each cell, memory is the bound, and a chunk at a time is kinder to it.
             let heads = heads(keys, 64 / width)?;
-            return Ok((heads.len() <= keys.len() * 3 / 4).then_some(Self::Cells { heads }));
+            let heads = Heads::new(heads, keys.len().div_ceil(PIECE))?;
+            return Ok((heads.count() <= keys.len() * 3 / 4).then_some(Self::Cells(heads)));
         }
         let reach = |run: &KeyedRun| (run.count - 1) * stride.max(0) as u32;
         *keys = write::collect(runs.iter().map(|run| run.first + reach(run)))?;
@@ -69,7 +73,7 @@ impl Way {
     /// About how many a line of so many cells touches in its chunks. It is at least one.
     pub fn cache_lines(&self, length: usize, width: usize) -> usize {
         match self {
-            Self::Cells { heads } => heads.len(),
+            Self::Cells(heads) => heads.count(),
             Self::Streamed(_) => length * width / 64,
             Self::Runs(runs, stride) => {
                 let step = width * stride.unsigned_abs() as usize;
@@ -95,8 +99,10 @@ pub(super) fn is_box(transform: &Transform, fastest: usize) -> bool {
         && AxisSet::long_in(transform.domain().shape()).iter().all(|axis| moving.contains(axis))
 }
 
-/// Some of the keys, such that each of the others lies between two that are at most `reach` apart.
-fn heads(keys: &[u32], reach: usize) -> Result<Vec<usize>> {
+/// Some of the keys, such that each of the others lies between two that are at most `reach` apart. So
+/// they reach every cache line, however a chunk is aligned.
+fn heads(keys: &[u32], reach: usize) -> Result<Vec<u32>> {
+    // The library has a sort for this type already.
     let (mut heads, mut count) = (write::collect(keys.iter().map(|&key| key as usize))?, 1);
     heads.sort_unstable();
     heads.dedup();
@@ -105,8 +111,7 @@ fn heads(keys: &[u32], reach: usize) -> Result<Vec<usize>> {
             (heads[count], count) = (heads[i], count + 1);
         }
     }
-    heads.truncate(count);
-    Ok(heads)
+    write::collect(heads[..count].iter().map(|&key| key as u32))
 }
 
 #[cfg(test)]
