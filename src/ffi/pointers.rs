@@ -11,13 +11,19 @@ use crate::kernel::Dims;
 pub(super) type Outputs<'a, T> = &'a mut [MaybeUninit<T>];
 
 #[cold]
+#[inline(never)]
+fn null(name: &str) -> Error {
+    unusable(name, "is NULL")
+}
+
+#[cold]
 fn unusable(name: &str, why: &str) -> Error {
     error!(InvalidArgument, "{name} {why}")
 }
 
 #[inline]
 pub(super) fn handle<'a, H>(name: &str, handle: Option<&'a H>) -> Result<&'a H> {
-    handle.ok_or_else(|| unusable(name, "is NULL"))
+    handle.ok_or_else(|| null(name))
 }
 
 /// A pointer that a slice of `length` values can be made from.
@@ -40,7 +46,7 @@ pub(super) fn checked<T>(name: &str, pointer: *const T, length: usize) -> Result
 #[inline(never)]
 fn refusal(name: &str, address: usize, alignment: usize) -> Error {
     match address {
-        0 => unusable(name, "is NULL"),
+        0 => null(name),
         _ if !address.is_multiple_of(alignment) => unusable(name, "is not aligned"),
         _ => unusable(name, "is given a length that no buffer can have"),
     }

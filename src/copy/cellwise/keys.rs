@@ -5,9 +5,9 @@
 use super::BATCH;
 use crate::copy::chunk_strides;
 use crate::grid::Grid;
+use crate::kernel::PerAxis;
 use crate::kernel::arch::vectorized;
 use crate::kernel::divide::{Divisor, SMALL, bits_below};
-use crate::kernel::{Dims, PerAxis};
 use crate::transform::{Distances, Map, MapReader, Transform};
 
 /// The terms of one axis.
@@ -23,23 +23,21 @@ pub(super) struct Terms {
 impl Terms {
     /// Those of each axis, and the number of low bits. `None` unless all chunks have one shape, and the
     /// keys fit.
-    pub fn of_grid(grid: &Grid, order: &[usize]) -> Option<(Dims<Self>, u32)> {
+    pub fn of_grid(grid: &Grid, order: &[usize]) -> Option<(Vec<Self>, u32)> {
         let (axes, mut strides) = (grid.axes(), PerAxis::new());
-        let edges: Dims<i64> = axes.iter().map(|axis| axis.fixed_size()).collect::<Option<_>>()?;
-        let cells = chunk_strides(order, 1, |axis| edges[axis], &mut strides).ok()? as i64;
+        axes.iter()
+            .all(|axis| axis.fixed_size().is_some() && axis.extent() < SMALL)
+            .then_some(())?;
+        let edge = |axis: usize| axes[axis].fixed_size().unwrap_or(1);
+        let cells = chunk_strides(order, 1, edge, &mut strides).ok()? as i64;
         let (mut chunks, bits) = (grid.chunk_count().ok()?, bits_below(cells));
         (chunks > 0 && cells < SMALL && bits + bits_below(chunks) <= u32::BITS).then_some(())?;
-        let terms = axes.iter().zip(edges).zip(strides).map(|((axis, edge), stride)| {
-            chunks /= axis.chunk_count();
-            let (cell_step, chunk_step) =
-                (stride as u32, ((chunks << bits) - edge * stride) as u32);
-            (axis.extent() < SMALL).then(|| Self {
-                edge: Divisor::new(edge),
-                cell_step,
-                chunk_step,
-            })
+        let terms = strides.iter().enumerate().map(|(axis, &stride)| {
+            chunks /= axes[axis].chunk_count();
+            let chunk_step = ((chunks << bits) - edge(axis) * stride) as u32;
+            Self { edge: Divisor::new(edge(axis)), cell_step: stride as u32, chunk_step }
         });
-        Some((terms.collect::<Option<_>>()?, bits))
+        Some((terms.collect(), bits))
     }
 
     /// The term of a coordinate that lies on the axis.

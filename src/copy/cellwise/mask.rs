@@ -18,7 +18,7 @@ use crate::kernel::arch::{vectorized, with_bit_instructions};
 use crate::kernel::bitmap::Bitmap;
 use crate::kernel::divide::{Divisor, SMALL};
 use crate::kernel::plane::{Density, InOrder};
-use crate::kernel::{BLOCK, Dims, blocks, memory, write};
+use crate::kernel::{BLOCK, blocks, memory, write};
 use crate::transform::{Map, Transform};
 
 /// With more cells than this for each true one, a mask is sparse.
@@ -41,7 +41,7 @@ struct Side {
 
 pub(super) struct MaskCells<'a> {
     bitmap: &'a Bitmap,
-    sides: Dims<Side>,
+    sides: Vec<Side>,
     /// The terms of the grid's other axes, each of which has one coordinate.
     constant: u32,
     /// For a dense mask, with the number of the sides before its own.
@@ -100,7 +100,7 @@ impl<'a> MaskCells<'a> {
     }
 
     fn listed(transform: &'a Transform, grid: &Grid, book: &AddressBook) -> Option<Self> {
-        let (mut mask, mut sides, mut constant) = (None, Dims::new(), 0);
+        let (mut mask, mut sides, mut constant) = (None, Vec::new(), 0);
         for ((map, axis), &terms) in transform.maps().iter().zip(grid.axes()).zip(&book.terms) {
             let (first, stride) = map.offset_and_stride();
             let Map::Array { array, .. } = map else {
@@ -120,7 +120,7 @@ impl<'a> MaskCells<'a> {
                     .is_none();
             suits.then_some(())?;
         }
-        let (bitmap, sides) = (&mask?.bitmap, sides.into_iter().collect::<Option<Dims<_>>>()?);
+        let (bitmap, sides) = (&mask?.bitmap, sides.into_iter().collect::<Option<Vec<_>>>()?);
         let is_small = (cell_count(&sides) as i64) < SMALL;
         is_small.then_some(Self { bitmap, sides, constant, line: None })
     }

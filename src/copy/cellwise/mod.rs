@@ -14,9 +14,9 @@ use super::{Buffer, RequestLayout};
 use crate::error::{Result, error};
 use crate::grid::{Axis, Grid};
 use crate::kernel::arch::vectorized;
+use crate::kernel::memory;
 use crate::kernel::plane::{Addressed, Buffers, InOrder};
 use crate::kernel::walk::Walk;
-use crate::kernel::{Dims, memory};
 use crate::transform::{Map, Transform};
 use keys::{KeyReader, Terms};
 use mask::MaskCells;
@@ -46,7 +46,7 @@ impl Items {
 
 /// The chunks of a grid, all of one shape.
 pub(crate) struct AddressBook {
-    terms: Dims<Terms>,
+    terms: Vec<Terms>,
     place_bits: u32,
     kernel: Addressed,
     items: Items,
