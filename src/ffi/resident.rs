@@ -19,7 +19,7 @@ pub struct zarrplan_chunk_buffer {
 }
 
 /// Reads `count` targets from decoded chunks that are all in memory. Points are not grouped by
-/// chunk first, which makes unsorted ones about twice as fast as through a read's steps.
+/// chunk first, which makes unsorted ones about twice as fast as a chunk at a time.
 /// `chunks` has every innermost chunk of the array, in C order. One that is touched and has the
 /// wrong size, or overlaps the request, is INVALID_ARGUMENT. Options and targets are as for
 /// zarrplan_read_create. After an error nothing has changed.

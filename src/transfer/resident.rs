@@ -24,7 +24,7 @@ const LARGEST_SHARE: usize = 4096;
 
 impl Layout {
     /// Reads targets from decoded chunks that are all in memory. Points are not grouped by chunk
-    /// first, which makes unsorted ones about twice as fast as through a [`Read`](super::Read).
+    /// first, which makes unsorted ones about twice as fast as a chunk at a time.
     ///
     /// `chunks` has every innermost chunk of the array in C order, and `None` for one that is not
     /// stored. Where targets share bytes of the request, the later wins. After an error nothing has
