@@ -88,16 +88,22 @@ impl Bitmap {
         'words: for (words, start) in self.words[first..].chunks(64).zip((first..).step_by(64)) {
             let mut flags = [0; 64];
             flags.iter_mut().zip(words).for_each(|(flag, &bits)| *flag = u8::from(bits != 0));
-            let mut used = pack(&flags);
-            while used != 0 {
+            // Each word is loaded before the last one's stores, which a load may have to wait for.
+            let lowest = |used: u64| {
                 let word = used.trailing_zeros() as usize;
+                (word, words.get(word).copied().unwrap_or(0))
+            };
+            let mut used = pack(&flags);
+            let mut later = lowest(used);
+            while used != 0 {
+                used &= used - 1;
+                let (word, bits) = std::mem::replace(&mut later, lowest(used));
                 let Some(room) = room.get_mut(count..count + EMIT_ROOM) else {
                     next = start + word;
                     break 'words;
                 };
-                let bits = words[word];
                 emit_bits::<2>(bits, (64 * (start + word) as u64) << 32, room);
-                (count, used) = (count + bits.count_ones() as usize, used & (used - 1));
+                count += bits.count_ones() as usize;
             }
         }
         // SAFETY: a slot was written for each set bit.
