@@ -91,21 +91,24 @@ static void write_and_read(void) {
 
 enum { WIDE = 1200 };
 static zarrplan_target resident[3];
+static size_t resident_chunks;
 
-// The same for chunks in memory, by a box, a mask and points. A call that fails has moved nothing.
+// The same for three targets in chunks in memory. A call that fails has moved nothing.
 static void scatter_and_gather(void) {
   enum { CHUNKS = 2 * WIDE / 4 };
   static uint16_t cells[CHUNKS][16], blank[CHUNKS * 16];
   static zarrplan_chunk_buffer chunks[CHUNKS];
   static size_t emptied[CHUNKS], count;
   const zarrplan_options options = {.item_size = 2};
-  for (int i = 0; i < CHUNKS; i++) chunks[i] = (zarrplan_chunk_buffer){cells[i], sizeof cells[i]};
+  for (size_t i = 0, each = CHUNKS / resident_chunks; i < resident_chunks; i++) {
+    chunks[i] = (zarrplan_chunk_buffer){cells[i * each], each * sizeof cells[0]};
+  }
   memset(cells, 0, sizeof cells);
   memset(request, 0, sizeof request);
-  RETRIED(zarrplan_layout_scatter(current, &options, COUNT(resident), resident, CHUNKS, chunks,
+  RETRIED(zarrplan_layout_scatter(current, &options, 3, resident, resident_chunks, chunks,
                                   values, sizeof values, emptied, &count, &error),
           !memcmp(cells, blank, sizeof blank));
-  RETRIED(zarrplan_layout_gather(current, &options, COUNT(resident), resident, CHUNKS, chunks,
+  RETRIED(zarrplan_layout_gather(current, &options, 3, resident, resident_chunks, chunks,
                                  request, sizeof request, &error),
           !memcmp(request, blank, sizeof request));
   CHECK(count == 0 && request[CELLS - 1] == values[CELLS - 1]);
@@ -127,8 +130,23 @@ static void chunks_in_memory(void) {
   }
   const int64_t firsts[] = {0, 64, CELLS - 600};
   for (int i = 0; i < 3; i++) resident[i] = (zarrplan_target){views[i], 2 * firsts[i], NULL};
-  current = layout;
+  current = layout, resident_chunks = 600;
   fail_each_allocation("chunks in memory", scatter_and_gather, 600);
+
+  // Unsorted rows by a step, whose lines are sorted by chunk.
+  static int64_t rows[130];
+  for (int i = 0; i < 130; i++) rows[i] = scrambled(i) % 8;
+  const zarrplan_selector product[] = {
+      array_selector(ZARRPLAN_DTYPE_INT64, rows, 1, I64(130)),
+      {.kind = ZARRPLAN_SELECTOR_SLICE, .start = 590, .stop = 614, .step = 2}};
+  zarrplan_layout *coarse = layout_of(ARRAY("[8, 1200]", "[4, 600]", RAW));
+  zarrplan_transform *lines;
+  OK(zarrplan_transform_select(whole, 2, product, 0, &lines, &error));
+  resident[1].transform = lines;
+  current = coarse, resident_chunks = 4;
+  fail_each_allocation("lines in memory", scatter_and_gather, 600);
+  zarrplan_transform_free(lines);
+  zarrplan_layout_free(coarse);
   for (int i = 0; i < 3; i++) zarrplan_transform_free(views[i]);
   zarrplan_transform_free(whole);
   zarrplan_layout_free(layout);

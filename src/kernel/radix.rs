@@ -25,6 +25,13 @@ pub struct Sorter {
 }
 
 impl Sorter {
+    /// After this, sorting so many items with keys of 32 bits allocates nothing.
+    pub fn reserve(&mut self, count: usize) -> Result<()> {
+        let least_digit = bits_below(SMALL_BUCKET as i64 + 1) + 2;
+        self.scratch.grow(count)?;
+        memory::grow(&mut self.ends, (u32::BITS.div_ceil(least_digit) as usize) << DIGIT_BITS)
+    }
+
     pub fn sort(&mut self, items: &mut [Keyed]) -> Result<()> {
         if items.len() > SMALL_BUCKET {
             let level = self.ends.len();

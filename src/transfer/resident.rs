@@ -254,7 +254,7 @@ impl<'a> Resident<'a> {
         if self.book.is_none() {
             self.book = Some(self.address_book(items, count)?);
         }
-        let Some(Some(book)) = &self.book else { return Ok(None) };
+        let Some(Some(book)) = &mut self.book else { return Ok(None) };
         Cellwise::new(transform, layout, self.grid, book, count)
     }
 

@@ -44,8 +44,17 @@ pub(super) struct MaskCells<'a> {
     sides: Vec<Side>,
     /// The terms of the grid's other axes, each of which has one coordinate.
     constant: u32,
-    /// For a dense mask, with the number of the sides before its own.
-    line: Option<(usize, Line)>,
+    /// For a dense mask.
+    lines: Option<Lines>,
+}
+
+struct Lines {
+    /// The number of the sides before a line's own.
+    axis: usize,
+    line: Line,
+    heads: Heads,
+    /// Room for a line's bits.
+    windows: Vec<u64>,
 }
 
 fn cell_count(sides: &[Side]) -> usize {
@@ -94,7 +103,15 @@ impl<'a> MaskCells<'a> {
             let sides = &this.sides[axis..];
             let mut keys = memory::filled(cell_count(sides), this.constant)?;
             blocks(keys.len()).for_each(|part| add_terms_from(sides, part.start, &mut keys[part]));
-            this.line = Some((axis, Line::new(keys, book)?));
+            let (mut heads, bits) =
+                (write::collect(keys.iter().copied())?, (64 / book.items.size).ilog2());
+            heads.dedup_by_key(|key| *key >> bits);
+            this.lines = Some(Lines {
+                axis,
+                heads: Heads::new(heads, keys.len().div_ceil(BLOCK))?,
+                windows: memory::filled(keys.len().div_ceil(64), 0)?,
+                line: Line::new(keys, book)?,
+            });
         }
         Ok(Some(this))
     }
@@ -122,7 +139,7 @@ impl<'a> MaskCells<'a> {
         }
         let (bitmap, sides) = (&mask?.bitmap, sides.into_iter().collect::<Option<Vec<_>>>()?);
         let is_small = (cell_count(&sides) as i64) < SMALL;
-        is_small.then_some(Self { bitmap, sides, constant, line: None })
+        is_small.then_some(Self { bitmap, sides, constant, lines: None })
     }
 
     /// # Safety
@@ -130,8 +147,8 @@ impl<'a> MaskCells<'a> {
     pub unsafe fn copy(&mut self, book: &mut AddressBook, request: InOrder) -> Result<()> {
         // SAFETY: by the caller.
         unsafe {
-            match self.line.take() {
-                Some((axis, line)) => self.copy_lines(axis, line, book, request),
+            match self.lines.take() {
+                Some(lines) => self.copy_lines(lines, book, request),
                 None => self.copy_listed(book, request),
             }
         }
@@ -168,18 +185,13 @@ impl<'a> MaskCells<'a> {
     #[inline(never)]
     unsafe fn copy_lines(
         &self,
-        axis: usize,
-        mut line: Line,
+        Lines { axis, mut line, mut heads, mut windows }: Lines,
         book: &mut AddressBook,
         mut request: InOrder,
     ) -> Result<()> {
         let (outer, bitmap) = (&self.sides[..axis], self.bitmap);
         let (line_count, length) = (cell_count(outer), line.keys.len());
         let (width, ahead) = (book.items.size, CELLS_AHEAD.div_ceil(length));
-        let (mut heads, bits) = (write::collect(line.keys.iter().copied())?, (64 / width).ilog2());
-        heads.dedup_by_key(|key| *key >> bits);
-        let mut heads = Heads::new(heads, length.div_ceil(BLOCK))?;
-        let mut windows = memory::filled(length.div_ceil(64), 0)?;
         for first in (0..line_count).step_by(BLOCK - ahead) {
             let terms = &mut [0; BLOCK][..BLOCK.min(line_count - first)];
             add_terms_from(outer, first, terms);
@@ -253,7 +265,7 @@ mod tests {
             let items = super::super::Items::new(order, 4, false);
             let book = AddressBook::new(&grid, order, items, (Vec::new(), 0)).unwrap().unwrap();
             let cells = MaskCells::new(&picked, &grid, &book).unwrap()?;
-            Some(cells.line.map(|(axis, _)| axis))
+            Some(cells.lines.map(|lines| lines.axis))
         };
         assert_eq!(way(&[20, 100], &[10, 10], &[0, 1], (1, 3)), Some(Some(1)));
         assert_eq!(way(&[20, 100, 3], &[10, 10, 3], &[0, 1, 2], (1, 3)), Some(Some(1)));

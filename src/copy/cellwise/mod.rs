@@ -20,7 +20,7 @@ use crate::kernel::walk::Walk;
 use crate::transform::{Map, Transform};
 use keys::{KeyReader, Terms};
 use mask::MaskCells;
-use outer::OuterCells;
+use outer::{Order, OuterCells};
 
 /// So many cells get their keys at once. The copy of each batch starts by waiting for memory.
 const BATCH: usize = 1024;
@@ -56,6 +56,7 @@ pub(crate) struct AddressBook {
     /// By chunk, for a scatter. A gather has none.
     written: Vec<bool>,
     unwritten_count: usize,
+    order: Order,
 }
 
 impl AddressBook {
@@ -79,6 +80,7 @@ impl AddressBook {
             addresses,
             written,
             unwritten_count,
+            order: Order::default(),
         }))
     }
 
@@ -172,7 +174,7 @@ impl<'a> Cellwise<'a> {
         transform: &'a Transform,
         layout: &RequestLayout,
         grid: &Grid,
-        book: &AddressBook,
+        book: &mut AddressBook,
         count: usize,
     ) -> Result<Option<Self>> {
         let (domain, maps) = (transform.domain(), transform.maps().iter());
@@ -197,6 +199,8 @@ impl<'a> Cellwise<'a> {
         Ok(Some(Self { cells, count, request, start: layout.start }))
     }
 
+    /// It allocates nothing, so that a lack of memory cannot leave a copy half done.
+    ///
     /// # Safety
     /// `book` is the one that this was made with, and each of its addresses has a chunk's bytes.
     /// `request` has the bytes of the layout. The cells are readable on one side and writable on the

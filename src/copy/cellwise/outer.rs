@@ -32,6 +32,27 @@ const LEAST_BOX: usize = 48 << 20;
 /// Of a line in the request, the processor foresees the bytes after these.
 const REQUEST_HEAD: usize = 1024;
 
+/// Room for ordering lines, which the targets of a call share.
+#[derive(Default)]
+pub(super) struct Order {
+    starts: Vec<*mut u8>,
+    lines: Vec<Keyed>,
+    sorter: Sorter,
+}
+
+impl Order {
+    /// It comes before any cell moves, since it may fail.
+    fn reserve(&mut self, line_count: usize) -> Result<()> {
+        let most = line_count.min(SORTED_LINES);
+        if most > self.starts.len() {
+            self.starts = memory::filled(most, std::ptr::null_mut())?;
+            self.lines = memory::reserve(most)?;
+            self.sorter.reserve(most)?;
+        }
+        Ok(())
+    }
+}
+
 pub(super) struct OuterCells<'a> {
     line: Line,
     way: Way,
@@ -64,7 +85,7 @@ impl<'a> OuterCells<'a> {
     pub fn new(
         transform: &'a Transform,
         strides: &[i64],
-        book: &AddressBook,
+        book: &mut AddressBook,
     ) -> Result<Option<Self>> {
         let Some((first, step)) = first_line_axis(transform, strides) else { return Ok(None) };
         let shape = transform.domain().shape();
@@ -76,6 +97,7 @@ impl<'a> OuterCells<'a> {
         keys.chunks_mut(BATCH).enumerate().for_each(|(i, keys)| reader.read(i * BATCH, keys));
         let length = keys.len();
         let Some(way) = Way::new(transform, &mut keys, step, book)? else { return Ok(None) };
+        book.order.reserve(cell_count(&outer))?;
         Ok(Some(Self {
             line: Line::new(keys, book)?,
             way,
@@ -90,9 +112,8 @@ impl<'a> OuterCells<'a> {
     /// # Safety
     /// As for [`Cellwise::copy`](super::Cellwise::copy), where `origin` is the request's position zero.
     pub unsafe fn copy(&mut self, book: &mut AddressBook, origin: *mut u8) -> Result<()> {
-        let most = self.line_count.min(SORTED_LINES);
-        let (mut starts, mut lines) = (memory::filled(most, origin)?, memory::reserve(most)?);
-        let mut sorter = Sorter::default();
+        let Order { mut starts, mut lines, mut sorter } = std::mem::take(&mut book.order);
+        let most = starts.len();
         for first in (0..self.line_count).step_by(most) {
             let starts = &mut starts[..most.min(self.line_count - first)];
             self.starts.lines(first, starts, |first, step, part| {
@@ -119,6 +140,7 @@ impl<'a> OuterCells<'a> {
             Baseline.finish_streaming();
             outcome?;
         }
+        book.order = Order { starts, lines, sorter };
         Ok(())
     }
 
@@ -150,15 +172,15 @@ impl<'a> OuterCells<'a> {
                 let step = stride as isize * width as isize;
                 KeyedRuns { runs, step, term, later: later_term, buffers: chunks }
             };
-            // SAFETY: by the caller. Entering the line checked the highest cell of each run. No two
-            // cells of a box are the same.
             let heads = match &mut self.way {
                 Way::Cells(heads) => heads,
                 Way::Runs(runs, stride) => {
+                    // SAFETY: by the caller. Entering the line checked the highest cell of each run.
                     unsafe { kernel.copy_runs(&keyed(runs, *stride), InOrder { next, step }) };
                     continue;
                 }
                 Way::Streamed(runs) => {
+                    // SAFETY: likewise, and no two cells of a box are the same.
                     unsafe { kernel.stream_runs(&keyed(runs, 1), next) };
                     continue;
                 }
@@ -213,9 +235,9 @@ mod tests {
             let view = Transform::from_shape(shape).unwrap().select_text(key, Mode::NUMPY).unwrap();
             let layout = RequestLayout::new(view.domain().shape(), 4, None).unwrap();
             let (grid, items) = (Grid::regular(shape, edges).unwrap(), Items::new(order, 4, true));
-            let book = AddressBook::new(&grid, order, items, (Vec::new(), 0)).unwrap().unwrap();
+            let mut book = AddressBook::new(&grid, order, items, (Vec::new(), 0)).unwrap().unwrap();
             OuterCells::may_suit(&view, &layout, items).then_some(())?;
-            let cells = OuterCells::new(&view, &layout.strides, &book).unwrap()?;
+            let cells = OuterCells::new(&view, &layout.strides, &mut book).unwrap()?;
             Some((cells.length, cells.line.keys.len()))
         };
         let rows = "[9, 2, 3, 4, 9, 6, 7, 1]";

@@ -82,6 +82,9 @@ impl KeyedRuns<'_> {
     }
 }
 
+/// One for each bit.
+type WordAddresses = [*mut u8; 64];
+
 /// The loops for one width and one direction.
 #[derive(Clone, Copy, Debug)]
 pub struct Addressed {
@@ -90,7 +93,7 @@ pub struct Addressed {
     listed: unsafe fn(&[u32], Buffers, InOrder),
     shifted: unsafe fn(&[*mut u8], usize, InOrder) -> InOrder,
     strided: unsafe fn(&KeyedRuns, InOrder),
-    masked: unsafe fn(&[u64], &[[*mut u8; 64]], usize, InOrder) -> InOrder,
+    masked: unsafe fn(&[u64], &[WordAddresses], usize, InOrder) -> InOrder,
 }
 
 impl Addressed {
@@ -154,7 +157,7 @@ impl Addressed {
     pub unsafe fn copy_masked(
         self,
         words: &[u64],
-        addresses: &[[*mut u8; 64]],
+        addresses: &[WordAddresses],
         offset: usize,
         ordered: InOrder,
     ) -> InOrder {
@@ -274,7 +277,7 @@ unsafe fn stretches(runs: &KeyedRuns, width: usize, writes_addresses: bool, mut 
 
 unsafe fn masked<const WIDTH: usize, const WRITES: bool>(
     words: &[u64],
-    addresses: &[[*mut u8; 64]],
+    addresses: &[WordAddresses],
     offset: usize,
     mut at: InOrder,
 ) -> InOrder {
