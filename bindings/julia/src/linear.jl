@@ -23,11 +23,11 @@ function boxes(shape::Vector{Int}, index::AbstractRange{<:Integer})::Union{Vecto
     count = Int(length(index))
     stride = count == 1 ? 1 : Int(step(index))
     # Each box visits the chunks again, so many of them are slower than one mask.
-    gap = abs(stride)
-    count > CELLS_PER_BOX && gap <= DENSE_STEP && gap ÷ gcd(gap, first(shape)) > 3 && return nothing
-    found, budget = Box[], 4 * length(shape)^2
+    found, budget, gap = Box[], 4 * length(shape)^2, abs(stride)
     cells = Int(minimum(index)):gap:Int(maximum(index))
     cutrange!(found, shape, cells, 0, budget) < 0 && return nothing
+    passes = min(length(found), gap ÷ gcd(gap, first(shape)))
+    count > CELLS_PER_BOX && gap <= DENSE_STEP && passes > 3 && return nothing
     return stride > 0 ? found : [mirrored(box, count) for box in found]
 end
 

@@ -61,6 +61,8 @@ end
         range = ends[1]:ends[2]:ends[3]
         array[range] == collect(range)
     end
+    # Within one column it is a box, however long.
+    @test size(Selection((2^45, 2))[1:7:2^45]) == (cld(2^45, 7),)
 end
 
 @testset "coordinates of each width" for extent in (2^16, 2^16 + 1, 2^31 + 1)
