@@ -16,6 +16,11 @@ pub type Keyed = (i64, u64);
 const SMALL_BUCKET: usize = 16;
 const DIGIT_BITS: u32 = 11;
 
+/// Of the digit by which so many items are spread.
+fn digit_bits(count: usize) -> u32 {
+    (bits_below(count as i64) + 2).min(DIGIT_BITS)
+}
+
 /// Scratch space, kept from one sort to the next.
 #[derive(Default)]
 pub struct Sorter {
@@ -27,9 +32,9 @@ pub struct Sorter {
 impl Sorter {
     /// After this, sorting so many items with keys of 32 bits allocates nothing.
     pub fn reserve(&mut self, count: usize) -> Result<()> {
-        let least_digit = bits_below(SMALL_BUCKET as i64 + 1) + 2;
+        let levels = u32::BITS.div_ceil(digit_bits(SMALL_BUCKET + 1));
         self.scratch.grow(count)?;
-        memory::grow(&mut self.ends, (u32::BITS.div_ceil(least_digit) as usize) << DIGIT_BITS)
+        memory::grow(&mut self.ends, (levels as usize) << DIGIT_BITS)
     }
 
     pub fn sort(&mut self, items: &mut [Keyed]) -> Result<()> {
@@ -71,7 +76,7 @@ impl Sorter {
         if low == high {
             return Ok(false);
         }
-        let bits = (bits_below(items.len() as i64) + 2).min(DIGIT_BITS);
+        let bits = digit_bits(items.len());
         let shift = (64 - (high - low).leading_zeros()).saturating_sub(bits);
         let digit = |item: &Keyed| ((item.0 - low) >> shift) as usize;
 

@@ -156,7 +156,7 @@ impl Map {
     }
 
     /// The request axes along which the result can change.
-    pub(super) fn varying_axes(&self) -> AxisSet {
+    pub(crate) fn varying_axes(&self) -> AxisSet {
         if self.offset_and_stride().1 == 0 { AxisSet::default() } else { self.request_axes() }
     }
 

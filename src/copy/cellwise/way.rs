@@ -85,17 +85,10 @@ impl Way {
 
 /// Whether it has no index array, no cell twice, and no step along the chunks' fastest axis.
 pub(super) fn is_box(transform: &Transform, fastest: usize) -> bool {
-    let mut moving = AxisSet::default();
-    for map in transform.maps() {
-        match *map {
-            Map::Array { .. } => return false,
-            Map::Affine { axis, stride, .. } if stride != 0 => {
-                moving = moving.union(AxisSet::only(axis))
-            }
-            _ => {}
-        }
-    }
-    transform.maps()[fastest].offset_and_stride().1.unsigned_abs() == 1
+    let maps = transform.maps();
+    let moving = maps.iter().map(Map::varying_axes).fold(AxisSet::default(), AxisSet::union);
+    !maps.iter().any(|map| matches!(map, Map::Array { .. }))
+        && maps[fastest].offset_and_stride().1.unsigned_abs() == 1
         && AxisSet::long_in(transform.domain().shape()).iter().all(|axis| moving.contains(axis))
 }
 
