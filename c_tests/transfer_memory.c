@@ -105,11 +105,11 @@ static void scatter_and_gather(void) {
   }
   memset(cells, 0, sizeof cells);
   memset(request, 0, sizeof request);
-  RETRIED(zarrplan_layout_scatter(current, &options, 3, resident, resident_chunks, chunks,
-                                  values, sizeof values, emptied, &count, &error),
+  RETRIED(zarrplan_layout_scatter(current, &options, COUNT(resident), resident, resident_chunks,
+                                  chunks, values, sizeof values, emptied, &count, &error),
           !memcmp(cells, blank, sizeof blank));
-  RETRIED(zarrplan_layout_gather(current, &options, 3, resident, resident_chunks, chunks,
-                                 request, sizeof request, &error),
+  RETRIED(zarrplan_layout_gather(current, &options, COUNT(resident), resident, resident_chunks,
+                                 chunks, request, sizeof request, &error),
           !memcmp(request, blank, sizeof request));
   CHECK(count == 0 && request[CELLS - 1] == values[CELLS - 1]);
   record(request, sizeof request);
