@@ -7,7 +7,8 @@ use super::usual::UsualRow;
 use crate::check;
 use crate::error::{Result, error};
 use crate::grid::AxisChunk;
-use crate::kernel::{Dims, PerAxis, write};
+use crate::kernel::memory::write;
+use crate::kernel::{Dims, PerAxis};
 use crate::partition::{Partition, Row};
 
 /// How a [`Copier`]'s buffers are laid out. The default is C order on both sides, and whole chunks.

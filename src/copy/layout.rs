@@ -2,8 +2,9 @@
 
 use crate::check;
 use crate::error::{Result, error};
+use crate::kernel::memory::write;
 use crate::kernel::walk::offset_range;
-use crate::kernel::{Dims, PerAxis, sort_axes, write, zeros};
+use crate::kernel::{Dims, PerAxis, sort_axes, zeros};
 
 /// Strides whose offsets fit `isize`.
 #[derive(Clone, Debug)]

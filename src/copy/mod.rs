@@ -36,4 +36,4 @@ pub use runs::Run;
 pub use split::{InnerRows, RowBytes};
 
 pub(crate) use crate::kernel::PerAxis;
-pub(crate) use crate::kernel::plane::Bytes;
+pub(crate) use crate::kernel::copy::Bytes;

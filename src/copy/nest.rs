@@ -7,7 +7,7 @@ use std::ops::{Add, ControlFlow, Mul, Range};
 
 use crate::check::MAX_RANK;
 use crate::kernel::PerAxis;
-use crate::kernel::plane::Shift;
+use crate::kernel::copy::Shift;
 use crate::partition::{Part, Progression, Row, Span};
 use crate::transform::AxisSet;
 

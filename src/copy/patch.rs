@@ -9,8 +9,9 @@ use super::planes::ahead;
 use super::reach::Reach;
 use super::{Buffer, Bytes};
 use crate::error::Result;
-use crate::kernel::plane::{ByteSpan, Cursor, Steps, copy_spans};
-use crate::kernel::{BLOCK, write};
+use crate::kernel::BLOCK;
+use crate::kernel::copy::{ByteSpan, Cursor, Steps, copy_spans};
+use crate::kernel::memory::write;
 
 /// A patch of up to this many spans costs less as those than as a nest.
 const FEW_SPANS: i64 = 32;

@@ -11,12 +11,13 @@ use super::Buffer;
 use super::nest::{Loop, Nest, Offsets, Operation};
 use super::reach::Reach;
 use crate::error::Result;
+use crate::kernel::BLOCK;
 use crate::kernel::arch::vectorized;
-use crate::kernel::plane::{
+use crate::kernel::copy::{
     Ahead, ByteSpan, Bytes, Cursor, Even, Item, MaskWord, Masked, Planes, Shift, Steps,
     copy_masked, copy_planes, copy_spans,
 };
-use crate::kernel::{BLOCK, write};
+use crate::kernel::memory::write;
 use crate::partition::{Part, Spacing, WORDS, Word};
 
 /// Planes of up to this many lines are joined.

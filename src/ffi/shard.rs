@@ -9,7 +9,7 @@ use super::pointers::{
     handle, inputs, output, outputs, sized_outputs, write_all, write_optional_axes,
 };
 use super::status::{zarrplan_error, zarrplan_status};
-use crate::kernel::write;
+use crate::kernel::memory::write;
 use crate::{ByteRange, Result, Shard, check, coalesce_ranges};
 
 /// One row of a partition, seen as a shard. Byte ranges refer to the shard after any codec that

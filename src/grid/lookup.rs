@@ -4,9 +4,8 @@ use super::axis::{Axis, AxisChunk, Edges};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::divide::{Divisor, SMALL};
-use crate::kernel::memory;
-use crate::kernel::write::Slot;
-use crate::kernel::{BLOCK, blocks};
+use crate::kernel::memory::write::Slot;
+use crate::kernel::{BLOCK, blocks, memory};
 
 impl Axis {
     /// The chunk that holds `coordinate`, or `OutOfBounds`.

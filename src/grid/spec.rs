@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{AxisChunk, Grid};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::write::Slot;
+use crate::kernel::memory::write::Slot;
 use crate::kernel::{Dims, zeros};
 
 /// One chunk of a grid and the region of the array that it holds.

@@ -1,21 +1,14 @@
 //! Hot loops, and the unsafe code that they need. Nothing here knows of grids or selections.
 
 pub mod arch;
-pub mod arena;
-pub mod bitmap;
-mod buckets;
+pub mod bits;
+pub mod copy;
 pub mod divide;
-pub mod group;
-pub mod long_vec;
 pub mod memory;
-pub mod once;
-pub mod pack;
-pub mod plane;
-pub mod radix;
 pub mod search;
+pub mod sort;
 pub mod view;
 pub mod walk;
-pub mod write;
 
 /// One value per axis, without an allocation at the usual ranks.
 pub type Dims<T> = smallvec::SmallVec<[T; INLINE]>;

@@ -9,7 +9,7 @@ use super::{Column, Partition, TableKind};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::memory;
-use crate::kernel::write::Slot;
+use crate::kernel::memory::write::Slot;
 
 impl Partition {
     /// A column for a range of rows, with a value for each storage axis. It builds no table column.

@@ -16,9 +16,9 @@ use crate::error::{Error, Result, error};
 use crate::grid::AxisChunk;
 use crate::kernel::arch::vectorized;
 use crate::kernel::divide::Unravel;
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::once::Once;
-use crate::kernel::{memory, write};
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::once::Once;
+use crate::kernel::memory::{self, write};
 
 /// A column of a [`Table`] that has `k` storage axes and `m` request axes.
 ///

@@ -10,10 +10,11 @@ use std::ops::Range;
 use super::sorted::SortedList;
 use crate::error::Result;
 use crate::grid::Axis;
+use crate::kernel::Dims;
 use crate::kernel::divide::bits_below;
-use crate::kernel::group::{position, with_position};
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::{Dims, write};
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write;
+use crate::kernel::sort::group::{position, with_position};
 
 #[derive(Debug)]
 pub(super) enum Entries {

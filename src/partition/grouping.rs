@@ -13,13 +13,14 @@ use super::listed::Listed;
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::kernel::arch::vectorized;
-use crate::kernel::arena::Arena;
 use crate::kernel::divide::{Divisor, SMALL};
-use crate::kernel::group::{Extra, Grouper, Groups, position};
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::radix::Sorter;
-use crate::kernel::write::Room;
-use crate::kernel::{BLOCK, Dims, blocks, memory, write};
+use crate::kernel::memory::arena::Arena;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write::{self, Room};
+use crate::kernel::memory::{self};
+use crate::kernel::sort::group::{Extra, Grouper, Groups, position};
+use crate::kernel::sort::radix::Sorter;
+use crate::kernel::{BLOCK, Dims, blocks};
 use crate::transform::Distances;
 
 /// Fewer than 2^32 points, at least one, as distances from the origin of each lane's axis.

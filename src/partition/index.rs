@@ -16,9 +16,9 @@ use super::subdivide::Subdivision;
 use crate::check;
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk};
-use crate::kernel::arena::Arena;
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::once::Once;
+use crate::kernel::memory::arena::Arena;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::once::Once;
 
 pub(super) type Axes = SmallVec<[Axis; 3]>;
 

@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::entries::Entries;
 use super::row::{Block, Span, VisitBlock, Weights};
 use crate::kernel::arch::vectorized;
-use crate::kernel::arena::Arena;
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::{blocks, write};
+use crate::kernel::blocks;
+use crate::kernel::memory::arena::Arena;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write;
 
 #[derive(Debug)]
 pub(super) struct Listed {

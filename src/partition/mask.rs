@@ -12,8 +12,9 @@ use super::strided::{Progression, StridedTable};
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk};
 use crate::kernel::divide::SMALL;
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::{Dims, write, zeros};
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write;
+use crate::kernel::{Dims, zeros};
 use crate::transform::{Map, Mask};
 
 #[derive(Debug)]

@@ -9,11 +9,11 @@ use super::listed::first_after;
 use super::row::{Spacing, Span, VisitWords, WORDS, Weights, Word};
 use super::strided::Progression;
 use crate::kernel::arch::{vectorized, with_bit_instructions};
-use crate::kernel::bitmap::{EMIT_ROOM, stretches};
+use crate::kernel::bits::bitmap::{EMIT_ROOM, stretches};
 use crate::kernel::divide::Divisor;
-use crate::kernel::group::position;
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::write;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write;
+use crate::kernel::sort::group::position;
 use crate::transform::Mask;
 
 /// A mask of more axes is listed, so that a box fits the stack.

@@ -4,7 +4,7 @@ use super::Partition;
 use crate::check;
 use crate::error::Result;
 use crate::grid::Grid;
-use crate::kernel::once::Once;
+use crate::kernel::memory::once::Once;
 use crate::transform::{Map, Transform};
 
 /// A request and a grid, resolved when the partition is first asked for. Where it is wanted at

@@ -13,7 +13,7 @@ use super::{Table, resolve, subdivide};
 use crate::check;
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk, Grid};
-use crate::kernel::once::Once;
+use crate::kernel::memory::once::Once;
 use crate::kernel::{Dims, sort_axes};
 use crate::transform::{Group, Map, Transform};
 

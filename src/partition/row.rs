@@ -15,7 +15,8 @@ use super::{Partition, Table};
 use crate::check::{self, MAX_RANK};
 use crate::error::Result;
 use crate::grid::{AxisChunk, ChunkSpec};
-use crate::kernel::{BLOCK, write};
+use crate::kernel::BLOCK;
+use crate::kernel::memory::write;
 use crate::transform::{AxisSet, Group};
 
 /// A row that exists.

@@ -6,9 +6,9 @@ use super::index::Grouped;
 use super::listed::Listed;
 use crate::error::Result;
 use crate::grid::Axis;
-use crate::kernel::arena::Arena;
 use crate::kernel::divide::Divisor;
-use crate::kernel::long_vec::LongVec;
+use crate::kernel::memory::arena::Arena;
+use crate::kernel::memory::long_vec::LongVec;
 use crate::transform::{IndexArray, Map};
 
 #[derive(Debug)]

@@ -16,9 +16,10 @@ use super::row::{Spacing, Span, Weights};
 use crate::check;
 use crate::error::Result;
 use crate::grid::Axis;
-use crate::kernel::arena::Arena;
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::{Dims, write, zeros};
+use crate::kernel::memory::arena::Arena;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write;
+use crate::kernel::{Dims, zeros};
 
 /// Spans of this many cells are worth a loop of their own.
 const LONG: i64 = 24;

@@ -16,9 +16,10 @@ use crate::check;
 use crate::error::{Result, error};
 use crate::grid::Axis;
 use crate::kernel::arch::vectorized;
-use crate::kernel::group::position;
-use crate::kernel::once::Once;
-use crate::kernel::{Dims, write, zeros};
+use crate::kernel::memory::once::Once;
+use crate::kernel::memory::write;
+use crate::kernel::sort::group::position;
+use crate::kernel::{Dims, zeros};
 
 /// A row of an index table, grouped again.
 #[derive(Debug)]

@@ -10,9 +10,10 @@ use super::selector::RangeList;
 use crate::check;
 use crate::error::{Interval, Result, error};
 use crate::kernel::arch::prefetch_later;
-use crate::kernel::bitmap::Bitmap;
+use crate::kernel::bits::bitmap::Bitmap;
+use crate::kernel::memory::write;
 use crate::kernel::view::IndexView;
-use crate::kernel::{BLOCK, Dims, blocks, dims, write};
+use crate::kernel::{BLOCK, Dims, blocks, dims};
 use crate::transform::{ArrayBuilder, IndexArray, Mask, Ranges, ValueRange};
 
 /// Copies integers that index one axis into an array of `shape`, which is the view's but for axes of

@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::visit::{Band, Visit};
 use crate::copy::{Buffer, Bytes, NO_CHUNK, Nest, Operation, Patch, pad};
 use crate::error::Result;
-use crate::kernel::plane::swap_in_place;
+use crate::kernel::copy::swap_in_place;
 
 /// The request buffer of a read.
 #[derive(Clone, Copy, Debug)]

@@ -8,7 +8,7 @@ use super::{Options, Target};
 use crate::check;
 use crate::copy::{Bytes, PerAxis};
 use crate::error::{Error, Result, error};
-use crate::kernel::{memory, write};
+use crate::kernel::memory::{self, write};
 use crate::zarr::{Key, Layout};
 
 /// The largest item whose fill value needs no allocation.

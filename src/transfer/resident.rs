@@ -12,7 +12,8 @@ use crate::copy::{
 use crate::error::{Result, error};
 use crate::grid::Grid;
 use crate::kernel::arch::prefetch_bytes;
-use crate::kernel::{memory, write, zeros};
+use crate::kernel::memory::{self, write};
+use crate::kernel::zeros;
 use crate::partition::Partition;
 use crate::transform::Transform;
 use crate::zarr::Layout;

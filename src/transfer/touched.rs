@@ -12,7 +12,7 @@ use crate::check;
 use crate::copy::PerAxis;
 use crate::error::{Result, error};
 use crate::grid::{AxisChunk, Grid};
-use crate::kernel::radix::{Keyed, group_starts, sort_into_groups};
+use crate::kernel::sort::radix::{Keyed, group_starts, sort_into_groups};
 use crate::kernel::{Dims, memory, zeros};
 use crate::partition::Partition;
 

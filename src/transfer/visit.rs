@@ -10,7 +10,7 @@ use super::touched::{Member, Touched};
 use crate::copy::{Nest, Offsets, PerAxis, chunk_strides};
 use crate::error::Result;
 use crate::grid::{AxisChunk, product};
-use crate::kernel::write;
+use crate::kernel::memory::write;
 use crate::partition::{Coverage, Partition};
 use crate::zarr::ShardIndex;
 

@@ -5,8 +5,8 @@ use ndarray::{Array2, ArrayView2};
 use super::Transform;
 use crate::check;
 use crate::error::Result;
-use crate::kernel::write::Slot;
-use crate::kernel::{memory, write};
+use crate::kernel::memory::write::{self, Slot};
+use crate::kernel::memory::{self};
 
 impl Transform {
     /// The storage coordinates of a request cell, or `OutOfBounds` outside the domain.

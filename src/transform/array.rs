@@ -11,12 +11,13 @@ use super::{ArrayBuilder, Ranges};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::arch::{prefetch_later, vectorized};
-use crate::kernel::bitmap::Bitmap;
+use crate::kernel::bits::bitmap::Bitmap;
 use crate::kernel::divide::Unravel;
-use crate::kernel::long_vec::LongVec;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::{self, write};
 use crate::kernel::view::IndexView;
 use crate::kernel::walk::{Walk, broadcast_strides};
-use crate::kernel::{BLOCK, Dims, blocks, dims, memory, write};
+use crate::kernel::{BLOCK, Dims, blocks, dims};
 
 /// The integers of an array map. It has the request's rank, with extent 1 on the axes that it does
 /// not vary over. Clones share the values.

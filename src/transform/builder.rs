@@ -4,9 +4,10 @@ use super::IndexArray;
 use super::array::{FEW, Values};
 use crate::check;
 use crate::error::Result;
+use crate::kernel::Dims;
 use crate::kernel::arch::vectorized;
-use crate::kernel::long_vec::LongVec;
-use crate::kernel::{Dims, write};
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write;
 
 /// So many narrow values are past the nearer caches.
 const LONG: usize = 1 << 17;

@@ -4,7 +4,7 @@ use super::index::{Bodies, ShardIndex};
 use super::{ByteRange, Layout};
 use crate::check;
 use crate::error::{Result, error};
-use crate::kernel::{memory, write};
+use crate::kernel::memory::{self, write};
 use crate::partition::Partition;
 
 /// The inner chunks that a request touches in one shard, and how to find them in its index.

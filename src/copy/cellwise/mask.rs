@@ -15,10 +15,11 @@ use super::{AddressBook, BATCH};
 use crate::error::Result;
 use crate::grid::Grid;
 use crate::kernel::arch::{vectorized, with_bit_instructions};
-use crate::kernel::bitmap::Bitmap;
+use crate::kernel::bits::bitmap::Bitmap;
+use crate::kernel::copy::{Density, InOrder};
 use crate::kernel::divide::{Divisor, SMALL};
-use crate::kernel::plane::{Density, InOrder};
-use crate::kernel::{BLOCK, blocks, memory, write};
+use crate::kernel::memory::{self, write};
+use crate::kernel::{BLOCK, blocks};
 use crate::transform::{Map, Transform};
 
 /// With more cells than this for each true one, a mask is sparse.

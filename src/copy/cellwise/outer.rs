@@ -12,10 +12,10 @@ use super::{AddressBook, BATCH, Items};
 use crate::copy::RequestLayout;
 use crate::error::Result;
 use crate::kernel::arch::{Baseline, InstructionSet, prefetch_bytes};
-use crate::kernel::plane::{InOrder, KeyedRuns};
-use crate::kernel::radix::{Keyed, Sorter};
+use crate::kernel::copy::{InOrder, KeyedRuns};
+use crate::kernel::memory::{self, write};
+use crate::kernel::sort::radix::{Keyed, Sorter};
 use crate::kernel::walk::Walk;
-use crate::kernel::{memory, write};
 use crate::transform::{AxisSet, Map, Transform};
 
 /// A shorter line does not repay starting it, and the tables of a longer one leave the cache.

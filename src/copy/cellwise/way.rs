@@ -3,8 +3,8 @@
 use super::heads::Heads;
 use super::{AddressBook, Items};
 use crate::error::Result;
-use crate::kernel::plane::KeyedRun;
-use crate::kernel::{memory, write};
+use crate::kernel::copy::KeyedRun;
+use crate::kernel::memory::{self, write};
 use crate::transform::{AxisSet, Map, Transform};
 
 /// So many cells are copied between two rounds of prefetching.

@@ -4,7 +4,7 @@ use super::Segment;
 use super::node::Inside;
 use crate::check;
 use crate::error::{Result, error};
-use crate::kernel::{memory, write};
+use crate::kernel::memory::{self, write};
 use crate::transfer::plan::Plan;
 use crate::transfer::visit::{Room, Visit};
 use crate::zarr::{ByteRange, ShardIndex};

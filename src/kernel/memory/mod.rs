@@ -1,5 +1,10 @@
 //! Fallible allocation. Every vector whose size follows the input comes from here or is a
-//! [`LongVec`](super::long_vec::LongVec), since a failed `Vec::push` or `collect` aborts the host.
+//! [`LongVec`](long_vec::LongVec), since a failed `Vec::push` or `collect` aborts the host.
+
+pub mod arena;
+pub mod long_vec;
+pub mod once;
+pub mod write;
 
 use crate::error::{Error, Result};
 

@@ -11,7 +11,7 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 use super::arena::Arena;
-use super::memory::exhausted;
+use super::exhausted;
 use super::write::{Room, append};
 use crate::error::Result;
 

@@ -5,13 +5,13 @@
 //! counted and scattered, in two levels where their counts would leave the cache, and the rest go
 //! through the radix sort.
 
-use super::arch::{pack, prefetch, vectorized};
-use super::arena::Arena;
 use super::buckets::Buckets;
-use super::long_vec::LongVec;
 use super::radix::{Keyed, Sorter};
-use super::write::{self, Room};
 use crate::error::Result;
+use crate::kernel::arch::{pack, prefetch, vectorized};
+use crate::kernel::memory::arena::Arena;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write::{self, Room};
 
 const LOW_HALF: u64 = u32::MAX as u64;
 

@@ -4,12 +4,12 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::arch::{pack, prefetch, vectorized};
-use super::long_vec::LongVec;
 use super::pack::window;
-use super::view::IndexView;
-use super::write::{self, Room};
 use crate::error::Result;
+use crate::kernel::arch::{pack, prefetch, vectorized};
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write::{self, Room};
+use crate::kernel::view::IndexView;
 
 /// The room that [`Bitmap::emit`] needs for its last window: it writes a little past what it counts.
 pub const EMIT_ROOM: usize = 64 + 8;

@@ -7,12 +7,12 @@
 //! A block's places are all found before any is written: a processor may hold back every load until it
 //! knows where the stores before it go.
 
-use super::arch::{prefetch, prefetch_bytes};
-use super::divide::bits_below;
 use super::group::{position, with_position};
-use super::long_vec::LongVec;
-use super::write::Room;
 use crate::error::Result;
+use crate::kernel::arch::{prefetch, prefetch_bytes};
+use crate::kernel::divide::bits_below;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write::Room;
 
 const BLOCK_WORDS: usize = 128;
 /// The counts of keys of so many bits stay in the nearer caches.

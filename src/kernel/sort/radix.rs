@@ -3,11 +3,11 @@
 //! Each level spreads only the range that its keys really span, so the cost follows the number of
 //! items and not the width of the keys.
 
-use super::arch::prefetch;
-use super::divide::bits_below;
-use super::long_vec::LongVec;
-use super::{memory, write};
 use crate::error::Result;
+use crate::kernel::arch::prefetch;
+use crate::kernel::divide::bits_below;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::{self, write};
 
 /// A key that is not negative, and the word that travels with it.
 pub type Keyed = (i64, u64);

@@ -5,7 +5,7 @@ use super::movers::{Exact, Mover, with_any_mover};
 use super::shape::{Bytes, Cursor, Item, Shift, Steps};
 use crate::kernel::arch::portable::for_each_bit;
 use crate::kernel::arch::{InstructionSet, with_bit_instructions, with_instruction_set};
-use crate::kernel::bitmap::{Stretch, stretches};
+use crate::kernel::bits::bitmap::{Stretch, stretches};
 
 const WORDS_AHEAD: usize = 16;
 

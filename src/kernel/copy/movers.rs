@@ -184,8 +184,8 @@ impl Mover for Repeating {
 /// Evaluates the body with a mover for items of any width, and the given `Bytes`.
 macro_rules! with_any_mover {
     ($bytes:expr, |$mover:ident| $body:expr) => {{
-        use $crate::kernel::plane::Bytes;
-        use $crate::kernel::plane::movers::{Any, Reversing};
+        use $crate::kernel::copy::Bytes;
+        use $crate::kernel::copy::movers::{Any, Reversing};
         match $bytes {
             Bytes::Plain | Bytes::Opaque => {
                 let $mover = Any::<1>;

@@ -5,12 +5,13 @@
 
 use std::cmp::Reverse;
 
-use super::arch::{pack, prefetch, vectorized};
-use super::long_vec::LongVec;
-use super::view::{IndexView, Reader};
-use super::walk::{Walk, broadcast_strides};
-use super::{Dims, sort_axes, write};
 use crate::error::Result;
+use crate::kernel::arch::{pack, prefetch, vectorized};
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::write;
+use crate::kernel::view::{IndexView, Reader};
+use crate::kernel::walk::{Walk, broadcast_strides};
+use crate::kernel::{Dims, sort_axes};
 
 /// So many cells are packed in one go.
 const PIECE: usize = 4096;
@@ -94,7 +95,7 @@ fn to_c_order(source: &Reader, shape: &[i64], order: &[usize]) -> Result<LongVec
     let walk =
         |axes: &[usize], strides: &[i64]| Walk::new(&pick(axes, shape), &pick(axes, strides));
     let (mut source_strides, target_strides) =
-        (super::zeros(shape.len()), broadcast_strides(shape));
+        (crate::kernel::zeros(shape.len()), broadcast_strides(shape));
     for (&axis, stride) in order.iter().zip(broadcast_strides(&pick(order, shape))) {
         source_strides[axis] = stride;
     }

@@ -4,9 +4,9 @@ use std::mem::MaybeUninit;
 
 use arrayvec::ArrayVec;
 
-use super::BLOCK;
-use super::memory::reserve;
+use super::reserve;
 use crate::error::Result;
+use crate::kernel::BLOCK;
 
 /// A vector, with the room that it has after its values.
 pub trait Room<T> {

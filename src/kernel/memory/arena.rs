@@ -10,9 +10,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::long_vec::LongVec;
-use super::memory;
 use super::write::Room;
 use crate::error::Result;
+use crate::kernel::memory;
 
 /// The number of words for which one allocation is the better way.
 const WORDS: std::ops::Range<usize> = 8 << 10..1 << 20;
@@ -97,7 +97,7 @@ impl Word for i64 {}
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::write::append;
+    use crate::kernel::memory::write::append;
 
     #[test]
     fn vectors_share_no_word_and_outlive_the_arena() {

@@ -1,0 +1,4 @@
+//! Masks, held as one bit for each cell.
+
+pub mod bitmap;
+mod pack;
