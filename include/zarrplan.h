@@ -161,6 +161,18 @@ typedef struct zarrplan_error {
 // A caught panic or a failed self-check: always a bug in the library.
 #define ZARRPLAN_ERROR_INTERNAL 9
 
+// The store failed.
+#define ZARRPLAN_ERROR_IO 10
+
+// There is no such array, group, attribute or object.
+#define ZARRPLAN_ERROR_NOT_FOUND 11
+
+// An array, a group or an appender is already there.
+#define ZARRPLAN_ERROR_EXISTS 12
+
+// A monitor asked for the call to stop.
+#define ZARRPLAN_ERROR_CANCELLED 13
+
 // The library's version, as "major.minor.patch", in static storage. It serves any program whose
 // header has the same major number and is no newer.
 const char *zarrplan_version(void);

@@ -107,6 +107,49 @@ pub enum Error {
         /// What was found.
         message: String,
     },
+    /// The store failed.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    Io {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// The location, the key and the cause.
+        message: String,
+    },
+    /// There is no such array, group, attribute or object.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    NotFound {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// What was looked for, and where.
+        message: String,
+    },
+    /// An array, a group or an appender is already there.
+    #[error("{}{message}", Prefix(axis))]
+    #[non_exhaustive]
+    Exists {
+        /// The axis at fault.
+        axis: Option<usize>,
+        /// What is there.
+        message: String,
+    },
+    /// A monitor asked for the call to stop.
+    #[error("the call was cancelled")]
+    Cancelled,
+}
+
+/// A store's own failure is `Io`, and data that a codec finds to be invalid is `Parse`.
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        match cause.downcast::<Self>() {
+            Ok(own) => own,
+            Err(cause) => match cause.kind() {
+                std::io::ErrorKind::InvalidData => error!(Parse, "{cause}"),
+                _ => error!(Io, "{cause}"),
+            },
+        }
+    }
 }
 
 /// Builds an error that carries a message: `error!(Parse, "bad {x}")`. It takes its arguments by
@@ -136,8 +179,11 @@ macro_rules! axis_field {
             | Error::Overflow { axis, .. }
             | Error::Parse { axis, .. }
             | Error::Unsupported { axis, .. }
-            | Error::Internal { axis, .. } => Some(axis),
-            Error::Limit { .. } | Error::OutOfMemory { .. } => None,
+            | Error::Internal { axis, .. }
+            | Error::Io { axis, .. }
+            | Error::NotFound { axis, .. }
+            | Error::Exists { axis, .. } => Some(axis),
+            Error::Limit { .. } | Error::OutOfMemory { .. } | Error::Cancelled => None,
         }
     };
 }
@@ -152,6 +198,25 @@ impl Error {
     pub(crate) fn on_axis(mut self, number: usize) -> Self {
         if let Some(axis) = axis_field!(&mut self) {
             *axis = Some(number);
+        }
+        self
+    }
+
+    /// Puts the place of the fault, such as a location or a key, before the message if there is one.
+    #[cfg(feature = "arrays")]
+    #[cold]
+    pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
+        if let Self::InvalidArgument { message, .. }
+        | Self::ShapeMismatch { message, .. }
+        | Self::Overflow { message, .. }
+        | Self::Parse { message, .. }
+        | Self::Unsupported { message, .. }
+        | Self::Internal { message, .. }
+        | Self::Io { message, .. }
+        | Self::NotFound { message, .. }
+        | Self::Exists { message, .. } = &mut self
+        {
+            *message = format!("{place}: {message}");
         }
         self
     }

@@ -35,6 +35,8 @@
 #![cfg_attr(not(feature = "capi"), allow(dead_code, unused_imports))]
 #![deny(unsafe_code)]
 
+#[cfg(feature = "arrays")]
+mod call;
 mod check;
 #[allow(unsafe_code)]
 mod copy;
@@ -57,6 +59,8 @@ mod zarr;
 /// The version of `ndarray` that this crate's signatures use.
 pub use ndarray;
 
+#[cfg(feature = "arrays")]
+pub use call::Call;
 pub use check::MAX_RANK;
 pub use copy::{ArrayGather, ArrayScatter, Copier, CopyLayout, InnerRows, RowBytes, RowCells, Run};
 pub use error::{Error, Result};

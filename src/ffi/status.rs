@@ -25,6 +25,14 @@ pub const ZARRPLAN_ERROR_PARSE: zarrplan_status = 7;
 pub const ZARRPLAN_ERROR_UNSUPPORTED: zarrplan_status = 8;
 /// A caught panic or a failed self-check: always a bug in the library.
 pub const ZARRPLAN_ERROR_INTERNAL: zarrplan_status = 9;
+/// The store failed.
+pub const ZARRPLAN_ERROR_IO: zarrplan_status = 10;
+/// There is no such array, group, attribute or object.
+pub const ZARRPLAN_ERROR_NOT_FOUND: zarrplan_status = 11;
+/// An array, a group or an appender is already there.
+pub const ZARRPLAN_ERROR_EXISTS: zarrplan_status = 12;
+/// A monitor asked for the call to stop.
+pub const ZARRPLAN_ERROR_CANCELLED: zarrplan_status = 13;
 
 /// The most axes that a grid, a request or an index array can have.
 pub const ZARRPLAN_MAX_RANK: usize = 64;
@@ -67,6 +75,10 @@ impl From<Error> for zarrplan_error {
             Error::Parse { .. } => ZARRPLAN_ERROR_PARSE,
             Error::Unsupported { .. } => ZARRPLAN_ERROR_UNSUPPORTED,
             Error::Internal { .. } => ZARRPLAN_ERROR_INTERNAL,
+            Error::Io { .. } => ZARRPLAN_ERROR_IO,
+            Error::NotFound { .. } => ZARRPLAN_ERROR_NOT_FOUND,
+            Error::Exists { .. } => ZARRPLAN_ERROR_EXISTS,
+            Error::Cancelled => ZARRPLAN_ERROR_CANCELLED,
         };
         // Worded on the stack, since memory may have run out.
         let mut text = [0; 512];
@@ -103,6 +115,10 @@ pub extern "C" fn zarrplan_status_name(status: zarrplan_status) -> *const c_char
         ZARRPLAN_ERROR_PARSE => c"PARSE",
         ZARRPLAN_ERROR_UNSUPPORTED => c"UNSUPPORTED",
         ZARRPLAN_ERROR_INTERNAL => c"INTERNAL",
+        ZARRPLAN_ERROR_IO => c"IO",
+        ZARRPLAN_ERROR_NOT_FOUND => c"NOT_FOUND",
+        ZARRPLAN_ERROR_EXISTS => c"EXISTS",
+        ZARRPLAN_ERROR_CANCELLED => c"CANCELLED",
         _ => c"UNKNOWN",
     };
     name.as_ptr()

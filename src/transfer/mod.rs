@@ -51,6 +51,8 @@ mod side;
 mod target;
 mod touched;
 mod visit;
+#[cfg(feature = "arrays")]
+mod wanted;
 mod write;
 
 pub(crate) use buffers::{ChunkBuffer, Destination, Origin};
@@ -59,5 +61,7 @@ pub use read::{Decode, Fetch, FetchRange, Loan, Read, Step, Steps};
 pub(crate) use read::{Given, ReadNode, StepKind};
 pub(crate) use resident::Resident;
 pub use target::Target;
+#[cfg(feature = "arrays")]
+pub(crate) use wanted::Wanted;
 pub use write::{Assembly, OpenShard, Part, Parts, Segment, Write};
 pub(crate) use write::{Content, WriteNode};
