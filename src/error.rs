@@ -139,19 +139,6 @@ pub enum Error {
     Cancelled,
 }
 
-/// A store's own failure is `Io`, and data that a codec finds to be invalid is `Parse`.
-impl From<std::io::Error> for Error {
-    fn from(cause: std::io::Error) -> Self {
-        match cause.downcast::<Self>() {
-            Ok(own) => own,
-            Err(cause) => match cause.kind() {
-                std::io::ErrorKind::InvalidData => error!(Parse, "{cause}"),
-                _ => error!(Io, "{cause}"),
-            },
-        }
-    }
-}
-
 /// Builds an error that carries a message: `error!(Parse, "bad {x}")`. It takes its arguments by
 /// value and out of line, so that a check which passes can keep them in registers.
 macro_rules! error {
@@ -189,6 +176,16 @@ macro_rules! axis_field {
 }
 
 impl Error {
+    /// The `Io` error for a failure of a store of the caller's own.
+    pub fn io(cause: impl fmt::Display) -> Self {
+        Self::Io { axis: None, message: cause.to_string() }
+    }
+
+    /// The `Parse` error for bytes that a codec of the caller's own finds damaged.
+    pub fn parse(cause: impl fmt::Display) -> Self {
+        Self::Parse { axis: None, message: cause.to_string() }
+    }
+
     /// The axis at fault: a request axis when selecting, a storage axis when partitioning.
     pub fn axis(&self) -> Option<usize> {
         axis_field!(self).copied().flatten()
