@@ -58,7 +58,8 @@ class Input:
         return np.ix_(*self.selection) if self.kind == "outer" else self.selection
 
     def random_array(self, seed: int = 0) -> Array:
-        return np.random.default_rng(seed).integers(1, 256, self.shape, np.uint8).astype(self.dtype)
+        values = np.random.default_rng(seed).integers(1, 256, self.shape, np.uint8)
+        return np.asarray(values, self.dtype)
 
     def touched_chunks(self) -> Array:
         """The coordinates of the touched chunks, in C order."""
