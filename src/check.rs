@@ -10,6 +10,8 @@ const MAX_ENTRIES: u64 = u32::MAX as u64;
 const MAX_TEXT_BYTES: u64 = 256 << 20;
 const MAX_SELECTION_BYTES: u64 = 16 << 20;
 const MAX_NESTING: u64 = 128;
+/// Each codec is another pass over the bytes, and each checksum lengthens them for the next.
+const MAX_CODECS: u64 = 64;
 
 #[inline]
 fn limit(what: &'static str, found: u64, limit: u64) -> Result<()> {
@@ -31,6 +33,10 @@ pub fn selection_length(bytes: usize) -> Result<()> {
 
 pub fn nesting(depth: usize) -> Result<()> {
     limit("the depth of nesting", depth as u64, MAX_NESTING)
+}
+
+pub fn codec_count(count: usize) -> Result<()> {
+    limit("the number of codecs in a list", count as u64, MAX_CODECS)
 }
 
 /// The number of entries in an array, table or column of this shape, which has no negative extent.

@@ -7,6 +7,7 @@ use super::extension::Extensions;
 use super::index::IndexFormat;
 use super::level::Level;
 use super::order::{named_order, transpose};
+use crate::check;
 use crate::error::{Error, Result, error, out_of_line};
 use crate::grid::{Grid, product};
 use crate::json::{Json, Member};
@@ -81,6 +82,7 @@ impl Chain {
         let listed = filters.optional().map_or(Ok(()), |filters| filters.for_each(&mut push));
         let listed = listed.and_then(|()| compressor.optional().map_or(Ok(()), push));
         chain.defer(listed)?;
+        chain.defer(check::codec_count(chain.host[0].iter().len()))?;
         Ok(chain.measured(grid))
     }
 
@@ -124,8 +126,9 @@ impl Chain {
     }
 
     fn read(&mut self, codecs: Json, grid: &Grid) -> Result<()> {
-        let (level, mut seen) = (self.level_count, Seen::default());
+        let (level, mut seen, mut count) = (self.level_count, Seen::default(), 0);
         codecs.for_each(|codec| {
+            count += 1;
             let codec = Declared::read(codec)?;
             match codec.name.as_str() {
                 "transpose" | "sharding_indexed" | "bytes" | "endian" => {
@@ -137,7 +140,7 @@ impl Chain {
         if seen.serializer.is_none() && seen.array_codec.is_some() {
             self.byte_order = Ok(None);
         }
-        Ok(())
+        self.defer(check::codec_count(count))
     }
 
     fn read_own(&mut self, codec: Declared, seen: &mut Seen, grid: &Grid) -> Result<()> {
@@ -208,7 +211,9 @@ impl Chain {
         self.level_count += 1;
         self.host.push(Extensions::default());
         match IndexFormat::read(index_codecs.required()?, location.optional(), shape.len()) {
-            Err(reason @ Error::Unsupported { .. }) => drop(self.unsupported.get_or_insert(reason)),
+            Err(reason @ (Error::Unsupported { .. } | Error::Limit { .. })) => {
+                self.unsupported.get_or_insert(reason);
+            }
             Err(error) => return Err(error),
             Ok(_) if self.unsupported.is_some() => {}
             Ok(format) => {

@@ -82,6 +82,11 @@ impl<'a> DataType<'a> {
         }
         let name = &json.name()?;
         let unsupported = || error!(Unsupported, "the dtype \"{name}\" is not supported");
+        // TensorStore stores these little-endian, under their v3 names.
+        if name == "bfloat16" || name.starts_with("float8_") {
+            let (kind, size) = plain(name).ok_or_else(unsupported)?;
+            return Ok((Self::new(kind, size, json)?, false));
+        }
         let (code, count) = v2_parts(name).ok_or_else(unsupported)?;
         let (kind, size) = match (code, count) {
             ('M' | 'm', 8) => (Kind::Time, 8),

@@ -21,16 +21,36 @@ pub(super) fn read(json: Json, data_type: &DataType, is_big: bool) -> Result<Opt
     Ok(item.iter().any(|&byte| byte != 0).then_some(item))
 }
 
-/// Writers give `null` for any type, and `0` or `""` for those that are not numbers.
+/// Writers give `null` for any type, and `0` or `""` for those that are not numbers. A null time is
+/// NaT, as in NumPy.
 fn is_zeros(json: Json, data_type: &DataType) -> bool {
-    let is_number =
-        !matches!(data_type.kind, Kind::Utf32 | Kind::Text | Kind::Raw | Kind::Record(_));
-    json.text() == "null" || !is_number && matches!(json.text(), "0" | "0.0" | "\"\"")
+    match data_type.kind {
+        Kind::Time => false,
+        Kind::Utf32 | Kind::Text | Kind::Raw | Kind::Record(_) => {
+            matches!(json.text(), "null" | "0" | "0.0" | "\"\"")
+        }
+        _ => json.text() == "null",
+    }
 }
 
-/// A number's text, whether or not it is in quotes.
-fn unquoted(json: Json<'_>) -> Result<Cow<'_, str>> {
-    if json.is_string() { json.string() } else { Ok(json.text().into()) }
+/// A number's text, whether it is bare, in quotes or a boolean.
+fn number_text(json: Json<'_>) -> Result<Cow<'_, str>> {
+    match json.text() {
+        "false" => Ok("0".into()),
+        "true" => Ok("1".into()),
+        _ if json.is_string() => json.string(),
+        text => Ok(text.into()),
+    }
+}
+
+/// Whether this is the least int64, which is also NaT, as a writer prints it by way of a double:
+/// with 15, 16 or 17 digits. The last is an int64 of its own unless it has an exponent.
+fn is_rounded_least_int64(text: &str) -> bool {
+    match Decimal::parse(text).and_then(Decimal::integer) {
+        Some(-9_223_372_036_854_780_000 | -9_223_372_036_854_776_000) => true,
+        Some(-9_223_372_036_854_775_800) => text.contains(['e', 'E']),
+        _ => false,
+    }
 }
 
 /// Writes values over zeros.
@@ -44,11 +64,15 @@ impl Writer {
         let half = || 1i128 << (8 * data_type.size - 1);
         match &data_type.kind {
             _ if is_zeros(json, data_type) => {}
-            Kind::Bool if matches!(json.text(), "true" | "false") => {
-                out[0] = u8::from(json.text() == "true")
-            }
             Kind::Bool => self.integer(json, 0, 1, out)?,
-            Kind::Time if unquoted(json)? == "NaT" => self.number(i64::MIN as u64, out),
+            Kind::Time if json.text() == "null" || number_text(json)? == "NaT" => {
+                self.number(i64::MIN as u64, out)
+            }
+            Kind::Signed | Kind::Time
+                if data_type.size == 8 && is_rounded_least_int64(&number_text(json)?) =>
+            {
+                self.number(i64::MIN as u64, out)
+            }
             Kind::Signed | Kind::Time => self.integer(json, -half(), half() - 1, out)?,
             Kind::Unsigned => self.integer(json, 0, 2 * half() - 1, out)?,
             Kind::Float(float) => self.float(json, *float, out)?,
@@ -90,7 +114,7 @@ impl Writer {
     }
 
     fn integer(self, json: Json, lowest: i128, highest: i128, out: &mut [u8]) -> Result<()> {
-        let value = Decimal::parse(&unquoted(json)?).and_then(Decimal::integer);
+        let value = Decimal::parse(&number_text(json)?).and_then(Decimal::integer);
         let value = value.filter(|value| (lowest..=highest).contains(value));
         let unfit = || json.expected(&format!("an integer from {lowest} to {highest}"));
         self.number(value.ok_or_else(unfit)? as u64, out);
@@ -98,7 +122,7 @@ impl Writer {
     }
 
     fn float(self, json: Json, float: Float, out: &mut [u8]) -> Result<()> {
-        let (text, digits) = (unquoted(json)?, 2 * out.len());
+        let (text, digits) = (number_text(json)?, 2 * out.len());
         let is_pattern =
             |hex: &str| hex.len() == digits && hex.bytes().all(|b| b.is_ascii_hexdigit());
         let bits = match text.strip_prefix("0x") {

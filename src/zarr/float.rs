@@ -63,20 +63,18 @@ impl Float {
         })
     }
 
-    /// The bits for a decimal number, `NaN` or an infinity, if the format can hold it.
+    /// The bits for a decimal number, `NaN` or an infinity, if the format can hold it. A number
+    /// that is too large is infinite.
     pub fn bits(self, text: &str) -> Option<u64> {
         let (value, decimal) = (text.parse::<f64>().ok()?, Decimal::parse(text));
-        if value.is_finite() != decimal.is_some() {
+        if value.is_finite() && decimal.is_none() {
             return None;
         }
         match self {
             Self::Double if value.is_nan() => Some(0x7ff8 << 48),
             Self::Double => Some(value.to_bits()),
             Self::Single if value.is_nan() => Some(0x7fc0 << 16),
-            Self::Single => {
-                let single = text.parse::<f32>().ok()?;
-                (single.is_finite() == value.is_finite()).then_some(single.to_bits().into())
-            }
+            Self::Single => Some(text.parse::<f32>().ok()?.to_bits().into()),
             Self::Narrow(format) if value.is_nan() => Some(format.nan.into()),
             Self::Narrow(format) => format.bits(value, decimal).map(u64::from),
             Self::Long => (decimal?.integer() == Some(0) && !decimal?.is_negative).then_some(0),
@@ -87,10 +85,9 @@ impl Float {
 impl Narrow {
     /// `value` is the nearest `f64` to `decimal`, or else is infinite.
     fn bits(self, value: f64, decimal: Option<Decimal>) -> Option<u16> {
-        let magnitude = match decimal {
-            Some(decimal) => self.nearest(value.abs(), decimal)?,
-            None => self.has_infinity.then_some(self.largest + 1)?,
-        };
+        let magnitude = decimal
+            .and_then(|decimal| self.nearest(value.abs(), decimal))
+            .or(self.has_infinity.then_some(self.largest + 1))?;
         match self.sign {
             0 => (value > 0.0).then_some(magnitude),
             // Such a format has NaN in the place of minus zero.

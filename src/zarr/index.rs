@@ -30,7 +30,9 @@ impl IndexFormat {
         let at_start = location.map_or(Ok(false), |location| choice(location, "start", "end"))?;
         let (mut big_endian, mut checksums, mut order) = (None, 0, (0..=rank).collect());
         let misordered = || codecs.expected("any transpose, the codec bytes, and then any crc32c");
+        let mut count = 0;
         codecs.for_each(|codec| {
+            count += 1;
             let codec = Declared::read(codec)?;
             match (codec.name.as_str(), big_endian) {
                 ("transpose", None) => transpose(&codec, &mut order)?,
@@ -43,6 +45,7 @@ impl IndexFormat {
             }
             Ok(())
         })?;
+        check::codec_count(count)?;
         Ok(Self { at_start, big_endian: big_endian.ok_or_else(misordered)?, checksums, order })
     }
 }

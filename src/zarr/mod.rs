@@ -118,6 +118,7 @@ impl Layout {
 
     /// The storage axes from slowest to fastest in an innermost decoded chunk. `Unsupported` with a
     /// codec that reshapes chunks, or index codecs other than `transpose`, `bytes` and `crc32c`.
+    /// More than 64 index codecs are `Limit`.
     pub fn chunk_order(&self) -> Result<&[usize]> {
         self.0.chain.check_addressing().map(|()| self.order())
     }
@@ -142,7 +143,8 @@ impl Layout {
     /// The codecs that are left to the host, in the order in which they encode. Level 0 is a stored
     /// object, and level [`Layout::shard_levels`] is an innermost chunk.
     ///
-    /// Codecs in an order that transfers cannot undo are `Parse` or `Unsupported`.
+    /// Codecs in an order that transfers cannot undo are `Parse` or `Unsupported`, and a list of
+    /// more than 64 is `Limit`.
     pub fn codecs(
         &self,
         level: usize,

@@ -1,5 +1,6 @@
 //! Data types, fill values and the host's codecs, as metadata spells them, and where one cell is stored.
 
+use zarrplan::transfer::Read;
 use zarrplan::{Layout, Result};
 
 use crate::cases::assert_refused;
@@ -49,6 +50,25 @@ fn codecs_are_listed_by_level() {
 }
 
 #[test]
+fn a_list_has_at_most_64_codecs() {
+    let list = |count: usize| format!(r#""bytes"{}"#, r#", "crc32c""#.repeat(count - 1));
+    let in_index = |count| sharding("[1, 1]", r#""endian""#).replace(r#""bytes""#, &list(count));
+    for [longest, too_long] in
+        [[64, 65].map(list), [64, 65].map(|n| sharding("[1, 1]", &list(n))), [64, 65].map(in_index)]
+    {
+        assert!(codec_names(&longest).is_ok());
+        assert_refused(codec_names(&too_long), Limit, "codecs in a list is 65");
+        assert_refused(Read::new(&v3(r#""int32""#, "0", &too_long), &[]), Limit, "codecs");
+    }
+    assert_refused(v3(r#""int32""#, "0", &in_index(65)).inner_chunk_shape(0), Limit, "codecs");
+
+    let filters = |count| vec![r#"{"id": "shuffle"}"#; count].join(", ");
+    let filtered = |count| v2("<i4", &format!(r#"0, "filters": [{}]"#, filters(count)));
+    assert_eq!(filtered(64).codecs(0).unwrap().len(), 64);
+    assert_refused(Read::new(&filtered(65), &[]), Limit, "codecs");
+}
+
+#[test]
 fn a_cell_is_located_through_transposes_and_shards() {
     let inner = sharding("[1, 2]", r#""bytes""#);
     let layout = v3(r#""int32""#, "0", &format!("{TRANSPOSE}, {}", sharding("[3, 2]", &inner)));
@@ -79,6 +99,15 @@ fn a_fill_value_is_exact() {
         ("int16", r#""-2""#, half(0xfffe)),
         ("int16", "null", half(0)),
         ("bool", "true", vec![1]),
+        ("uint8", "true", vec![1]),
+        ("int16", "false", half(0)),
+        ("float16", "true", half(0x3c00)),
+        ("int64", "-9.22337203685478e+18", i64::MIN.to_ne_bytes().into()),
+        ("int64", "-9223372036854776000", i64::MIN.to_ne_bytes().into()),
+        ("int64", "-9.2233720368547758e18", i64::MIN.to_ne_bytes().into()),
+        ("int64", "-9223372036854775800", (i64::MIN + 8).to_ne_bytes().into()),
+        ("numpy.timedelta64", "-9.223372036854776e18", i64::MIN.to_ne_bytes().into()),
+        ("numpy.datetime64", "null", i64::MIN.to_ne_bytes().into()),
         // Halfway between 1 and the next value, and then too little above it for an f64 to show.
         ("float16", "1.00048828125", half(0x3c00)),
         ("float16", "1.00048828125000000000000001", half(0x3c01)),
@@ -86,6 +115,11 @@ fn a_fill_value_is_exact() {
         ("bfloat16", "1.00390625000000000000000001", half(0x3f81)),
         ("float32", "1.00000005960464477539062500001", 0x3f800001u32.to_ne_bytes().into()),
         ("float16", "65519.9", half(0x7bff)),
+        ("float16", "65520", half(0x7c00)),
+        ("bfloat16", "-1e999", half(0xff80)),
+        ("float32", "-3.403e38", f32::NEG_INFINITY.to_ne_bytes().into()),
+        ("float64", "1e309", f64::INFINITY.to_ne_bytes().into()),
+        ("complex64", "[0, 1e39]", [0.0, f32::INFINITY].map(f32::to_ne_bytes).concat()),
         ("float16", "-0.0", half(0x8000)),
         ("float16", "3e-8", half(1)),
         ("float16", "-Infinity", half(0xfc00)),
@@ -103,8 +137,8 @@ fn a_fill_value_is_exact() {
         ("uint8", "-1"),
         ("int32", "0.5"),
         ("bool", "2"),
-        ("float16", "65520"),
-        ("float32", "1e39"),
+        ("int64", "-9223372036854775809"),
+        ("int32", "-9.223372036854776e18"),
         ("float32", r#""0x7fc0""#),
         ("float8_e4m3fn", "Infinity"),
         ("r16", "[1, 2, 3]"),
@@ -117,7 +151,7 @@ fn a_fill_value_is_exact() {
 
 #[test]
 fn each_one_byte_float_has_its_own_format() {
-    // The largest value, and the bits of it, of one and of NaN.
+    // The largest value, and the bits of it, of one and of NaN. Those named "fn" have no infinity.
     for (format, largest, bits) in [
         ("e3m4", 15.5, [0x6f, 0x30, 0x78]),
         ("e4m3", 240.0, [0x77, 0x38, 0x7c]),
@@ -130,7 +164,23 @@ fn each_one_byte_float_has_its_own_format() {
     ] {
         let byte = |value: f64| fill(&format!("float8_{format}"), &format!("{value:e}"));
         assert_eq!([largest, 1.0, f64::NAN].map(byte), bits.map(|bits| Ok(vec![bits])), "{format}");
-        assert_refused(byte(2.0 * largest), Parse, "fill_value");
+        match format.contains("fn") {
+            true => assert_refused(byte(2.0 * largest), Parse, "fill_value"),
+            false => assert_eq!(byte(2.0 * largest), Ok(vec![bits[0] + 1])),
+        }
+    }
+}
+
+#[test]
+fn v2_has_tensorstores_names_for_narrow_floats() {
+    let layout = v2("bfloat16", "1.5");
+    let options = layout.options().unwrap();
+    assert_eq!(layout.data_type().unwrap().name(), "bfloat16");
+    assert_eq!(options.fill, Some(&0x3fc0u16.to_ne_bytes()[..]));
+    assert_eq!(options.swap_size, if cfg!(target_endian = "big") { 2 } else { 0 });
+    assert_eq!(v2("float8_e4m3fn", "1.0").options().unwrap().fill, Some(&[0x38][..]));
+    for unknown in ["float8_e9m9", ">bfloat16", "float32"] {
+        assert_refused(v2(unknown, "0").options(), Unsupported, unknown);
     }
 }
 
