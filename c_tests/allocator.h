@@ -13,6 +13,8 @@
 
 static struct {
   long calls, live, large_calls;
+  // The sum of the sizes that were asked for.
+  size_t bytes;
   // The value of large_calls at which one fails, or 0.
   long failing;
 } heap;
@@ -37,6 +39,7 @@ void REAL(free)(void *block);
 
 UNCHECKED static bool granted(size_t size) {
   heap.calls++;
+  heap.bytes += size;
   return size <= SMALL_ALLOCATION || ++heap.large_calls != heap.failing;
 }
 

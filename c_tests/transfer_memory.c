@@ -70,6 +70,41 @@ static void boxes_allocate_little(const char *json, bool is_raw) {
   zarrplan_layout_free(layout);
 }
 
+// The old bodies lie in reverse order, so each is a segment of its own.
+static void rewriting_a_shard_takes_40_bytes_a_slot(int64_t changed) {
+  enum { SLOTS = 4096, INDEX_SIZE = 16 * SLOTS + 4 };
+  static int64_t offsets[SLOTS], sizes[SLOTS];
+  static unsigned char index[INDEX_SIZE];
+  static zarrplan_segment segments[SLOTS + 2];
+  for (int i = 0; i < SLOTS; i++) offsets[i] = 2 * (SLOTS - 1 - i), sizes[i] = 2;
+  zarrplan_layout *layout = layout_of(ARRAY("[64, 64]", "[64, 64]", SHARDS("[1, 1]", RAW)));
+  zarrplan_transform *whole = identity(2, I64(64, 64)), *view = box(whole, 0, 0, changed);
+  zarrplan_grid *grid;
+  zarrplan_partition *partition;
+  zarrplan_shard *shard;
+  OK(zarrplan_layout_grid(layout, &grid, &error));
+  OK(zarrplan_partition_create(view, grid, &partition, &error));
+  OK(zarrplan_shard_create(layout, 0, partition, 0, &shard, &error));
+  OK(zarrplan_shard_encode_index(shard, SLOTS, offsets, sizes, index, INDEX_SIZE, &error));
+  zarrplan_write *write, *inner;
+  OK(zarrplan_write_create(layout, NULL, 1, &(zarrplan_target){.transform = view}, &write, &error));
+
+  size_t length;
+  heap.bytes = 0;
+  OK(zarrplan_write_open(write, 0, index, INDEX_SIZE, 2 * SLOTS + INDEX_SIZE, &inner, &error));
+  OK(zarrplan_write_assemble(inner, (size_t)(changed * changed), sizes, index, INDEX_SIZE, segments,
+                             COUNT(segments), &length, &error));
+  CHECK(length == SLOTS + 1 && heap.bytes > 0 && heap.bytes <= 40 * SLOTS + SMALL_ALLOCATION);
+  zarrplan_write_free(inner);
+  zarrplan_write_free(write);
+  zarrplan_shard_free(shard);
+  zarrplan_partition_free(partition);
+  zarrplan_grid_free(grid);
+  zarrplan_transform_free(view);
+  zarrplan_transform_free(whole);
+  zarrplan_layout_free(layout);
+}
+
 static const zarrplan_layout *current;
 static zarrplan_target many[BOXES + 1];
 
@@ -159,6 +194,8 @@ int main(void) {
   boxes_allocate_little(ARRAY("[48, 48]", "[4, 48]", PACKED), false);
   boxes_allocate_little(ARRAY("[48, 48]", "[4, 48]", SHARDS("[2, 8]", PACKED)), false);
 
+  rewriting_a_shard_takes_40_bytes_a_slot(1);
+  rewriting_a_shard_takes_40_bytes_a_slot(64);
   chunks_in_memory();
 
   static int64_t points[600][2];

@@ -222,17 +222,18 @@ pub unsafe extern "C" fn zarrplan_write_assemble(
             sized_outputs(index.cast::<u8>(), index_size, needed.try_into().unwrap_or(usize::MAX))?;
         let segment_count = output("segment_count", segment_count)?;
         let new = write.assemble(sizes.iter().map(|&size| (size != -1).then_some(size)))?;
-        let segments = sized_outputs(segments, capacity, new.segments.len())?;
-        let convert = |segment: &Segment| {
-            let (source, offset, size) = match *segment {
+        let length = new.segments().count();
+        let segments = sized_outputs(segments, capacity, length)?;
+        let convert = |segment| {
+            let (source, offset, size) = match segment {
                 Segment::Old(range) => (ZARRPLAN_SEGMENT_OLD, range.offset, range.size),
                 Segment::Part(part) => (part as i64, 0, sizes[part]),
                 Segment::Index => (ZARRPLAN_SEGMENT_INDEX, 0, needed),
             };
             zarrplan_segment { source, offset, size }
         };
-        write_all(segments, new.segments.iter().map(convert));
-        segment_count.write(new.segments.len());
+        write_all(segments, new.segments().map(convert));
+        segment_count.write(length);
         new.encode_index(|bytes| {
             write_all(index.split_off_mut(..bytes.len()).unwrap_or_default(), bytes.iter().copied())
         });

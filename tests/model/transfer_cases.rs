@@ -132,6 +132,55 @@ fn a_shard_is_laid_out_without_gaps_unless_it_is_appended_to() {
 }
 
 #[test]
+fn an_append_adds_an_inner_shard_without_its_dead_bytes() {
+    let sharding = |size, codecs: &str| {
+        let options = format!(r#""chunk_shape": [{size}], "index_codecs": ["bytes"]"#);
+        format!(
+            r#"{{"name": "sharding_indexed", "configuration": {{{options}, "codecs": [{codecs}]}}}}"#
+        )
+    };
+    let layout = array(&[8], &[8], &sharding(4, &sharding(2, r#""bytes""#)));
+    let (mut host, mut options, mut buffer) = (Host::default(), Options::new(1), [0; 8]);
+    options.append = true;
+    let write = |text| Write::with_options(&layout, &options, &[Target::new(&view(&layout, text))]);
+    host.write(&write(":").unwrap(), b"abcdefgh").unwrap();
+    for letter in [b"X", b"Y", b"Z"] {
+        let old = host.files["0"].clone();
+        host.write(&write("1").unwrap(), letter).unwrap();
+        // It gains the inner shard's four cells and two indexes of two slots.
+        assert_eq!(host.files["0"].strip_prefix(&old[..]).map(<[u8]>::len), Some(4 + 32 + 32));
+    }
+    host.read(&read_of(&layout, ":"), &mut buffer, &mut Rng::with_seed(0)).unwrap();
+    assert_eq!(&buffer, b"aZcdefgh");
+}
+
+#[test]
+fn old_entries_that_share_bytes_go_on_sharing_them() {
+    const BODIES: &[u8] = b"abcdefghijkl";
+    for_seeds(400, |rng| {
+        let (location, base) = rng.pick(&[("end", 0), ("start", 64)]);
+        let (layout, changed) = (shard(location, r#""bytes", "pack""#), rng.below(4));
+        let ranges = [(); 4].map(|()| rng.below(8)).map(|start| start..start + rng.below(6));
+        let entries = index(ranges.clone().map(|at| [base + at.start as i64, at.len() as i64]));
+        let old = if base == 0 { [BODIES, &entries] } else { [&entries, BODIES] }.concat();
+
+        let write = Write::new(&layout, &[Target::new(&view(&layout, &(2 * changed).to_string()))]);
+        let part = write.unwrap().start(b"x").unwrap().next().unwrap().unwrap();
+        let new = part.open(Some(&old)).unwrap().join(&old, &[Some(b"NEW")]).unwrap().unwrap();
+
+        let entries = if base == 0 { &new[new.len() - 64..] } else { &new[..64] };
+        let number = |n: usize| u64::from_le_bytes(entries.as_chunks().0[n]) as usize;
+        for (slot, range) in ranges.iter().enumerate() {
+            let expected = if slot == changed { b"NEW" } else { &BODIES[range.clone()] };
+            assert_eq!(&new[number(2 * slot)..][..number(2 * slot + 1)], expected);
+        }
+        let is_live = |byte: &usize| (0..4).any(|s| s != changed && ranges[s].contains(byte));
+        assert_eq!(new.len(), (0..BODIES.len()).filter(is_live).count() + 3 + 64);
+        Some(())
+    });
+}
+
+#[test]
 fn the_targets_of_a_read_may_interleave_but_not_overlap() {
     let layout = array(&[9, 70], &[4, 4], r#""bytes""#);
     let mut refusals = 0;

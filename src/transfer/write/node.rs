@@ -26,6 +26,8 @@ enum Stage {
 pub(super) struct Inside {
     first: Arc<WriteNode>,
     object: i64,
+    /// The shard's own level, which is 0 for a stored object.
+    pub level: usize,
     pub touched: Touched,
     pub index: ShardIndex,
     pub old: Option<OldShard>,
@@ -102,7 +104,7 @@ impl WriteNode {
         let room = &mut Room::default();
         let visit = self.visit(part, room);
         let old =
-            self.inside().and_then(|shard| shard.old.as_ref()?.slots[visit.slot(&shard.index)]);
+            self.inside().and_then(|shard| shard.old.as_ref()?.slot(visit.slot(&shard.index)));
         let content = if visit.is_shard() {
             let index = visit.index()?;
             Content::Shard { index: ByteRange { offset: index.offset(), size: index.size } }
@@ -146,8 +148,8 @@ impl WriteNode {
         let old = old.map(|(bytes, size)| OldShard::read(&index, bytes, size)).transpose();
         let old = old.map_err(|error| self.blame(object, error))?;
         let first = self.inside().map_or(self, |inside| &inside.first).clone();
-        let touched = visit.inside(visit.level() + 1)?;
-        Ok(Arc::new(Self(Stage::Inside(Inside { first, object, touched, index, old }))))
+        let (level, touched) = (visit.level(), visit.inside(visit.level() + 1)?);
+        Ok(Arc::new(Self(Stage::Inside(Inside { first, object, level, touched, index, old }))))
     }
 
     /// The size of the index that [`Self::assemble`] gives.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::assemble::Assembled;
 use super::{Parts, WriteNode};
 use crate::error::{Result, error};
 use crate::kernel::memory;
@@ -49,22 +50,26 @@ impl<'r> OpenShard<'r> {
     pub fn join(&self, old: &[u8], parts: &[Option<impl AsRef<[u8]>>]) -> Result<Option<Vec<u8>>> {
         let body = |part: usize| parts[part].as_ref().map(AsRef::as_ref);
         let sizes = (0..parts.len()).map(|part| body(part).map(<[u8]>::len));
-        let Assembly { segments, index } = self.assemble(sizes)?;
-        let bytes = |segment: &Segment| match *segment {
-            Segment::Old(range) if range.end() > old.len() as i64 => {
-                Err(error!(InvalidArgument, "the old shard is shorter than when it was opened"))
-            }
-            Segment::Old(range) => Ok(&old[range.offset as usize..range.end() as usize]),
-            Segment::Part(part) => Ok(body(part).unwrap_or_default()),
-            Segment::Index => Ok(&index[..]),
-        };
-        let add = |size: usize, segment| Ok(size.saturating_add(bytes(segment)?.len()));
-        let size: Result<usize> = segments.iter().try_fold(0, add);
-        let mut shard = memory::reserve(size?)?;
-        for segment in &segments {
-            shard.extend_from_slice(bytes(segment)?);
+        let new = self.lay_out(sizes)?;
+        let is_missing =
+            |segment| matches!(segment, Segment::Old(range) if range.end() > old.len() as i64);
+        if new.segments().any(is_missing) {
+            return Err(error!(
+                InvalidArgument,
+                "the old shard is shorter than when it was opened"
+            ));
         }
-        Ok((!segments.is_empty()).then_some(shard))
+        let mut shard = memory::reserve(new.size.try_into().unwrap_or(usize::MAX))?;
+        for segment in new.segments() {
+            match segment {
+                Segment::Old(range) => {
+                    shard.extend_from_slice(&old[range.offset as usize..range.end() as usize])
+                }
+                Segment::Part(part) => shard.extend_from_slice(body(part).unwrap_or_default()),
+                Segment::Index => new.encode_index(|bytes| shard.extend_from_slice(bytes)),
+            }
+        }
+        Ok((new.size > 0).then_some(shard))
     }
 
     /// [`OpenShard::join`] for a host that does not hold the old shard: the pieces to put together,
@@ -73,11 +78,18 @@ impl<'r> OpenShard<'r> {
         &self,
         sizes: impl IntoIterator<Item = Option<usize>, IntoIter: ExactSizeIterator>,
     ) -> Result<Assembly> {
-        let sizes =
-            sizes.into_iter().map(|size| size.map(|size| size.try_into().unwrap_or(i64::MAX)));
-        let new = self.node.assemble(sizes)?;
+        let new = self.lay_out(sizes.into_iter())?;
+        let mut segments = memory::reserve(new.segments().count())?;
+        segments.extend(new.segments());
         let mut index = memory::reserve(self.node.index_size()?.try_into().unwrap_or(usize::MAX))?;
         new.encode_index(|bytes| index.extend_from_slice(bytes));
-        Ok(Assembly { segments: new.segments, index })
+        Ok(Assembly { segments, index })
+    }
+
+    fn lay_out(
+        &self,
+        sizes: impl ExactSizeIterator<Item = Option<usize>>,
+    ) -> Result<Assembled<'_>> {
+        self.node.assemble(sizes.map(|size| size.map(|size| size.try_into().unwrap_or(i64::MAX))))
     }
 }
