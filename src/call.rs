@@ -44,6 +44,7 @@ pub struct Call {
 
 struct Shared {
     monitor: Option<Arc<Monitor>>,
+    max_buffer: usize,
     is_stopped: AtomicBool,
     done: AtomicU64,
     total: AtomicU64,
@@ -51,7 +52,7 @@ struct Shared {
 
 impl Default for Call {
     fn default() -> Self {
-        Self::new(None)
+        Self::new(None, isize::MAX as usize)
     }
 }
 
@@ -62,9 +63,9 @@ impl fmt::Debug for Call {
 }
 
 impl Call {
-    pub(crate) fn new(monitor: Option<Arc<Monitor>>) -> Self {
+    pub(crate) fn new(monitor: Option<Arc<Monitor>>, max_buffer: usize) -> Self {
         let (is_stopped, done, total) = Default::default();
-        let shared = Arc::new(Shared { monitor, is_stopped, done, total });
+        let shared = Arc::new(Shared { monitor, max_buffer, is_stopped, done, total });
         Self { shared, is_calling_thread: true, is_counted: true, turns: None }
     }
 
@@ -74,6 +75,17 @@ impl Call {
             self.stop();
         }
         if self.is_stopped() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Refuses a size that stored bytes or metadata ask for as `Limit`, if it is past the store's
+    /// [`max_buffer`](crate::store::Settings::max_buffer). A store asks before it allocates.
+    pub fn check_size(&self, size: u64) -> Result<usize> {
+        let limit = self.shared.max_buffer as u64;
+        if size > limit {
+            let what = "the size in bytes of a chunk, index or shard (the setting MAX_BUFFER)";
+            return Err(Error::Limit { what, found: size, limit });
+        }
+        Ok(size as usize)
     }
 
     fn is_stopped(&self) -> bool {

@@ -203,19 +203,26 @@ impl Error {
     #[cfg(feature = "arrays")]
     #[cold]
     pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
-        if let Self::InvalidArgument { message, .. }
-        | Self::ShapeMismatch { message, .. }
-        | Self::Overflow { message, .. }
-        | Self::Parse { message, .. }
-        | Self::Unsupported { message, .. }
-        | Self::Internal { message, .. }
-        | Self::Io { message, .. }
-        | Self::NotFound { message, .. }
-        | Self::Exists { message, .. } = &mut self
-        {
+        if let Some(message) = self.message_mut() {
             *message = format!("{place}: {message}");
         }
         self
+    }
+
+    #[cfg(feature = "arrays")]
+    pub(crate) fn message_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::InvalidArgument { message, .. }
+            | Self::ShapeMismatch { message, .. }
+            | Self::Overflow { message, .. }
+            | Self::Parse { message, .. }
+            | Self::Unsupported { message, .. }
+            | Self::Internal { message, .. }
+            | Self::Io { message, .. }
+            | Self::NotFound { message, .. }
+            | Self::Exists { message, .. } => Some(message),
+            _ => None,
+        }
     }
 
     #[cold]

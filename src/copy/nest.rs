@@ -133,6 +133,12 @@ impl<'a> Nest<'a> {
         Self { item_size, chunk_strides, request_strides, start, loops: PerAxis::new() }
     }
 
+    /// For a fill of a request whose items are not the chunk's.
+    #[inline(always)]
+    pub fn set_item_size(&mut self, size: usize) {
+        self.item_size = size as i64;
+    }
+
     #[inline(always)]
     pub fn add_row(&mut self, row: Row<'a>) {
         // `for_each` would not be inlined.

@@ -86,16 +86,7 @@ impl Copier {
                     return Break(());
                 }
                 capacity -= 1;
-                let Passes { start, step, count, .. } = run;
-                let item = Offsets { chunk: self.item_size, request: self.item_size };
-                let step = if count > 1 { step } else { item };
-                visit(Run {
-                    count,
-                    chunk_offset: start.chunk,
-                    chunk_stride: step.chunk,
-                    request_offset: start.request,
-                    request_stride: step.request,
-                });
+                visit(run.as_run(self.item_size));
                 Continue(())
             });
         }
@@ -124,6 +115,18 @@ fn radix(of: &Loop, is_innermost: bool) -> i64 {
 }
 
 impl Passes {
+    fn as_run(self, item_size: i64) -> Run {
+        let Self { start, step, count, .. } = self;
+        let step = if count > 1 { step } else { Offsets { chunk: item_size, request: item_size } };
+        Run {
+            count,
+            chunk_offset: start.chunk,
+            chunk_stride: step.chunk,
+            request_offset: start.request,
+            request_stride: step.request,
+        }
+    }
+
     /// These and the next as one, if they are evenly spaced.
     fn joined(self, next: Self) -> Option<Self> {
         let last = self.start + self.step * (self.count - 1);
@@ -134,6 +137,17 @@ impl Passes {
 }
 
 impl Nest<'_> {
+    /// Hands `visit` each run. Copying them in this order has the effect of a gather or a scatter.
+    pub fn try_for_each_run(&mut self, visit: &mut dyn FnMut(Run) -> Result<()>) -> Result<()> {
+        self.arrange_for_runs();
+        let mut outcome = Ok(());
+        let _ = self.for_each_run(&self.loops, &[], self.start, 0, &mut |_, run| {
+            outcome = visit(run.as_run(self.item_size));
+            if outcome.is_ok() { Continue(()) } else { Break(()) }
+        });
+        outcome
+    }
+
     /// The chunk's order, but with a loop innermost that gives long runs.
     fn arrange_for_runs(&mut self) {
         self.arrange(Operation::Scatter);

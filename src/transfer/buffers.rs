@@ -5,10 +5,12 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::plan::Plan;
+use super::recast;
 use super::visit::{Band, Visit};
 use crate::copy::{Buffer, Bytes, NO_CHUNK, Nest, Operation, Patch, pad};
 use crate::error::Result;
 use crate::kernel::copy::swap_in_place;
+use crate::kernel::memory;
 
 /// The request buffer of a read.
 #[derive(Clone, Copy, Debug)]
@@ -37,9 +39,9 @@ impl Destination {
     }
 
     #[inline(always)]
-    pub(super) fn gather(self, nest: &mut Nest, bytes: Bytes, chunk: &[u8]) -> Result<()> {
+    pub(super) fn gather(self, nest: &mut Nest, plan: &Plan, chunk: &[u8]) -> Result<()> {
         // SAFETY: the chunk is borrowed, and the cells are the current step's.
-        unsafe { nest.copy(Operation::Gather, bytes, Buffer::source(chunk), self.0) }
+        unsafe { copy(nest, plan, Operation::Gather, Buffer::source(chunk), self.0) }
     }
 
     /// `chunk` has a chunk's bytes from `from` on.
@@ -62,9 +64,15 @@ impl Destination {
 
     /// For a chunk or shard that is not stored.
     pub(super) fn fill(self, visit: &Visit) -> Result<()> {
-        let value = Buffer::source(&visit.plan.fill);
+        let (plan, mut recast_value) = (visit.plan, Vec::new());
+        if let Some(recast) = &plan.recast {
+            recast_value = memory::filled(recast.request_item_size(), 0)?;
+            recast.to_request(plan.stored_fill(), &mut recast_value)?;
+        }
+        let value = Buffer::source(if plan.recast.is_some() { &recast_value } else { &plan.fill });
         visit.shares().try_for_each(|share| {
             visit.with_nest(share, &Band::Whole, (NO_CHUNK, 0), |nest| {
+                nest.set_item_size(value.size);
                 // SAFETY: the value is borrowed, and the cells are the current step's.
                 unsafe { nest.copy(Operation::Fill, Bytes::Plain, value, self.0) }
             })?
@@ -139,10 +147,10 @@ impl<'a> Origin<'a> {
         };
         let chunk = Buffer { start, size };
         if !has_old && visit.is_covered()? {
-            let value = Buffer::source(&plan.fill);
+            let value = Buffer::source(plan.stored_fill());
             // SAFETY: the value and the chunk are borrowed.
             unsafe {
-                pad(plan.item_size as i64, visit.chunk, strides, plan.bytes(), value, chunk)?
+                pad(plan.item_size as i64, visit.chunk, strides, Bytes::Plain, value, chunk)?
             };
         } else if !has_old {
             // SAFETY: the chunk is borrowed, and only initialised bytes are written.
@@ -151,7 +159,7 @@ impl<'a> Origin<'a> {
         for share in visit.shares() {
             visit.with_nest(share, &Band::Whole, (strides, 0), |nest| {
                 // SAFETY: the request is by `new`, and the chunk is borrowed.
-                unsafe { nest.copy(Operation::Scatter, plan.bytes(), self.0, chunk) }
+                unsafe { copy(nest, plan, Operation::Scatter, self.0, chunk) }
             })??;
         }
         // SAFETY: each byte is old, fill value, padding, or a cell of the share that covers it.
@@ -159,21 +167,41 @@ impl<'a> Origin<'a> {
     }
 }
 
-pub(super) fn is_all_fill(plan: &Plan, chunk: &[u8]) -> bool {
-    let (first, later) = chunk.split_at(plan.item_size);
-    first.iter().copied().eq(stored_fill(plan)) && later == &chunk[..later.len()]
+/// Gathers or scatters the cells of a nest.
+///
+/// # Safety
+/// The source is readable and the target writable, and no other thread writes the cells in either.
+#[inline(always)]
+unsafe fn copy(
+    nest: &mut Nest,
+    plan: &Plan,
+    op: Operation,
+    source: Buffer,
+    target: Buffer,
+) -> Result<()> {
+    match plan.recast {
+        // SAFETY: the buffers are as this function requires them.
+        None => unsafe { nest.copy(op, plan.bytes(), source, target) },
+        // SAFETY: the buffers are as this function requires them.
+        Some(_) => nest.try_for_each_run(&mut |run| unsafe {
+            recast::copy_run(plan, op, run, source, Some(target))
+        }),
+    }
 }
 
-/// The fill value as a chunk holds it.
-fn stored_fill(plan: &Plan) -> impl Iterator<Item = u8> {
-    plan.fill.chunks_exact(plan.swap_size.max(1)).flat_map(|group| group.iter().rev().copied())
+/// With a `null` fill value an absent chunk is undefined, so no chunk may be left out.
+pub(super) fn is_all_fill(plan: &Plan, chunk: &[u8]) -> bool {
+    let (first, later) = chunk.split_at(plan.item_size);
+    first == plan.stored_fill()
+        && plan.layout.fill_text() != Some("null")
+        && later == &chunk[..later.len()]
 }
 
 /// Makes a chunk of the fill value.
 pub(super) fn repeat(plan: &Plan, chunk: &mut [MaybeUninit<u8>]) {
     // Doubling stops here, so that what is copied stays in the cache.
     const BLOCK: usize = 4096;
-    chunk.iter_mut().zip(stored_fill(plan)).for_each(|(out, byte)| *out = MaybeUninit::new(byte));
+    chunk.iter_mut().zip(plan.stored_fill()).for_each(|(out, &byte)| *out = MaybeUninit::new(byte));
     let (mut done, mut block) = (plan.item_size, plan.item_size);
     while done < chunk.len() {
         let length = block.min(chunk.len() - done);

@@ -46,6 +46,11 @@ mod overlap;
 mod plan;
 mod read;
 #[allow(unsafe_code)]
+mod recast;
+#[cfg(feature = "arrays")]
+#[allow(unsafe_code)]
+mod request;
+#[allow(unsafe_code)]
 mod resident;
 mod side;
 mod target;
@@ -59,6 +64,10 @@ pub(crate) use buffers::{ChunkBuffer, Destination, Origin};
 pub use options::Options;
 pub use read::{Decode, Fetch, FetchRange, Loan, Read, Step, Steps};
 pub(crate) use read::{Given, ReadNode, StepKind};
+#[cfg(feature = "arrays")]
+pub(crate) use recast::Recast;
+#[cfg(feature = "arrays")]
+pub(crate) use request::{Request, RequestMut, Transfer};
 pub(crate) use resident::Resident;
 pub use target::Target;
 #[cfg(feature = "arrays")]

@@ -1,7 +1,10 @@
 //! What reads and writes share: the array, its items, the targets and the objects that they touch.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
+use super::recast::Recast;
 use super::target::Targets;
 use super::touched::{Member, Touched};
 use super::{Options, Target};
@@ -9,7 +12,7 @@ use crate::check;
 use crate::copy::{Bytes, PerAxis};
 use crate::error::{Error, Result, error};
 use crate::kernel::memory::{self, write};
-use crate::zarr::{Key, Layout};
+use crate::zarr::{Key, Layout, SwappedFields};
 
 /// The largest item whose fill value needs no allocation.
 const SMALL_ITEM: usize = 16;
@@ -21,6 +24,10 @@ pub(crate) struct Plan {
     pub(super) swap_size: usize,
     /// As a request holds it.
     pub(super) fill: SmallVec<[u8; SMALL_ITEM]>,
+    /// Where a chunk holds it otherwise.
+    stored_fill: Option<Box<[u8]>>,
+    /// It takes the place of the swap, if there is one.
+    pub(super) recast: Option<Arc<dyn Recast>>,
     /// In bytes, of an innermost one.
     pub(super) largest_chunk: i64,
     pub(super) max_gap: i64,
@@ -39,7 +46,9 @@ impl Plan {
         options.check()?;
         let &Options { item_size, swap_size, max_gap, max_fetch, append, .. } = options;
         let size = cells.checked_mul(item_size as i64).filter(|&n| isize::try_from(n).is_ok());
-        Ok(Self {
+        let mut plan = Self {
+            stored_fill: None,
+            recast: None,
             largest_chunk: size
                 .ok_or_else(|| error!(Overflow, "a chunk's size in bytes overflows"))?,
             fill: fill_value(options)?,
@@ -51,7 +60,36 @@ impl Plan {
             append,
             request_size: 0,
             added: None,
-        })
+        };
+        let fields = layout.swapped_fields().filter(|_| swap_size <= 1);
+        let fields = fields.filter(|fields| fields.item_size == item_size);
+        if plan.swap_size > 0 || fields.is_some() {
+            plan.swap_fill(fields)?;
+        }
+        Ok(plan)
+    }
+
+    #[inline(never)]
+    fn swap_fill(&mut self, fields: Option<&Arc<SwappedFields>>) -> Result<()> {
+        let mut stored = write::collect(self.fill.iter().copied())?;
+        match fields {
+            Some(fields) => fields.swap(&mut stored),
+            None => stored.chunks_exact_mut(self.swap_size).for_each(<[u8]>::reverse),
+        }
+        self.stored_fill = Some(stored.into());
+        self.recast = fields.map(|fields| fields.clone() as _);
+        Ok(())
+    }
+
+    /// The fill value as a chunk holds it.
+    #[inline(always)]
+    pub(super) fn stored_fill(&self) -> &[u8] {
+        self.stored_fill.as_deref().unwrap_or(&self.fill)
+    }
+
+    #[inline(always)]
+    pub(super) fn request_item_size(&self) -> usize {
+        self.recast.as_ref().map_or(self.item_size, |recast| recast.request_item_size())
     }
 
     #[inline(never)]
@@ -60,14 +98,14 @@ impl Plan {
         given: impl ExactSizeIterator<Item = Result<Target<'a>>>,
         is_read: bool,
     ) -> Result<()> {
-        let grid = self.layout.grid();
+        let (grid, item_size) = (self.layout.grid(), self.request_item_size());
         check::entries(&[given.len() as i64])?;
         let (targets, objects) = &mut **self.added.insert(Box::default());
         targets.reserve(given.len(), grid.rank())?;
         objects.reserve(given.len())?;
         for target in given {
             let number = targets.placed.len();
-            let partition = targets.add(target?, grid, self.item_size, is_read)?;
+            let partition = targets.add(target?, grid, item_size, is_read)?;
             if targets.placed.len() > number {
                 objects.add(Member { target: number, partition });
             }

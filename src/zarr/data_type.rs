@@ -1,6 +1,7 @@
 //! The data types of a fixed size in whole bytes, in the spellings of v2 and v3.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::declared::Declared;
 use super::float::Float;
@@ -54,6 +55,22 @@ impl<'a> DataType<'a> {
             Kind::Complex(_) => self.size / 2,
             Kind::Utf32 => 4,
             Kind::Bool | Kind::Text | Kind::Raw | Kind::Record(_) => 1,
+        }
+    }
+
+    /// Adds where each run of multi-byte numbers lies in an item at `offset`, with the size of one.
+    pub fn add_numbers(
+        &self,
+        mut offset: usize,
+        numbers: &mut Vec<(Range<usize>, usize)>,
+    ) -> Result<()> {
+        match &self.kind {
+            Kind::Record(fields) => fields.iter().try_for_each(|(_, field)| {
+                offset += field.size;
+                field.add_numbers(offset - field.size, numbers)
+            }),
+            _ if self.group_size() == 1 => Ok(()),
+            _ => memory::push(numbers, (offset..offset + self.size, self.group_size())),
         }
     }
 

@@ -1,9 +1,12 @@
 //! An array's items. The data type and fill value are kept as text and read on first use, so that
 //! no fault in them, and no large item, costs a host that only plans.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use once_cell::race::OnceBox;
 
-use super::data_type::{self, DataType};
+use super::data_type::{self, DataType, Kind};
 use super::declared::Declared;
 use super::extension::{Extension, Extensions, reserve};
 use super::fill;
@@ -17,6 +20,26 @@ pub(crate) struct Item {
     pub swap_size: usize,
     /// As a request holds it. `None` means zeros.
     pub fill: Option<Vec<u8>>,
+    /// For a v3 record that is not stored in the machine's byte order.
+    pub swapped_fields: Option<Arc<SwappedFields>>,
+}
+
+/// The fields of a record whose bytes are reversed between chunk and request.
+#[derive(Debug)]
+pub(crate) struct SwappedFields {
+    pub item_size: usize,
+    /// The bytes of each in an item, and the size of the groups to reverse there.
+    fields: Vec<(Range<usize>, usize)>,
+}
+
+impl SwappedFields {
+    pub fn swap(&self, items: &mut [u8]) {
+        for item in items.chunks_exact_mut(self.item_size) {
+            for (bytes, group) in &self.fields {
+                item[bytes.clone()].chunks_exact_mut(*group).for_each(<[u8]>::reverse);
+            }
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -47,6 +70,12 @@ impl ItemText {
         };
         let (data_type, fill) = (keep(data_type.required().map(Json::text))?, keep(fill)?);
         Ok(Self { is_v2, data_type, fill, name: OnceBox::new(), item: OnceBox::new() })
+    }
+
+    /// The fill value as the metadata spells it, unless it is missing from v3.
+    #[inline]
+    pub fn fill_text(&self) -> Option<&str> {
+        self.fill.as_deref().ok()
     }
 
     fn with_data_type<T>(&self, read: impl FnOnce(Json) -> Result<T>) -> Result<T> {
@@ -81,11 +110,24 @@ impl ItemText {
             };
             let group = data_type.group_size();
             let swap_size = if is_big != NATIVE && group > 1 { group } else { 0 };
-            // What is not swapped is delivered as stored.
-            let is_big = if group > 1 { NATIVE } else { is_big };
-            let fill =
-                parse(&self.fill, "fill_value", |json| fill::read(json, &data_type, is_big))?;
-            Ok(Item { size: data_type.size, swap_size, fill })
+            let mut record = SwappedFields { item_size: data_type.size, fields: Vec::new() };
+            let is_record = matches!(data_type.kind, Kind::Record(_));
+            if is_record {
+                data_type.add_numbers(0, &mut record.fields)?;
+            }
+            let fill = parse(&self.fill, "fill_value", |json| {
+                // What is not swapped is delivered as stored.
+                let order = if group > 1 || is_record { NATIVE } else { is_big };
+                let mut fill = fill::read(json, &data_type, order)?;
+                // A record's bytes in base64 are little-endian, whatever its codec says.
+                if is_record && NATIVE && !json.is_object() {
+                    fill.iter_mut().for_each(|fill| record.swap(fill));
+                }
+                Ok(fill)
+            })?;
+            let is_swapped = is_big != NATIVE && !record.fields.is_empty();
+            let swapped_fields = is_swapped.then(|| Arc::new(record));
+            Ok(Item { size: data_type.size, swap_size, fill, swapped_fields })
         })
     }
 }

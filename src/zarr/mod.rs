@@ -25,7 +25,7 @@ use std::sync::Arc;
 pub(crate) use data_type::check_item_size;
 pub use extension::Extension;
 pub(crate) use index::ShardIndex;
-pub(crate) use item::Item;
+pub(crate) use item::{Item, SwappedFields};
 pub(crate) use key::Key;
 pub(crate) use level::Level;
 pub use location::Location;
@@ -157,6 +157,19 @@ impl Layout {
     #[inline]
     pub(crate) fn item(&self) -> Result<&Item> {
         self.0.item.get(&self.0.chain.byte_order)
+    }
+
+    /// The fill value's JSON text.
+    #[inline]
+    pub(crate) fn fill_text(&self) -> Option<&str> {
+        self.0.item.fill_text()
+    }
+
+    /// `None` unless the items are v3 records in the other byte order than the machine's.
+    #[inline]
+    pub(crate) fn swapped_fields(&self) -> Option<&Arc<SwappedFields>> {
+        let is_foreign = matches!(self.0.chain.byte_order, Ok(Some(is_big)) if is_big != cfg!(target_endian = "big"));
+        is_foreign.then(|| self.item().ok()?.swapped_fields.as_ref())?
     }
 
     /// Checks that transfers can undo the codecs, and gives the most cells of an innermost chunk.

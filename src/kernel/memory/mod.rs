@@ -23,6 +23,12 @@ pub fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// [`filled`] with zeros. A large vector is not written to, so its pages cost nothing until they are used.
+#[cfg(feature = "arrays")]
+pub fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(length).map_err(|()| exhausted::<T>(length))
+}
+
 /// Makes room for `more` items, at a constant amortised cost for each.
 #[inline]
 pub fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {

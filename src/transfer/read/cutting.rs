@@ -65,7 +65,8 @@ impl ArrayMap<'_> {
 impl<'a> PatchCutter<'a> {
     #[inline(always)]
     pub fn new(plan: &'a Plan, target_count: usize, patches: &'a mut PatchList) -> Option<Self> {
-        let (axes, order) = (plan.layout.plain_axes()?, plan.layout.order());
+        let (axes, order) =
+            (plan.layout.plain_axes().filter(|_| plan.recast.is_none())?, plan.layout.order());
         let target_count = u32::try_from(target_count).ok()?.into();
         let item_size = plan.item_size as i64;
         Some(Self { axes, order, item_size, target_count, patches, out_of_memory: None })

@@ -82,6 +82,7 @@ fn result_size(visit: &Visit, (range, jobs): (ByteRange, &[Job])) -> Option<i64>
 fn direct_offset(visit: &Visit, step: (ByteRange, &[Job])) -> Result<Option<usize>> {
     let ([job], Some(size)) = (step.1, result_size(visit, step)) else { return Ok(None) };
     let (from, share, band) = match &job.task {
+        _ if visit.plan.recast.is_some() => return Ok(None),
         Task::Gather { from, only: Some((share, band)) } => (*from, *share, band),
         Task::Gather { from, only: None } if visit.share_count() == 1 => (*from, 0, &Band::Whole),
         Task::Decode if visit.share_count() == 1 => (0, 0, &Band::Whole),
@@ -229,7 +230,7 @@ fn gather(
     };
     for share in shares {
         visit.with_nest(visit.share(share), band, (visit.strides, from), |nest| {
-            request.gather(nest, visit.plan.bytes(), bytes)
+            request.gather(nest, visit.plan, bytes)
         })??;
     }
     Ok(())

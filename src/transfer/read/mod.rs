@@ -4,6 +4,9 @@ mod cutting;
 mod exchange;
 mod fetches;
 mod jobs;
+#[cfg(feature = "arrays")]
+#[allow(unsafe_code)]
+mod lazy;
 mod node;
 mod patches;
 #[allow(unsafe_code)]

@@ -32,7 +32,16 @@ impl ReadNode {
         options: &Options,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>> + Clone,
     ) -> Result<Arc<Self>> {
-        let mut node = Self(Stage::First(Plan::new(layout, options)?, Patches::default()));
+        Self::of_plan(Plan::new(layout, options)?, targets)
+    }
+
+    /// For a plan that has no targets yet.
+    #[inline(always)]
+    pub fn of_plan<'a>(
+        plan: Plan,
+        targets: impl ExactSizeIterator<Item = Result<Target<'a>>> + Clone,
+    ) -> Result<Arc<Self>> {
+        let mut node = Self(Stage::First(plan, Patches::default()));
         if let Stage::First(plan, patches) = &mut node.0 {
             match patches.list(plan, targets.clone())? {
                 Some(size) => plan.request_size = size,
@@ -184,5 +193,46 @@ impl ReadNode {
             }
             Err(error) => Err(self.blame(step, error)),
         }
+    }
+}
+
+#[cfg(feature = "arrays")]
+impl ReadNode {
+    /// If a fetch is of encoded innermost chunks alone, their decodes. Each has its chunk's range in
+    /// the stored object.
+    pub(super) fn decodes_of(self: &Arc<Self>, step: i64) -> Result<Option<Arc<Self>>> {
+        let (layout, mut decodes) = (&self.plan().layout, Jobs::default());
+        let innermost = layout.shard_levels();
+        let (first, object) = match &self.0 {
+            _ if !layout.has_codecs(innermost) => return Ok(None),
+            Stage::First(..) if innermost > 0 => return Ok(None),
+            Stage::First(..) => {
+                let (range, task) = (super::jobs::WHOLE_OBJECT, Task::Decode);
+                decodes.push(Job { scope: None, chunk: step, range, task })?;
+                (self, step)
+            }
+            Stage::Later { first, object, jobs } => {
+                for job in jobs.step(step as usize).1 {
+                    if job.touched(self.plan()).level < innermost {
+                        return Ok(None);
+                    }
+                    decodes.push(Job { task: Task::Decode, ..job.clone() })?;
+                }
+                (first, *object)
+            }
+        };
+        decodes.merge(self.plan())?;
+        Ok(Some(Arc::new(Self(Stage::Later { first: first.clone(), object, jobs: decodes }))))
+    }
+
+    /// Hands `take` the chunk or shard of a decode.
+    pub(super) fn with_decoded<T>(&self, step: i64, take: impl FnOnce(&Visit) -> T) -> T {
+        let Stage::Later { jobs, .. } = &self.0 else { unreachable!("a decode follows a fetch") };
+        take(&jobs.step(step as usize).1[0].visit(self.plan(), &mut Room::default()))
+    }
+
+    /// The number of the touched object that a step is about.
+    pub(super) fn object_of(&self, step: i64) -> i64 {
+        if let Stage::Later { object, .. } = self.0 { object } else { step }
     }
 }

@@ -22,8 +22,8 @@ pub(super) struct Context<'r> {
     pub request: Destination,
     /// The bytes that the list's decodes lie in.
     pub held: Option<Held<'r>>,
-    _owner: Option<Arc<Vec<u8>>>,
-    borrow: PhantomData<&'r mut [u8]>,
+    pub _owner: Option<Arc<Vec<u8>>>,
+    pub borrow: PhantomData<&'r mut [u8]>,
 }
 
 impl fmt::Debug for Context<'_> {
@@ -52,7 +52,7 @@ impl<'r> Context<'r> {
         Ok(next)
     }
 
-    fn steps(self) -> Steps<'r> {
+    pub fn steps(self) -> Steps<'r> {
         Steps { left: 0..self.node.step_count(), context: Some(self) }
     }
 }
@@ -64,8 +64,8 @@ impl<'r> Context<'r> {
 #[derive(Debug)]
 #[must_use = "the read is not complete until these steps are finished"]
 pub struct Steps<'r> {
-    context: Option<Context<'r>>,
-    left: Range<i64>,
+    pub(super) context: Option<Context<'r>>,
+    pub(super) left: Range<i64>,
 }
 
 impl<'r> Iterator for Steps<'r> {

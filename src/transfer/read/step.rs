@@ -31,10 +31,10 @@ impl<'r> Step<'r> {
 }
 
 #[derive(Debug)]
-struct Pending<'r> {
-    context: Context<'r>,
-    number: i64,
-    asked: Asked,
+pub(super) struct Pending<'r> {
+    pub context: Context<'r>,
+    pub number: i64,
+    pub asked: Asked,
 }
 
 impl<'r> Pending<'r> {
@@ -42,7 +42,7 @@ impl<'r> Pending<'r> {
         self.context.node.with_key(self.number, |key| key.string()).expect("the step exists")
     }
 
-    fn direct_range(&self) -> Option<Range<usize>> {
+    pub fn direct_range(&self) -> Option<Range<usize>> {
         let offset = self.asked.direct_offset?;
         Some(offset..offset + self.asked.result_size? as usize)
     }
@@ -70,7 +70,7 @@ pub enum FetchRange {
 /// A step that gets bytes of a stored object.
 #[derive(Debug)]
 #[must_use = "the read is not complete until this step is finished"]
-pub struct Fetch<'r>(Pending<'r>);
+pub struct Fetch<'r>(pub(super) Pending<'r>);
 
 impl<'r> Fetch<'r> {
     /// The object's key, relative to the array.
@@ -140,7 +140,7 @@ impl<'r> Fetch<'r> {
 /// A step that undoes one level's codecs, on bytes that an earlier step gave.
 #[derive(Debug)]
 #[must_use = "the read is not complete until this step is finished"]
-pub struct Decode<'r>(Pending<'r>);
+pub struct Decode<'r>(pub(super) Pending<'r>);
 
 impl<'r> Decode<'r> {
     /// The key of the object that the bytes came from.

@@ -60,7 +60,14 @@ impl WriteNode {
         options: &Options,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        let mut plan = Plan::new(layout, options)?;
+        Self::of_plan(Plan::new(layout, options)?, targets)
+    }
+
+    /// For a plan that has no targets yet.
+    pub fn of_plan<'a>(
+        mut plan: Plan,
+        targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
+    ) -> Result<Arc<Self>> {
         plan.add_targets(targets, false)?;
         Ok(Arc::new(Self(Stage::First(plan))))
     }
@@ -95,7 +102,7 @@ impl WriteNode {
     }
 
     #[inline(always)]
-    fn visit<'a>(&'a self, part: i64, room: &'a mut Room) -> Visit<'a> {
+    pub(super) fn visit<'a>(&'a self, part: i64, room: &'a mut Room) -> Visit<'a> {
         Visit::new(self.plan(), self.touched(), part, room)
     }
 

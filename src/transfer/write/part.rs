@@ -9,6 +9,11 @@ use crate::error::Result;
 use crate::kernel::memory;
 use crate::transfer::{ChunkBuffer, Origin};
 use crate::zarr::{ByteRange, Extension};
+#[cfg(feature = "arrays")]
+use crate::{
+    transfer::visit::{Room, Visit},
+    zarr::ShardIndex,
+};
 
 /// Parts that can be rewritten in any order, on any threads. An item is an error only if memory
 /// runs out.
@@ -21,7 +26,7 @@ pub struct Parts<'r> {
 }
 
 impl<'r> Parts<'r> {
-    pub(super) fn new(node: Arc<WriteNode>, request: Origin<'r>) -> Self {
+    pub(in crate::transfer) fn new(node: Arc<WriteNode>, request: Origin<'r>) -> Self {
         Self { left: 0..node.part_count(), node, request }
     }
 }
@@ -141,5 +146,53 @@ impl<'r> Part<'r> {
     pub fn open_index(&self, old: Option<(&[u8], u64)>) -> Result<OpenShard<'r>> {
         let old = old.map(|(index, size)| (index, size.try_into().unwrap_or(i64::MAX)));
         Ok(OpenShard { node: self.node.open(self.number, old)?, request: self.request })
+    }
+}
+
+#[cfg(feature = "arrays")]
+impl Parts<'_> {
+    /// Only the part of this number, if it is among them.
+    pub(crate) fn only(&self, number: i64) -> Self {
+        Self {
+            left: number.max(self.left.start)..self.left.end.min(number.saturating_add(1)),
+            ..self.clone()
+        }
+    }
+}
+
+/// What the array layer needs besides.
+#[cfg(feature = "arrays")]
+impl Part<'_> {
+    fn with_visit<T>(&self, take: impl FnOnce(&Visit) -> T) -> T {
+        take(&self.node.visit(self.number, &mut Room::default()))
+    }
+
+    /// Its place among the parts that it came with.
+    pub(crate) fn number(&self) -> i64 {
+        self.number
+    }
+
+    /// Whether one target names all its cells. One at the array's edge never counts, since the stored
+    /// array may have grown past the layout's shape.
+    pub(crate) fn is_replaced_whole(&self) -> Result<bool> {
+        self.with_visit(|visit| {
+            let is_inside = visit.chunk.iter().all(|axis| axis.data_size == axis.codec_size);
+            Ok(is_inside && visit.is_covered()?)
+        })
+    }
+
+    /// [`Part::old_range`], whether or not the part needs those bytes.
+    pub(crate) fn stored_range(&self) -> Option<ByteRange> {
+        self.facts.old
+    }
+
+    /// For a shard: the form of its index.
+    pub(crate) fn index(&self) -> Result<ShardIndex> {
+        self.with_visit(|visit| visit.index())
+    }
+
+    /// For a part inside a shard: its slot in that shard's index.
+    pub(crate) fn slot(&self, index: &ShardIndex) -> usize {
+        self.with_visit(|visit| visit.slot(index))
     }
 }
