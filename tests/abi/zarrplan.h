@@ -2,7 +2,21 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 // Generated from src/ffi by `make header`. Do not edit.
 //
-//   metadata -> layout -> grid, selection -> transform; both -> plan -> partition -> copier
+// A host that reads arrays needs ten calls, and the _free of each handle:
+//
+//   zarrplan_layout_from_json       opens an array from its metadata
+//   zarrplan_layout_codec           names a codec that the host must run
+//   zarrplan_layout_transform       gives the whole array, to select from
+//   zarrplan_transform_select       selects (or _select_text, or _slice)
+//   zarrplan_read_create            plans the read
+//   zarrplan_read_request_size      says how large its result is
+//   zarrplan_read_step_count        counts its steps
+//   zarrplan_read_step              says what to fetch or decode
+//   zarrplan_read_key               says of which object
+//   zarrplan_read_advance           takes those bytes, moves the cells, and may give more steps
+//
+// Writing starts at zarrplan_write_create. The sections after "Reads and writes" are for a host that
+// builds its own views, or resolves chunks itself: transform and grid -> partition -> copier.
 //
 // The "request" is the result of a selection, and "storage" is the chunked array. A "position" is a
 // request cell's distance from the request's origin. A "row" of a partition is one touched chunk.
@@ -25,9 +39,12 @@
 //   the whole length without the NUL, and the text was cut if *length >= capacity.
 // - An allocation whose size follows the input fails as OUT_OF_MEMORY. A small one, bounded by the
 //   rank (a few kilobytes, or tens at the highest ranks), aborts the process if it fails.
+// - A call needs up to 96 KiB of stack, or 256 KiB if shards or records nest more than two deep.
 // - Limits, refused as LIMIT: rank 64; 2^32 - 1 entries in an index array, an index table or a
-//   borrowed column; 256 MiB of JSON or selection text, nested at most 128 deep.
-// - Structs and constants are frozen. Later releases only add functions and constants.
+//   borrowed column; 256 MiB of JSON, nested at most 128 deep; 16 MiB of selection text.
+// - Structs and constants are frozen. Later releases only add functions and constants, and those may
+//   be new statuses and new kinds. Take any status but OK as a failure, and refuse a kind that you
+//   do not know.
 
 #ifndef ZARRPLAN_H
 #define ZARRPLAN_H
@@ -40,135 +57,15 @@
 #define ZARRPLAN_VERSION_PATCH 0
 #define ZARRPLAN_VERSION "0.1.0"
 
-// The most axes that a grid, a request or an index array can have.
-#define ZARRPLAN_MAX_RANK 64
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
 
-// storage = offset
-#define ZARRPLAN_MAP_CONSTANT 1
-
-// storage = offset + stride * (the coordinate on request_axis)
-#define ZARRPLAN_MAP_AFFINE 2
-
-// storage = offset + stride * array[position]
-#define ZARRPLAN_MAP_ARRAY 3
-
-// One byte. Any value but 0 is true on input; output is 0 or 1.
-#define ZARRPLAN_DTYPE_BOOL 1
-
-#define ZARRPLAN_DTYPE_INT8 2
-
-#define ZARRPLAN_DTYPE_INT16 3
-
-#define ZARRPLAN_DTYPE_INT32 4
-
-#define ZARRPLAN_DTYPE_INT64 5
-
-#define ZARRPLAN_DTYPE_UINT8 6
-
-#define ZARRPLAN_DTYPE_UINT16 7
-
-#define ZARRPLAN_DTYPE_UINT32 8
-
-#define ZARRPLAN_DTYPE_UINT64 9
-
-// One cell of an axis, `start`. The axis is dropped.
-#define ZARRPLAN_SELECTOR_INDEX 1
-
-// start:stop:step.
-#define ZARRPLAN_SELECTOR_SLICE 2
-
-// As many whole axes as the other selectors leave.
-#define ZARRPLAN_SELECTOR_ELLIPSIS 3
-
-// A new axis of extent 1.
-#define ZARRPLAN_SELECTOR_NEWAXIS 4
-
-// Integers index one axis. A BOOL mask indexes `rank` axes, and has their shape.
-#define ZARRPLAN_SELECTOR_ARRAY 5
-
-// Integers of shape (..., k): coordinates on k adjacent axes.
-#define ZARRPLAN_SELECTOR_POINTS 6
-
-// An omitted start, stop or step.
-#define ZARRPLAN_NONE INT64_MIN
-
-// Flag: exactly as a[...] in NumPy.
-#define ZARRPLAN_SELECT_NUMPY 0
-
-// Flag: each selector on its own, as in oindex, Julia and R.
-#define ZARRPLAN_SELECT_OUTER 1
-
-// Flag: all arrays broadcast together and their axes come first, as in TensorStore's vindex.
-#define ZARRPLAN_SELECT_VECTORIZED 2
-
-// Add to one of those to take indices as TensorStore's coordinates rather than NumPy's positions:
-// nothing wraps or is clamped, and a sliced axis starts at start / step rather than at zero.
-#define ZARRPLAN_SELECT_LITERAL 16
-
-// One constant or affine map. A row's cells are at the request positions [ORIGIN, ORIGIN + EXTENT),
-// and the i-th is at LOCAL_START + i * stride in the chunk.
-#define ZARRPLAN_TABLE_STRIDED 1
-
-// One array map over one request axis. Row r owns the entries [POINTER[r], POINTER[r + 1]).
-#define ZARRPLAN_TABLE_INDEXED 2
-
-// Any other group of axes, such as points or a diagonal. Its rows own entries in the same way.
-#define ZARRPLAN_TABLE_JOINT 3
-
-// Every table, rows x k: the chunk's number. Rows ascend by it.
-#define ZARRPLAN_COLUMN_CHUNK 1
-
-// Every table, rows x k: the chunk's first coordinate.
-#define ZARRPLAN_COLUMN_CHUNK_START 2
-
-// Every table, rows x k: the chunk's extent, clipped to the array.
-#define ZARRPLAN_COLUMN_CHUNK_EXTENT 3
-
-// Every table, rows x k: the chunk's extent as stored.
-#define ZARRPLAN_COLUMN_CODEC_EXTENT 4
-
-// Every table, rows x 1, BOOL: whether the row selects each data cell on these axes exactly once.
-#define ZARRPLAN_COLUMN_FULL 5
-
-// Strided, rows x 1: the first cell's coordinate in the chunk.
-#define ZARRPLAN_COLUMN_LOCAL_START 6
-
-// Strided, rows x 1: the number of cells.
-#define ZARRPLAN_COLUMN_EXTENT 7
-
-// Strided, rows x 1: the first cell's request position.
-#define ZARRPLAN_COLUMN_ORIGIN 8
-
-// Indexed and joint, (rows + 1) x 1: where each row's entries start.
-#define ZARRPLAN_COLUMN_POINTER 9
-
-// Indexed and joint, entries x k: the index arrays' values, with negatives resolved.
-#define ZARRPLAN_COLUMN_INDEX 10
-
-// Indexed and joint, entries x k: the coordinates in the chunk.
-#define ZARRPLAN_COLUMN_LOCAL 11
-
-// Indexed and joint, entries x 1: request positions, flat in C order, ascending within a row.
-#define ZARRPLAN_COLUMN_POSITIONS 12
-
-// Indexed and joint, entries x m: those positions on each request axis.
-#define ZARRPLAN_COLUMN_BLOCK_COORDINATES 13
-
-// Some data cell of the chunk is not selected.
-#define ZARRPLAN_COVERAGE_PARTIAL 0
-
-// Every data cell, exactly once. A writer need not read the chunk, though it must still pad it.
-#define ZARRPLAN_COVERAGE_FULL 1
-
-// Every data cell, some more than once. A writer need not read this one either.
-#define ZARRPLAN_COVERAGE_REPEATED 2
-
-// Flag: chunk buffers have the data shape, as in N5, rather than the codec shape.
-#define ZARRPLAN_COPY_CLIPPED_CHUNKS 1
+// ==== Handles ====================================================================================
 
 // A partition bound to an item size and two memory layouts. The caller owns a copier until
 // zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
-// request buffer at once. A copy touches only the row's cells, and allocates nothing.
+// request buffer at once. A copy writes only the row's cells, and allocates nothing.
 typedef struct zarrplan_copier zarrplan_copier;
 
 // How an array is cut into chunks. On each axis they have one size (fixed) or a list of edges
@@ -176,7 +73,7 @@ typedef struct zarrplan_copier zarrplan_copier;
 // data. The caller owns a grid until zarrplan_grid_free; any threads may share it.
 typedef struct zarrplan_grid zarrplan_grid;
 
-// What an array's metadata says about addressing: its grid, keys, chunk order and shards. The
+// What an array's metadata says: its grid, keys, chunk order, shards, items and codecs. The
 // caller owns a layout until zarrplan_layout_free; any threads may share it.
 typedef struct zarrplan_layout zarrplan_layout;
 
@@ -194,6 +91,11 @@ typedef struct zarrplan_plan zarrplan_plan;
 // The caller owns a projection until zarrplan_projection_free; any threads may share it.
 typedef struct zarrplan_projection zarrplan_projection;
 
+// A list of steps, each a fetch or a decode for the host to do. Advancing a step copies what it
+// can and may give a handle to further steps. The caller owns a read until zarrplan_read_free; any
+// threads may share it, and may advance different steps into one request buffer at once.
+typedef struct zarrplan_read zarrplan_read;
+
 // One row of a partition, seen as a shard. Byte ranges refer to the shard after any codec that
 // follows the sharding codec is undone. The caller owns a shard until zarrplan_shard_free; any
 // threads may share it.
@@ -204,7 +106,16 @@ typedef struct zarrplan_shard zarrplan_shard;
 // share it.
 typedef struct zarrplan_transform zarrplan_transform;
 
-// ZARRPLAN_OK, or one of the ZARRPLAN_ERROR_ constants.
+// A list of the parts that a write changes: stored objects, or what is inside one shard. The caller
+// owns a write until zarrplan_write_free; any threads may share it.
+typedef struct zarrplan_write zarrplan_write;
+
+// ==== Statuses and the version ===================================================================
+
+// The most axes that a grid, a request or an index array can have.
+#define ZARRPLAN_MAX_RANK 64
+
+// ZARRPLAN_OK, or one of the ZARRPLAN_ERROR_ constants. A later release may add more.
 typedef int32_t zarrplan_status;
 
 // Why a call failed. The caller owns it, and it is written only on failure.
@@ -221,78 +132,6 @@ typedef struct zarrplan_error {
   // UTF-8, NUL-terminated, and cut at a character boundary.
   char message[480];
 } zarrplan_error;
-
-// The map of one storage axis. Fields that the kind does not use are ignored, or 0 on output.
-typedef struct zarrplan_map {
-  int32_t kind;
-  // The array's integer type.
-  int32_t dtype;
-  int64_t offset;
-  int64_t stride;
-  size_t request_axis;
-  // Element (0, ..., 0) of the array, read during the call only.
-  const void *data;
-  // The array has the request's rank, and on each axis the request's extent or 1.
-  const int64_t *shape;
-  // In bytes, of any sign; NULL means C order.
-  const int64_t *strides;
-} zarrplan_map;
-
-// One item of a selection. Fields that the kind does not use are ignored. The caller owns all that
-// it points to, which is read during the call only.
-typedef struct zarrplan_selector {
-  int32_t kind;
-  int32_t dtype;
-  int64_t start;
-  int64_t stop;
-  int64_t step;
-  // Element (0, ..., 0), aligned for its dtype.
-  const void *data;
-  size_t rank;
-  const int64_t *shape;
-  // In bytes, of any sign; NULL means C order.
-  const int64_t *strides;
-} zarrplan_selector;
-
-// A table of k storage axes and m request axes. The pointers stay valid until the partition handle
-// is freed, and are NULL where they would point at nothing.
-typedef struct zarrplan_table {
-  int32_t kind;
-  int64_t rows;
-  // k: 1 unless the table is joint.
-  size_t storage_rank;
-  // k entries, ascending.
-  const int64_t *storage_axes;
-  // k entries each: storage = offset + stride * index, where a strided table's index is the
-  // position on its request axis, and any other's is its INDEX.
-  const int64_t *offsets;
-  const int64_t *strides;
-  // m: 0 for a constant, and 1 for any other table that is not joint.
-  size_t request_rank;
-  // m entries, ascending.
-  const int64_t *request_axes;
-  // m entries: the request's extents on those axes.
-  const int64_t *request_shape;
-} zarrplan_table;
-
-// length x width values in C order. They are read-only, and stay valid until the partition handle
-// is freed.
-typedef struct zarrplan_column {
-  const void *data;
-  size_t length;
-  size_t width;
-  // INT64, or BOOL for FULL.
-  int32_t dtype;
-} zarrplan_column;
-
-// `count` items. Offsets are bytes from each buffer's lowest address, and strides are bytes.
-typedef struct zarrplan_run {
-  int64_t count;
-  int64_t chunk_offset;
-  int64_t chunk_stride;
-  int64_t request_offset;
-  int64_t request_stride;
-} zarrplan_run;
 
 #define ZARRPLAN_OK 0
 
@@ -313,18 +152,14 @@ typedef struct zarrplan_run {
 
 #define ZARRPLAN_ERROR_OUT_OF_MEMORY 6
 
-// Malformed metadata, JSON, selection text or shard index.
+// Malformed metadata, JSON or selection text, or damaged stored bytes.
 #define ZARRPLAN_ERROR_PARSE 7
 
 // Well formed, but an extension that is not implemented.
 #define ZARRPLAN_ERROR_UNSUPPORTED 8
 
-// A caught panic: always a bug in the library.
+// A caught panic or a failed self-check: always a bug in the library.
 #define ZARRPLAN_ERROR_INTERNAL 9
-
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
 
 // The library's version, as "major.minor.patch", in static storage. It serves any program whose
 // header has the same major number and is no newer.
@@ -332,6 +167,641 @@ const char *zarrplan_version(void);
 
 // The name of a status, such as "OUT_OF_BOUNDS", or "UNKNOWN", in static storage.
 const char *zarrplan_status_name(zarrplan_status status);
+
+// ==== Array metadata =============================================================================
+
+// A data type or a codec. The strings are NUL-terminated and stay valid until the layout handle is
+// freed.
+typedef struct zarrplan_extension {
+  const char *name;
+  // A JSON object; "{}" if there is none.
+  const char *configuration;
+} zarrplan_extension;
+
+void zarrplan_layout_free(struct zarrplan_layout *layout);
+
+// Reads the text of an array's zarr.json (v3) or .zarray (v2). An invalid or missing field is
+// PARSE. An unknown grid, key encoding, v3 member or option, or a storage transformer, is
+// UNSUPPORTED. A fault in the data type, fill value or compressors waits for a call that needs them.
+zarrplan_status zarrplan_layout_from_json(const char *json,
+                                          size_t length,
+                                          struct zarrplan_layout **out,
+                                          struct zarrplan_error *error);
+
+// A new handle to the grid of stored objects: chunks, or outermost shards.
+zarrplan_status zarrplan_layout_grid(const struct zarrplan_layout *layout,
+                                     struct zarrplan_grid **out,
+                                     struct zarrplan_error *error);
+
+// The storage axes from slowest to fastest in an innermost decoded chunk: a copier's chunk_order.
+// It stands for each transpose that is a codec of its own, and not for one inside another codec.
+// UNSUPPORTED with a codec that reshapes chunks, or index codecs other than transpose, bytes and
+// crc32c.
+zarrplan_status zarrplan_layout_chunk_order(const struct zarrplan_layout *layout,
+                                            size_t rank,
+                                            int64_t *order,
+                                            struct zarrplan_error *error);
+
+// How deeply shards are nested: 0 for an array without them.
+size_t zarrplan_layout_shard_levels(const struct zarrplan_layout *layout);
+
+// The shape, by storage axis, of the chunks inside a shard of `level`, where 0 is outermost.
+zarrplan_status zarrplan_layout_inner_chunk_shape(const struct zarrplan_layout *layout,
+                                                  size_t level,
+                                                  size_t rank,
+                                                  int64_t *out,
+                                                  struct zarrplan_error *error);
+
+// The key of a stored object, relative to the array. OUT_OF_BOUNDS outside the grid's cells.
+zarrplan_status zarrplan_layout_chunk_key(const struct zarrplan_layout *layout,
+                                          size_t rank,
+                                          const int64_t *chunk,
+                                          char *buffer,
+                                          size_t capacity,
+                                          size_t *length,
+                                          struct zarrplan_error *error);
+
+// Where a cell is stored, without a handle or the heap: the chunk of its object (by axis), its
+// slot at each of `levels` shard levels, and its place, counted in items, in the decoded innermost
+// chunk. Each output may be NULL. With `slots`, `levels` must be zarrplan_layout_shard_levels.
+zarrplan_status zarrplan_layout_locate(const struct zarrplan_layout *layout,
+                                       size_t rank,
+                                       const int64_t *cell,
+                                       int64_t *chunk,
+                                       size_t levels,
+                                       int64_t *slots,
+                                       int64_t *place,
+                                       struct zarrplan_error *error);
+
+// A new handle to the identity over the whole array.
+zarrplan_status zarrplan_layout_transform(const struct zarrplan_layout *layout,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// The data type, by its Zarr v3 name. A v2 dtype that v3 has no core name for keeps its own
+// spelling. A missing or malformed one is PARSE.
+zarrplan_status zarrplan_layout_data_type(const struct zarrplan_layout *layout,
+                                          struct zarrplan_extension *out,
+                                          struct zarrplan_error *error);
+
+// The number of codecs that are left to the host at a level. Level 0 is a stored object, and level
+// zarrplan_layout_shard_levels is an innermost chunk. It is 0 for a level that does not exist, and
+// for codecs that transfers refuse.
+size_t zarrplan_layout_codec_count(const struct zarrplan_layout *layout, size_t level);
+
+// One of those codecs, numbered in the order in which they encode, or OUT_OF_BOUNDS.
+zarrplan_status zarrplan_layout_codec(const struct zarrplan_layout *layout,
+                                      size_t level,
+                                      size_t codec,
+                                      struct zarrplan_extension *out,
+                                      struct zarrplan_error *error);
+
+// ==== Selections =================================================================================
+
+// One byte. Any value but 0 is true on input; output is 0 or 1.
+#define ZARRPLAN_DTYPE_BOOL 1
+
+#define ZARRPLAN_DTYPE_INT8 2
+
+#define ZARRPLAN_DTYPE_INT16 3
+
+#define ZARRPLAN_DTYPE_INT32 4
+
+#define ZARRPLAN_DTYPE_INT64 5
+
+#define ZARRPLAN_DTYPE_UINT8 6
+
+#define ZARRPLAN_DTYPE_UINT16 7
+
+#define ZARRPLAN_DTYPE_UINT32 8
+
+#define ZARRPLAN_DTYPE_UINT64 9
+
+// For an ARRAY selector: a mask of packed bits, least significant first. Its strides count bits,
+// and its `start` is the number of the bit, counted from `data`, that is element (0, ..., 0).
+// No byte is read that holds none of its bits.
+#define ZARRPLAN_DTYPE_BIT 10
+
+// One cell of an axis, `start`. The axis is dropped.
+#define ZARRPLAN_SELECTOR_INDEX 1
+
+// start:stop:step.
+#define ZARRPLAN_SELECTOR_SLICE 2
+
+// As many whole axes as the other selectors leave.
+#define ZARRPLAN_SELECTOR_ELLIPSIS 3
+
+// A new axis of extent 1.
+#define ZARRPLAN_SELECTOR_NEWAXIS 4
+
+// Integers index one axis. A BOOL or BIT mask indexes `rank` axes, and has their shape.
+#define ZARRPLAN_SELECTOR_ARRAY 5
+
+// Integers of shape (..., k): coordinates on k adjacent axes.
+#define ZARRPLAN_SELECTOR_POINTS 6
+
+// Integers of shape (n, 2): the cells of n slices start:stop of one axis, one after another. It
+// stands for the 1-D index array of those cells, but is never expanded. Ranges may be empty,
+// overlap and come in any order, and an INT64 bound may be ZARRPLAN_NONE.
+#define ZARRPLAN_SELECTOR_RANGES 7
+
+// An omitted start, stop or step.
+#define ZARRPLAN_NONE INT64_MIN
+
+// Flag: exactly as a[...] in NumPy.
+#define ZARRPLAN_SELECT_NUMPY 0
+
+// Flag: each selector on its own, as in oindex, Julia and R.
+#define ZARRPLAN_SELECT_OUTER 1
+
+// Flag: all arrays broadcast together and their axes come first, as in TensorStore's vindex.
+#define ZARRPLAN_SELECT_VECTORIZED 2
+
+// Add to one of those to take indices as TensorStore's coordinates rather than NumPy's positions:
+// nothing wraps or is clamped, and a sliced axis starts at start / step rather than at zero.
+#define ZARRPLAN_SELECT_LITERAL 16
+
+// One item of a selection. Fields that the kind does not use are ignored. The caller owns all that
+// it points to, which is read during the call only.
+typedef struct zarrplan_selector {
+  int32_t kind;
+  int32_t dtype;
+  int64_t start;
+  int64_t stop;
+  int64_t step;
+  // Element (0, ..., 0), aligned for its dtype.
+  const void *data;
+  size_t rank;
+  const int64_t *shape;
+  // In bytes, of any sign; NULL means C order.
+  const int64_t *strides;
+} zarrplan_selector;
+
+// Selects from any transform. Selectors consume its request axes from the left, and the rest are
+// taken whole. flags is one of NUMPY, OUTER and VECTORIZED, optionally with LITERAL.
+zarrplan_status zarrplan_transform_select(const struct zarrplan_transform *transform,
+                                          size_t count,
+                                          const struct zarrplan_selector *selectors,
+                                          uint32_t flags,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". A list of slices, such
+// as "[0:10, 50:60]", is RANGES. Empty text selects all, and more than 16 MiB is LIMIT.
+zarrplan_status zarrplan_transform_select_text(const struct zarrplan_transform *transform,
+                                               const char *text,
+                                               size_t length,
+                                               uint32_t flags,
+                                               struct zarrplan_transform **out,
+                                               struct zarrplan_error *error);
+
+// A hyperslab, as netCDF, HDF5 and GDAL spell it: cell i of axis a is the literal coordinate
+// start[a] + i * step[a], for i < count[a]. A step may be negative or 0, and NULL means ones.
+// Nothing wraps or is clamped, an axis of count 0 accepts any start, and the result's origin is 0.
+zarrplan_status zarrplan_transform_slice(const struct zarrplan_transform *transform,
+                                         size_t rank,
+                                         const int64_t *start,
+                                         const int64_t *count,
+                                         const int64_t *step,
+                                         struct zarrplan_transform **out,
+                                         struct zarrplan_error *error);
+
+// HDF5's hyperslab: cell i * block[a] + j of axis a is the literal coordinate
+// start[a] + i * step[a] + j, for i < count[a] and j < block[a]. NULL for step or block means ones.
+// Steps are as for zarrplan_transform_slice, so blocks may overlap. They are never expanded.
+zarrplan_status zarrplan_transform_blocks(const struct zarrplan_transform *transform,
+                                          size_t rank,
+                                          const int64_t *start,
+                                          const int64_t *count,
+                                          const int64_t *step,
+                                          const int64_t *block,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// ==== Reads and writes ===========================================================================
+
+// Flag: a rewritten shard keeps all its old bytes where they are, and grows.
+#define ZARRPLAN_WRITE_APPEND 1
+
+// The settings of a read or a write. Start from zarrplan_layout_options.
+typedef struct zarrplan_options {
+  size_t item_size;
+  // The size of the groups of bytes to reverse between chunk and request, or 0.
+  size_t swap_size;
+  // One item, as a request holds it. NULL means zeros.
+  const void *fill;
+  // Byte ranges of one object that are no further apart are fetched as one.
+  int64_t max_gap;
+  // The size up to which fetches are merged.
+  int64_t max_fetch;
+  uint32_t flags;
+} zarrplan_options;
+
+// One selection of the array, and where its cells lie in the request buffer.
+typedef struct zarrplan_target {
+  const struct zarrplan_transform *transform;
+  // Bytes from the buffer's lowest address to position (0, ..., 0).
+  int64_t offset;
+  // Bytes by request axis, of any sign. NULL means C order. Zeros broadcast a value in a write.
+  const int64_t *strides;
+} zarrplan_target;
+
+// The options for the array's data type and fill value, which NULL options stand for. `fill` stays
+// valid until the layout handle is freed. A fault in the type or value is PARSE, and a type without
+// a fixed size in whole bytes, or an unknown one, is UNSUPPORTED.
+zarrplan_status zarrplan_layout_options(const struct zarrplan_layout *layout,
+                                        struct zarrplan_options *out,
+                                        struct zarrplan_error *error);
+
+// Get bytes of a stored object.
+#define ZARRPLAN_STEP_FETCH 1
+
+// The same, of a shard's index alone, which is worth caching.
+#define ZARRPLAN_STEP_FETCH_INDEX 2
+
+// Undo a level's codecs on a range of the bytes that led to this handle.
+#define ZARRPLAN_STEP_DECODE 3
+
+// What a step asks of the host.
+typedef struct zarrplan_step {
+  int32_t kind;
+  // For DECODE, whose codecs.
+  size_t level;
+  // A fetch at a negative offset is of the object's last `size` bytes.
+  int64_t offset;
+  // A fetch of size -1 is of the whole object.
+  int64_t size;
+  // The bytes that the step must give, or -1 if that is not known.
+  int64_t result_size;
+  // Where in the request buffer those bytes, and no more, may be put; or -1.
+  int64_t direct_offset;
+} zarrplan_step;
+
+void zarrplan_read_free(struct zarrplan_read *read);
+
+// Plans a read of `count` targets into one buffer, in which they must not overlap. It has a step
+// for each touched object, in ascending order of chunk. `options` may be NULL. A cell outside the
+// array is OUT_OF_BOUNDS. A target that reaches below the buffer, or whose own cells overlap, is
+// INVALID_ARGUMENT.
+zarrplan_status zarrplan_read_create(const struct zarrplan_layout *layout,
+                                     const struct zarrplan_options *options,
+                                     size_t count,
+                                     const struct zarrplan_target *targets,
+                                     struct zarrplan_read **out,
+                                     struct zarrplan_error *error);
+
+// The bytes that the request buffer needs.
+size_t zarrplan_read_request_size(const struct zarrplan_read *read);
+
+int64_t zarrplan_read_step_count(const struct zarrplan_read *read);
+
+zarrplan_status zarrplan_read_step(const struct zarrplan_read *read,
+                                   int64_t step,
+                                   struct zarrplan_step *out,
+                                   struct zarrplan_error *error);
+
+// The key of the stored object that a step is about.
+zarrplan_status zarrplan_read_key(const struct zarrplan_read *read,
+                                  int64_t step,
+                                  char *buffer,
+                                  size_t capacity,
+                                  size_t *length,
+                                  struct zarrplan_error *error);
+
+// For a host that knows the size of a step's object: checks that the step's bytes lie within it,
+// and not on its index. That finds damage which a partial read cannot see, and makes it safe to
+// allocate the step's size. A size that the object cannot have is PARSE, with the key.
+zarrplan_status zarrplan_read_check_size(const struct zarrplan_read *read,
+                                         int64_t step,
+                                         int64_t object_size,
+                                         struct zarrplan_error *error);
+
+// Takes what a step gave (size -1: the object is not stored), and copies or fills what it can into
+// the request. *next is a new handle to the steps that follow from this one, or NULL if there are
+// none; its DECODE steps refer to these bytes. They may overlap the request only by lying at the
+// step's direct_offset. Bytes of the wrong size, a damaged index, and an object that is gone after
+// its first step are PARSE, with the key.
+zarrplan_status zarrplan_read_advance(const struct zarrplan_read *read,
+                                      int64_t step,
+                                      const void *bytes,
+                                      int64_t size,
+                                      void *request,
+                                      size_t request_size,
+                                      struct zarrplan_read **next,
+                                      struct zarrplan_error *error);
+
+// An innermost chunk, for zarrplan_write_chunk.
+#define ZARRPLAN_PART_CHUNK 1
+
+// A shard, for zarrplan_write_open.
+#define ZARRPLAN_PART_SHARD 2
+
+// Bytes [offset, offset + size) of the decoded old shard.
+#define ZARRPLAN_SEGMENT_OLD -1
+
+// The new index.
+#define ZARRPLAN_SEGMENT_INDEX -2
+
+// A chunk or shard that a write changes.
+typedef struct zarrplan_part {
+  int32_t kind;
+  // 1 if its old bytes must be read. It is 0 if one target covers it, or if its shard has none.
+  int32_t needs_old;
+  // Whose codecs decode and encode it.
+  size_t level;
+  // Where its old bytes lie in the decoded old shard. At level 0, where they are the whole
+  // object, and where there are none, the offset is 0 and the size -1.
+  int64_t offset;
+  int64_t size;
+  // For CHUNK, its decoded bytes.
+  int64_t chunk_size;
+  // For SHARD: 0, or -index_size, from the decoded shard's end.
+  int64_t index_offset;
+  int64_t index_size;
+} zarrplan_part;
+
+// A piece of a new shard: bytes [offset, offset + size) of its source.
+typedef struct zarrplan_segment {
+  // OLD, INDEX, or the number of a part, for all its new bytes.
+  int64_t source;
+  int64_t offset;
+  int64_t size;
+} zarrplan_segment;
+
+void zarrplan_write_free(struct zarrplan_write *write);
+
+// Plans a write of `count` targets from one buffer. Where they name one cell, the later wins. It has
+// a part for each touched object, in ascending order of chunk. `options` may be NULL. A cell outside
+// the array is OUT_OF_BOUNDS, and a target that reaches below the buffer is INVALID_ARGUMENT.
+zarrplan_status zarrplan_write_create(const struct zarrplan_layout *layout,
+                                      const struct zarrplan_options *options,
+                                      size_t count,
+                                      const struct zarrplan_target *targets,
+                                      struct zarrplan_write **out,
+                                      struct zarrplan_error *error);
+
+// The bytes that the request buffer needs.
+size_t zarrplan_write_request_size(const struct zarrplan_write *write);
+
+int64_t zarrplan_write_part_count(const struct zarrplan_write *write);
+
+zarrplan_status zarrplan_write_part(const struct zarrplan_write *write,
+                                    int64_t part,
+                                    struct zarrplan_part *out,
+                                    struct zarrplan_error *error);
+
+// The key of the stored object that a part is or lies in.
+zarrplan_status zarrplan_write_key(const struct zarrplan_write *write,
+                                   int64_t part,
+                                   char *buffer,
+                                   size_t capacity,
+                                   size_t *length,
+                                   struct zarrplan_error *error);
+
+// Makes `chunk` the new decoded bytes of a CHUNK. If has_old, it is just the old decoded bytes,
+// and a wrong size is PARSE, with the key. Otherwise it may be uninitialised and longer than
+// needed. *is_fill, unless that is NULL, is 1 if every item is then the fill value, bit for bit,
+// and otherwise 0.
+zarrplan_status zarrplan_write_chunk(const struct zarrplan_write *write,
+                                     int64_t part,
+                                     int32_t has_old,
+                                     void *chunk,
+                                     size_t chunk_size,
+                                     const void *request,
+                                     size_t request_size,
+                                     int32_t *is_fill,
+                                     struct zarrplan_error *error);
+
+// A new handle to the parts inside a SHARD, from its old index and its decoded size (-1, and no
+// index: it is not stored). A damaged index is PARSE, with the key.
+zarrplan_status zarrplan_write_open(const struct zarrplan_write *write,
+                                    int64_t part,
+                                    const void *index,
+                                    size_t index_size,
+                                    int64_t shard_size,
+                                    struct zarrplan_write **out,
+                                    struct zarrplan_error *error);
+
+// For a handle from zarrplan_write_open, given the encoded size of each of its parts (-1: leave it
+// out): writes the new index, and the segments that make up the new shard when joined. Room for
+// index_size / 16 + 2 of them is enough. There are none if the shard is left empty.
+zarrplan_status zarrplan_write_assemble(const struct zarrplan_write *write,
+                                        size_t count,
+                                        const int64_t *sizes,
+                                        void *index,
+                                        size_t index_size,
+                                        struct zarrplan_segment *segments,
+                                        size_t capacity,
+                                        size_t *segment_count,
+                                        struct zarrplan_error *error);
+
+// A decoded chunk in memory. `bytes` is NULL for one that is not stored.
+typedef struct zarrplan_chunk_buffer {
+  void *bytes;
+  size_t size;
+} zarrplan_chunk_buffer;
+
+// Reads `count` targets from decoded chunks that are all in memory. Points are not grouped by
+// chunk first, which makes unsorted ones about twice as fast as a chunk at a time.
+// `chunks` has every innermost chunk of the array, in C order. One that is touched and has the
+// wrong size, or overlaps the request, is INVALID_ARGUMENT. Options and targets are as for
+// zarrplan_read_create. After an error nothing has changed.
+zarrplan_status zarrplan_layout_gather(const struct zarrplan_layout *layout,
+                                       const struct zarrplan_options *options,
+                                       size_t count,
+                                       const struct zarrplan_target *targets,
+                                       size_t chunk_count,
+                                       const struct zarrplan_chunk_buffer *chunks,
+                                       void *request,
+                                       size_t request_size,
+                                       struct zarrplan_error *error);
+
+// The reverse of zarrplan_layout_gather, into chunks that are stored: to touch another is
+// INVALID_ARGUMENT. Meanwhile no other thread may write the chunks that it touches. `emptied` has
+// room for `chunk_count` places in `chunks`. It gets, in ascending order, those of the chunks that
+// were written to and now hold nothing but the fill value, and *emptied_count their number.
+zarrplan_status zarrplan_layout_scatter(const struct zarrplan_layout *layout,
+                                        const struct zarrplan_options *options,
+                                        size_t count,
+                                        const struct zarrplan_target *targets,
+                                        size_t chunk_count,
+                                        const struct zarrplan_chunk_buffer *chunks,
+                                        const void *request,
+                                        size_t request_size,
+                                        size_t *emptied,
+                                        size_t *emptied_count,
+                                        struct zarrplan_error *error);
+
+// ==== Transforms =================================================================================
+
+// storage = offset
+#define ZARRPLAN_MAP_CONSTANT 1
+
+// storage = offset + stride * (the coordinate on request_axis)
+#define ZARRPLAN_MAP_AFFINE 2
+
+// storage = offset + stride * array[position]
+#define ZARRPLAN_MAP_ARRAY 3
+
+// The map of one storage axis. Fields that the kind does not use are ignored, or 0 on output.
+typedef struct zarrplan_map {
+  int32_t kind;
+  // The array's integer type.
+  int32_t dtype;
+  int64_t offset;
+  int64_t stride;
+  size_t request_axis;
+  // Element (0, ..., 0) of the array, read during the call only.
+  const void *data;
+  // The array has the request's rank, and on each axis the request's extent or 1.
+  const int64_t *shape;
+  // In bytes, of any sign; NULL means C order.
+  const int64_t *strides;
+} zarrplan_map;
+
+void zarrplan_transform_free(struct zarrplan_transform *transform);
+
+// The identity over [origin, origin + shape); origin NULL means zeros.
+zarrplan_status zarrplan_transform_create(size_t rank,
+                                          const int64_t *origin,
+                                          const int64_t *shape,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// A transform over that domain with a map for each storage axis. An array that cannot vary
+// becomes a constant. A map that does not fit the domain is SHAPE_MISMATCH.
+zarrplan_status zarrplan_transform_create_from_maps(size_t request_rank,
+                                                    const int64_t *origin,
+                                                    const int64_t *shape,
+                                                    size_t storage_rank,
+                                                    const struct zarrplan_map *maps,
+                                                    struct zarrplan_transform **out,
+                                                    struct zarrplan_error *error);
+
+size_t zarrplan_transform_request_rank(const struct zarrplan_transform *transform);
+
+size_t zarrplan_transform_storage_rank(const struct zarrplan_transform *transform);
+
+// The request's origin and shape; either may be NULL. rank is the request rank.
+zarrplan_status zarrplan_transform_domain(const struct zarrplan_transform *transform,
+                                          size_t rank,
+                                          int64_t *origin,
+                                          int64_t *shape,
+                                          struct zarrplan_error *error);
+
+// The map of a storage axis. An array's shape stays valid until the transform is freed, and its
+// data is NULL: zarrplan_transform_index_array copies the values out.
+zarrplan_status zarrplan_transform_map(const struct zarrplan_transform *transform,
+                                       size_t axis,
+                                       struct zarrplan_map *out,
+                                       struct zarrplan_error *error);
+
+// Copies the values of a storage axis's array map, in C order; capacity counts int64 values.
+// Ranges of more than 2^32 - 1 cells are LIMIT.
+zarrplan_status zarrplan_transform_index_array(const struct zarrplan_transform *transform,
+                                               size_t axis,
+                                               int64_t *out,
+                                               size_t capacity,
+                                               struct zarrplan_error *error);
+
+// 1 if the transforms have one domain and map each cell to the same place, and otherwise 0.
+int32_t zarrplan_transform_equal(const struct zarrplan_transform *transform,
+                                 const struct zarrplan_transform *other);
+
+// A description for people, such as "{[0, 40)} -> (10 + 1 * x0, 7)". Long arrays are cut short.
+zarrplan_status zarrplan_transform_to_text(const struct zarrplan_transform *transform,
+                                           char *buffer,
+                                           size_t capacity,
+                                           size_t *length,
+                                           struct zarrplan_error *error);
+
+// Reads an ndsel 1.0-draft.2 message of any kind, or TensorStore's IndexTransform JSON (which has
+// no "kind"). A malformed one is PARSE, with ndsel's reason code in the message, and an unbounded
+// domain is UNSUPPORTED. Implicit bounds count as explicit, and labels are dropped.
+zarrplan_status zarrplan_transform_from_json(const char *json,
+                                             size_t length,
+                                             struct zarrplan_transform **out,
+                                             struct zarrplan_error *error);
+
+// Writes ndsel's canonical body without "kind", which TensorStore reads too. Ranges are spelled
+// out, and text that would be longer than 256 MiB is LIMIT.
+zarrplan_status zarrplan_transform_to_json(const struct zarrplan_transform *transform,
+                                           char *buffer,
+                                           size_t capacity,
+                                           size_t *length,
+                                           struct zarrplan_error *error);
+
+// The transform that applies `inner` and then `transform`. `inner` must map into its domain.
+zarrplan_status zarrplan_transform_compose(const struct zarrplan_transform *transform,
+                                           const struct zarrplan_transform *inner,
+                                           struct zarrplan_transform **out,
+                                           struct zarrplan_error *error);
+
+// Adds shift to every storage coordinate; rank is the storage rank.
+zarrplan_status zarrplan_transform_translate(const struct zarrplan_transform *transform,
+                                             size_t rank,
+                                             const int64_t *shift,
+                                             struct zarrplan_transform **out,
+                                             struct zarrplan_error *error);
+
+// Adds shift to every request coordinate. Each cell keeps its place in storage.
+zarrplan_status zarrplan_transform_translate_domain_by(const struct zarrplan_transform *transform,
+                                                       size_t rank,
+                                                       const int64_t *shift,
+                                                       struct zarrplan_transform **out,
+                                                       struct zarrplan_error *error);
+
+// Moves the request's origin. Each cell keeps its place in storage.
+zarrplan_status zarrplan_transform_translate_domain_to(const struct zarrplan_transform *transform,
+                                                       size_t rank,
+                                                       const int64_t *origin,
+                                                       struct zarrplan_transform **out,
+                                                       struct zarrplan_error *error);
+
+// Reorders the request axes: new axis i is old axis order[i], as in NumPy's transpose.
+zarrplan_status zarrplan_transform_permute(const struct zarrplan_transform *transform,
+                                           size_t rank,
+                                           const int64_t *order,
+                                           struct zarrplan_transform **out,
+                                           struct zarrplan_error *error);
+
+// The transform from storage back to the request. It exists when every map is a constant or has a
+// stride of 1 or -1, and each request axis is read once or has extent 1; else INVALID_ARGUMENT.
+zarrplan_status zarrplan_transform_invert(const struct zarrplan_transform *transform,
+                                          struct zarrplan_transform **out,
+                                          struct zarrplan_error *error);
+
+// Maps count x request_rank coordinates to count x storage_rank. A point outside the domain is
+// OUT_OF_BOUNDS.
+zarrplan_status zarrplan_transform_apply(const struct zarrplan_transform *transform,
+                                         size_t count,
+                                         size_t request_rank,
+                                         const int64_t *points,
+                                         size_t storage_rank,
+                                         int64_t *out,
+                                         struct zarrplan_error *error);
+
+// The smallest box of storage that holds every selected cell: all zeros for an empty request.
+// rank is the storage rank, and either output may be NULL.
+zarrplan_status zarrplan_transform_bounding_box(const struct zarrplan_transform *transform,
+                                                size_t rank,
+                                                int64_t *origin,
+                                                int64_t *shape,
+                                                struct zarrplan_error *error);
+
+// The request cells that lie in the box [origin, origin + shape) of storage (origin NULL: zeros),
+// as two new transforms over one domain: to storage, and to request positions. That domain has
+// origin zero and the request's axes, except that axes which index arrays tie together become one.
+// If no cell survives, the call succeeds and both are NULL.
+zarrplan_status zarrplan_transform_intersect(const struct zarrplan_transform *transform,
+                                             size_t rank,
+                                             const int64_t *origin,
+                                             const int64_t *shape,
+                                             struct zarrplan_transform **restricted,
+                                             struct zarrplan_transform **positions,
+                                             struct zarrplan_error *error);
+
+// ==== Grids ======================================================================================
 
 void zarrplan_grid_free(struct zarrplan_grid *grid);
 
@@ -508,229 +978,106 @@ zarrplan_status zarrplan_grid_box_chunks(const struct zarrplan_grid *grid,
                                          size_t capacity,
                                          struct zarrplan_error *error);
 
-void zarrplan_layout_free(struct zarrplan_layout *layout);
+// ==== Partitions, their tables and their rows ====================================================
 
-// Reads the text of an array's zarr.json (v3) or .zarray (v2). An invalid or missing field is
-// PARSE. An unknown grid or key encoding, or a storage transformer, is UNSUPPORTED.
-zarrplan_status zarrplan_layout_from_json(const char *json,
-                                          size_t length,
-                                          struct zarrplan_layout **out,
-                                          struct zarrplan_error *error);
+// One constant or affine map. A row's cells are at the request positions [ORIGIN, ORIGIN + EXTENT),
+// and the i-th is at LOCAL_START + i * stride in the chunk.
+#define ZARRPLAN_TABLE_STRIDED 1
 
-// A new handle to the grid of stored objects: chunks, or outermost shards.
-zarrplan_status zarrplan_layout_grid(const struct zarrplan_layout *layout,
-                                     struct zarrplan_grid **out,
-                                     struct zarrplan_error *error);
+// One array map over one request axis. Row r owns the entries [POINTER[r], POINTER[r + 1]).
+#define ZARRPLAN_TABLE_INDEXED 2
 
-// The storage axes from slowest to fastest in an innermost decoded chunk: a copier's chunk_order.
-// UNSUPPORTED with a codec that reshapes chunks, or index codecs other than bytes and crc32c.
-zarrplan_status zarrplan_layout_chunk_order(const struct zarrplan_layout *layout,
-                                            size_t rank,
-                                            int64_t *order,
-                                            struct zarrplan_error *error);
+// Any other group of axes, such as points or a diagonal. Its rows own entries in the same way.
+#define ZARRPLAN_TABLE_JOINT 3
 
-// How deeply shards are nested: 0 for an array without them.
-size_t zarrplan_layout_shard_levels(const struct zarrplan_layout *layout);
+// Every table, rows x k: the chunk's number. Rows ascend by it.
+#define ZARRPLAN_COLUMN_CHUNK 1
 
-// The shape, by storage axis, of the chunks inside a shard of `level`, where 0 is outermost.
-zarrplan_status zarrplan_layout_inner_chunk_shape(const struct zarrplan_layout *layout,
-                                                  size_t level,
-                                                  size_t rank,
-                                                  int64_t *out,
-                                                  struct zarrplan_error *error);
+// Every table, rows x k: the chunk's first coordinate.
+#define ZARRPLAN_COLUMN_CHUNK_START 2
 
-// The key of a stored object, relative to the array. OUT_OF_BOUNDS outside the grid's cells.
-zarrplan_status zarrplan_layout_chunk_key(const struct zarrplan_layout *layout,
-                                          size_t rank,
-                                          const int64_t *chunk,
-                                          char *buffer,
-                                          size_t capacity,
-                                          size_t *length,
-                                          struct zarrplan_error *error);
+// Every table, rows x k: the chunk's extent, clipped to the array.
+#define ZARRPLAN_COLUMN_CHUNK_EXTENT 3
 
-void zarrplan_transform_free(struct zarrplan_transform *transform);
+// Every table, rows x k: the chunk's extent as stored.
+#define ZARRPLAN_COLUMN_CODEC_EXTENT 4
 
-// The identity over [origin, origin + shape); origin NULL means zeros.
-zarrplan_status zarrplan_transform_create(size_t rank,
-                                          const int64_t *origin,
-                                          const int64_t *shape,
-                                          struct zarrplan_transform **out,
-                                          struct zarrplan_error *error);
+// Every table, rows x 1, BOOL: whether the row selects each data cell on these axes exactly once.
+#define ZARRPLAN_COLUMN_FULL 5
 
-// A transform over that domain with a map for each storage axis. An array that cannot vary
-// becomes a constant. A map that does not fit the domain is SHAPE_MISMATCH.
-zarrplan_status zarrplan_transform_create_from_maps(size_t request_rank,
-                                                    const int64_t *origin,
-                                                    const int64_t *shape,
-                                                    size_t storage_rank,
-                                                    const struct zarrplan_map *maps,
-                                                    struct zarrplan_transform **out,
-                                                    struct zarrplan_error *error);
+// Strided, rows x 1: the first cell's coordinate in the chunk.
+#define ZARRPLAN_COLUMN_LOCAL_START 6
 
-size_t zarrplan_transform_request_rank(const struct zarrplan_transform *transform);
+// Strided, rows x 1: the number of cells.
+#define ZARRPLAN_COLUMN_EXTENT 7
 
-size_t zarrplan_transform_storage_rank(const struct zarrplan_transform *transform);
+// Strided, rows x 1: the first cell's request position.
+#define ZARRPLAN_COLUMN_ORIGIN 8
 
-// The request's origin and shape; either may be NULL. rank is the request rank.
-zarrplan_status zarrplan_transform_domain(const struct zarrplan_transform *transform,
-                                          size_t rank,
-                                          int64_t *origin,
-                                          int64_t *shape,
-                                          struct zarrplan_error *error);
+// Indexed and joint, (rows + 1) x 1: where each row's entries start.
+#define ZARRPLAN_COLUMN_POINTER 9
 
-// The map of a storage axis. An array's shape stays valid until the transform is freed, and its
-// data is NULL: zarrplan_transform_index_array copies the values out.
-zarrplan_status zarrplan_transform_map(const struct zarrplan_transform *transform,
-                                       size_t axis,
-                                       struct zarrplan_map *out,
-                                       struct zarrplan_error *error);
+// Indexed and joint, entries x k: the index arrays' values, with negatives resolved.
+#define ZARRPLAN_COLUMN_INDEX 10
 
-// Copies the values of a storage axis's array map, in C order; capacity counts int64 values.
-zarrplan_status zarrplan_transform_index_array(const struct zarrplan_transform *transform,
-                                               size_t axis,
-                                               int64_t *out,
-                                               size_t capacity,
-                                               struct zarrplan_error *error);
+// Indexed and joint, entries x k: the coordinates in the chunk.
+#define ZARRPLAN_COLUMN_LOCAL 11
 
-// 1 if the transforms have one domain and map each cell to the same place, and otherwise 0.
-int32_t zarrplan_transform_equal(const struct zarrplan_transform *transform,
-                                 const struct zarrplan_transform *other);
+// Indexed and joint, entries x 1: request positions, flat in C order, ascending within a row.
+#define ZARRPLAN_COLUMN_POSITIONS 12
 
-// A description for people, such as "{[0, 40)} -> (10 + 1 * x0, 7)". Long arrays are cut short.
-zarrplan_status zarrplan_transform_to_text(const struct zarrplan_transform *transform,
-                                           char *buffer,
-                                           size_t capacity,
-                                           size_t *length,
-                                           struct zarrplan_error *error);
+// Indexed and joint, entries x m: those positions on each request axis.
+#define ZARRPLAN_COLUMN_BLOCK_COORDINATES 13
 
-// Reads an ndsel 1.0-draft.2 message of any kind, or TensorStore's IndexTransform JSON (which has
-// no "kind"). A malformed one is PARSE, with ndsel's reason code in the message, and an unbounded
-// domain is UNSUPPORTED. Implicit bounds count as explicit, and labels are dropped.
-zarrplan_status zarrplan_transform_from_json(const char *json,
-                                             size_t length,
-                                             struct zarrplan_transform **out,
-                                             struct zarrplan_error *error);
+// Some data cell of the chunk is not selected.
+#define ZARRPLAN_COVERAGE_PARTIAL 0
 
-// Writes ndsel's canonical body without "kind", which TensorStore reads too.
-zarrplan_status zarrplan_transform_to_json(const struct zarrplan_transform *transform,
-                                           char *buffer,
-                                           size_t capacity,
-                                           size_t *length,
-                                           struct zarrplan_error *error);
+// Every data cell, exactly once. A writer need not read the chunk, though it must still pad it.
+#define ZARRPLAN_COVERAGE_FULL 1
 
-// Selects from any transform. Selectors consume its request axes from the left, and the rest are
-// taken whole. flags is one of NUMPY, OUTER and VECTORIZED, optionally with LITERAL.
-zarrplan_status zarrplan_transform_select(const struct zarrplan_transform *transform,
-                                          size_t count,
-                                          const struct zarrplan_selector *selectors,
-                                          uint32_t flags,
-                                          struct zarrplan_transform **out,
-                                          struct zarrplan_error *error);
+// Every data cell, some more than once. A writer need not read this one either.
+#define ZARRPLAN_COVERAGE_REPEATED 2
 
-// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". Empty text selects all.
-zarrplan_status zarrplan_transform_select_text(const struct zarrplan_transform *transform,
-                                               const char *text,
-                                               size_t length,
-                                               uint32_t flags,
-                                               struct zarrplan_transform **out,
-                                               struct zarrplan_error *error);
+// A table of k storage axes and m request axes. The pointers stay valid until the partition handle
+// is freed, and are NULL where they would point at nothing.
+typedef struct zarrplan_table {
+  int32_t kind;
+  int64_t rows;
+  // k: 1 unless the table is joint.
+  size_t storage_rank;
+  // k entries, ascending.
+  const int64_t *storage_axes;
+  // k entries each: storage = offset + stride * index, where a strided table's index is the
+  // position on its request axis, and any other's is its INDEX. After subdividing, an offset that
+  // would not fit int64 has wrapped around.
+  const int64_t *offsets;
+  const int64_t *strides;
+  // m: 0 for a constant, and 1 for any other table that is not joint.
+  size_t request_rank;
+  // m entries, ascending.
+  const int64_t *request_axes;
+  // m entries: the request's extents on those axes.
+  const int64_t *request_shape;
+} zarrplan_table;
 
-// A hyperslab, as netCDF, HDF5 and GDAL spell it: cell i of axis a is the literal coordinate
-// start[a] + i * step[a], for i < count[a]. A step may be negative or 0, and NULL means ones.
-// Nothing wraps or is clamped, an axis of count 0 accepts any start, and the result's origin is 0.
-zarrplan_status zarrplan_transform_slice(const struct zarrplan_transform *transform,
-                                         size_t rank,
-                                         const int64_t *start,
-                                         const int64_t *count,
-                                         const int64_t *step,
-                                         struct zarrplan_transform **out,
-                                         struct zarrplan_error *error);
-
-// The transform that applies `inner` and then `transform`. `inner` must map into its domain.
-zarrplan_status zarrplan_transform_compose(const struct zarrplan_transform *transform,
-                                           const struct zarrplan_transform *inner,
-                                           struct zarrplan_transform **out,
-                                           struct zarrplan_error *error);
-
-// Adds shift to every storage coordinate; rank is the storage rank.
-zarrplan_status zarrplan_transform_translate(const struct zarrplan_transform *transform,
-                                             size_t rank,
-                                             const int64_t *shift,
-                                             struct zarrplan_transform **out,
-                                             struct zarrplan_error *error);
-
-// Adds shift to every request coordinate. Each cell keeps its place in storage.
-zarrplan_status zarrplan_transform_translate_domain_by(const struct zarrplan_transform *transform,
-                                                       size_t rank,
-                                                       const int64_t *shift,
-                                                       struct zarrplan_transform **out,
-                                                       struct zarrplan_error *error);
-
-// Moves the request's origin. Each cell keeps its place in storage.
-zarrplan_status zarrplan_transform_translate_domain_to(const struct zarrplan_transform *transform,
-                                                       size_t rank,
-                                                       const int64_t *origin,
-                                                       struct zarrplan_transform **out,
-                                                       struct zarrplan_error *error);
-
-// Reorders the request axes: new axis i is old axis order[i], as in NumPy's transpose.
-zarrplan_status zarrplan_transform_permute(const struct zarrplan_transform *transform,
-                                           size_t rank,
-                                           const int64_t *order,
-                                           struct zarrplan_transform **out,
-                                           struct zarrplan_error *error);
-
-// The transform from storage back to the request. It exists when every map is a constant or has a
-// stride of 1 or -1, and each request axis is read once or has extent 1; else INVALID_ARGUMENT.
-zarrplan_status zarrplan_transform_invert(const struct zarrplan_transform *transform,
-                                          struct zarrplan_transform **out,
-                                          struct zarrplan_error *error);
-
-// Maps count x request_rank coordinates to count x storage_rank. A point outside the domain is
-// OUT_OF_BOUNDS.
-zarrplan_status zarrplan_transform_apply(const struct zarrplan_transform *transform,
-                                         size_t count,
-                                         size_t request_rank,
-                                         const int64_t *points,
-                                         size_t storage_rank,
-                                         int64_t *out,
-                                         struct zarrplan_error *error);
-
-// The smallest box of storage that holds every selected cell: all zeros for an empty request.
-// rank is the storage rank, and either output may be NULL.
-zarrplan_status zarrplan_transform_bounding_box(const struct zarrplan_transform *transform,
-                                                size_t rank,
-                                                int64_t *origin,
-                                                int64_t *shape,
-                                                struct zarrplan_error *error);
-
-// The request cells that lie in the box [origin, origin + shape) of storage (origin NULL: zeros),
-// as two new transforms over one domain: to storage, and to request positions. That domain has
-// origin zero and the request's axes, except that axes which index arrays tie together become one.
-// If no cell survives, the call succeeds and both are NULL.
-zarrplan_status zarrplan_transform_intersect(const struct zarrplan_transform *transform,
-                                             size_t rank,
-                                             const int64_t *origin,
-                                             const int64_t *shape,
-                                             struct zarrplan_transform **restricted,
-                                             struct zarrplan_transform **positions,
-                                             struct zarrplan_error *error);
-
-void zarrplan_plan_free(struct zarrplan_plan *plan);
-
-// Checks that the ranks agree and keeps both; resolves nothing yet.
-zarrplan_status zarrplan_plan_create(const struct zarrplan_transform *transform,
-                                     const struct zarrplan_grid *grid,
-                                     struct zarrplan_plan **out,
-                                     struct zarrplan_error *error);
-
-// Resolves the plan on the first call; later calls return new handles to the same tables. A
-// coordinate outside the grid is OUT_OF_BOUNDS.
-zarrplan_status zarrplan_plan_partition(const struct zarrplan_plan *plan,
-                                        struct zarrplan_partition **out,
-                                        struct zarrplan_error *error);
+// length x width values in C order. They are read-only, and stay valid until the partition handle
+// is freed.
+typedef struct zarrplan_column {
+  const void *data;
+  size_t length;
+  size_t width;
+  // INT64, or BOOL for FULL.
+  int32_t dtype;
+} zarrplan_column;
 
 void zarrplan_partition_free(struct zarrplan_partition *partition);
+
+// Resolves a request against a grid of its storage rank: zarrplan_plan_create and
+// zarrplan_plan_partition in one call. A coordinate outside the grid is OUT_OF_BOUNDS.
+zarrplan_status zarrplan_partition_create(const struct zarrplan_transform *transform,
+                                          const struct zarrplan_grid *grid,
+                                          struct zarrplan_partition **out,
+                                          struct zarrplan_error *error);
 
 // The commonest request in one call: zarrplan_transform_slice of the whole grid, partitioned.
 zarrplan_status zarrplan_partition_from_slice(const struct zarrplan_grid *grid,
@@ -802,6 +1149,21 @@ zarrplan_status zarrplan_partition_subdivide(const struct zarrplan_partition *pa
                                              struct zarrplan_partition **out,
                                              struct zarrplan_error *error);
 
+void zarrplan_plan_free(struct zarrplan_plan *plan);
+
+// Checks that the ranks agree and keeps both; resolves nothing yet. Unless you need that delay, use
+// zarrplan_partition_create.
+zarrplan_status zarrplan_plan_create(const struct zarrplan_transform *transform,
+                                     const struct zarrplan_grid *grid,
+                                     struct zarrplan_plan **out,
+                                     struct zarrplan_error *error);
+
+// Resolves the plan on the first call; later calls return new handles to the same tables. A
+// coordinate outside the grid is OUT_OF_BOUNDS.
+zarrplan_status zarrplan_plan_partition(const struct zarrplan_plan *plan,
+                                        struct zarrplan_partition **out,
+                                        struct zarrplan_error *error);
+
 void zarrplan_projection_free(struct zarrplan_projection *projection);
 
 // The projection of a row. To walk them all, count the rows from 0.
@@ -830,6 +1192,20 @@ zarrplan_status zarrplan_projection_transforms(const struct zarrplan_projection 
                                                struct zarrplan_transform **local,
                                                struct zarrplan_transform **request,
                                                struct zarrplan_error *error);
+
+// ==== Copying a row ==============================================================================
+
+// Flag: chunk buffers have the data shape, as in N5, rather than the codec shape.
+#define ZARRPLAN_COPY_CLIPPED_CHUNKS 1
+
+// `count` items. Offsets are bytes from each buffer's lowest address, and strides are bytes.
+typedef struct zarrplan_run {
+  int64_t count;
+  int64_t chunk_offset;
+  int64_t chunk_stride;
+  int64_t request_offset;
+  int64_t request_stride;
+} zarrplan_run;
 
 void zarrplan_copier_free(struct zarrplan_copier *copier);
 
@@ -913,6 +1289,8 @@ zarrplan_status zarrplan_copier_direct_offset(const struct zarrplan_copier *copi
                                               int64_t *out,
                                               struct zarrplan_error *error);
 
+// ==== Shards and byte ranges =====================================================================
+
 void zarrplan_shard_free(struct zarrplan_shard *shard);
 
 // At level 0 the partition is over the layout's grid; at level n + 1 it is the partition of a
@@ -956,6 +1334,17 @@ zarrplan_status zarrplan_shard_decode_index(const struct zarrplan_shard *shard,
                                             int64_t *offsets,
                                             int64_t *sizes,
                                             struct zarrplan_error *error);
+
+// zarrplan_shard_decode_index for one slot, or OUT_OF_BOUNDS. It checks the index's length and
+// checksum, but no other slot. Each output may be NULL.
+zarrplan_status zarrplan_shard_decode_slot(const struct zarrplan_shard *shard,
+                                           const void *index,
+                                           size_t index_size,
+                                           int64_t shard_size,
+                                           int64_t slot,
+                                           int64_t *offset,
+                                           int64_t *size,
+                                           struct zarrplan_error *error);
 
 // Writes the index for those byte ranges. index_size is at least the index's size.
 zarrplan_status zarrplan_shard_encode_index(const struct zarrplan_shard *shard,
