@@ -62,7 +62,7 @@ fn the_abi_check_notices_each_kind_of_change() {
 
 fn run_abi_script(name: &str) {
     let script = Path::new(ROOT).join("tests/abi").join(name);
-    run(Command::new(script).arg(library_directory()));
+    run(Command::new(script).arg(library_directory()).env("CC", COMPILER.path()));
 }
 
 fn test_program(name: &str) {
@@ -93,8 +93,8 @@ fn test_program(name: &str) {
 fn compile(name: &str, variant: &str, flags: &[&str]) -> PathBuf {
     // MinGW would add the suffix, and it does no harm elsewhere.
     let program = STAGE.join(format!("{name}-{variant}.exe"));
-    run(Command::new("sh")
-        .args(["-c", r#"exec ${CC:-cc} "$@""#, "sh"])
+    run(COMPILER
+        .to_command()
         .args(["-std=c11", "-O1", "-g", "-D_DEFAULT_SOURCE", "-pthread"])
         .args(["-Wall", "-Wextra", "-Werror", "-pedantic"])
         .args(flags)
@@ -121,6 +121,20 @@ fn shipped_library() -> Option<PathBuf> {
     let path = env::var_os("ZARRPLAN_SHIPPED_LIBRARY")?;
     Some(fs::canonicalize(path).expect("ZARRPLAN_SHIPPED_LIBRARY names a file"))
 }
+
+static COMPILER: LazyLock<cc::Tool> = LazyLock::new(|| {
+    let host = Command::new("rustc").args(["--print", "host-tuple"]).output().unwrap().stdout;
+    let host = str::from_utf8(&host).unwrap().trim();
+    // The default flags are for this machine, and `CC` may be another's compiler.
+    cc::Build::new()
+        .host(host)
+        .target(host)
+        .no_default_flags(true)
+        .opt_level(0)
+        .debug(false)
+        .cargo_metadata(false)
+        .get_compiler()
+});
 
 fn emulated_prefix() -> Option<PathBuf> {
     env::var_os("ZARRPLAN_EMULATED_PREFIX").map(PathBuf::from)
