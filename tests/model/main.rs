@@ -23,5 +23,6 @@ mod refusals;
 mod resident;
 mod selections;
 mod shards;
+mod stored_arrays;
 mod transfer_cases;
 mod transfers;
