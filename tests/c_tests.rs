@@ -110,10 +110,12 @@ fn run(command: &mut Command) {
     // Cargo's search path would win over the program's own, and may hold another build.
     let output = command.env_remove("LD_LIBRARY_PATH").output().unwrap();
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    // The compiler's command holds the whole environment, which does not belong in a log.
+    let words = Vec::from_iter([command.get_program()].into_iter().chain(command.get_args()));
     match output.status.code() {
         Some(0) => print!("{printed}"),
-        Some(SKIPPED) => println!("skipped on this system: {command:?}"),
-        _ => panic!("{command:?}: {}\n{printed}", output.status),
+        Some(SKIPPED) => println!("skipped on this system: {words:?}"),
+        _ => panic!("{words:?}: {}\n{printed}", output.status),
     }
 }
 
