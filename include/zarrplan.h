@@ -41,7 +41,8 @@
 //   rank (a few kilobytes, or tens at the highest ranks), aborts the process if it fails.
 // - A call needs up to 96 KiB of stack, or 256 KiB if shards or records nest more than two deep.
 // - Limits, refused as LIMIT: rank 64; 2^32 - 1 entries in an index array, an index table or a
-//   borrowed column; 256 MiB of JSON, nested at most 128 deep; 16 MiB of selection text.
+//   borrowed column; 256 MiB of JSON, nested at most 128 deep; 16 MiB of selection text; 64 codecs
+//   in a list.
 // - Structs and constants are frozen. Later releases only add functions and constants, and those may
 //   be new statuses and new kinds. Take any status but OK as a failure, and refuse a kind that you
 //   do not know.
