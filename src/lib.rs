@@ -38,6 +38,9 @@
 #[cfg(feature = "arrays")]
 mod call;
 mod check;
+#[cfg(feature = "arrays")]
+#[allow(dead_code, unused_imports)]
+pub mod codec;
 #[allow(unsafe_code)]
 mod copy;
 mod error;

@@ -3,6 +3,8 @@
 pub mod arch;
 pub mod bits;
 pub mod copy;
+#[cfg(feature = "arrays")]
+pub mod deflate;
 pub mod divide;
 pub mod memory;
 pub mod search;

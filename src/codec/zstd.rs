@@ -1,0 +1,179 @@
+//! Zstandard. A frame's blocks depend only on those before them, so decoding can stop early.
+
+use zstd_safe::zstd_sys::ZSTD_ErrorCode as Code;
+use zstd_safe::{CCtx, CParameter, DCtx, DParameter, FrameHeaderStatus};
+use zstd_safe::{InBuffer, OutBuffer, ResetDirective};
+
+use super::encoded::{Encoded, piece_size};
+use super::items::Items;
+use super::options::{Dialect, Options, boolean};
+use super::stage::{self, Decoded, Fault, Partial, Stage, cut_short};
+use crate::error::{Error, Result, error};
+use crate::kernel::memory;
+use crate::transfer::Wanted;
+
+/// The most bytes that a block decodes to.
+const BLOCK: usize = 128 << 10;
+/// The most bytes in a frame's header.
+const HEADER: usize = 18;
+
+struct Zstd {
+    level: i32,
+    has_checksum: bool,
+}
+
+pub(super) fn make(options: &mut Options, _: &mut Items) -> Result<Box<dyn Stage>> {
+    let level = options.level("level", 0, zstd_safe::min_c_level()..=zstd_safe::max_c_level());
+    let has_checksum = options.setting("checksum", false, boolean);
+    // Older readers of v2 do not know this option.
+    options.set((has_checksum || options.dialect != Dialect::V2).then_some(has_checksum));
+    Ok(Box::new(Zstd { level, has_checksum }))
+}
+
+impl Stage for Zstd {
+    fn decode(&self, encoded: &[u8], out: &mut [u8], contexts: &mut stage::Contexts) -> Decoded {
+        contexts.zstd.decompress(encoded, out)
+    }
+
+    fn encode(
+        &self,
+        decoded: &[u8],
+        out: &mut Vec<u8>,
+        contexts: &mut stage::Contexts,
+    ) -> Result<()> {
+        memory::grow(out, zstd_safe::compress_bound(decoded.len()))?;
+        let encoder = contexts.zstd.encoder(self.level, self.has_checksum)?;
+        encoder.compress2(out, decoded).map(drop).map_err(failure)
+    }
+
+    fn likely_size(&self, encoded: &[u8]) -> usize {
+        match zstd_safe::get_frame_content_size(encoded) {
+            Ok(Some(size)) => size.try_into().unwrap_or(usize::MAX),
+            _ => encoded.len().saturating_mul(4),
+        }
+    }
+
+    fn partial(&self) -> Partial {
+        if self.has_checksum { Partial::No } else { Partial::Prefix }
+    }
+
+    fn decode_part(
+        &self,
+        encoded: &dyn Encoded,
+        wanted: &Wanted,
+        out: &mut [u8],
+        contexts: &mut stage::Contexts,
+    ) -> Decoded {
+        let end = wanted.span().end;
+        let may_stop = !self.has_checksum && end.next_multiple_of(BLOCK) < out.len();
+        if may_stop && contexts.zstd.decompress_prefix(encoded, end, out)? {
+            return Ok(out.len());
+        }
+        contexts.zstd.decompress(&encoded.get(0..encoded.size()).map_err(Fault::Fetch)?, out)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Contexts {
+    decoder: Option<DCtx<'static>>,
+    encoder: Option<CCtx<'static>>,
+}
+
+impl Contexts {
+    pub fn size(&self) -> usize {
+        self.decoder.as_ref().map_or(0, DCtx::sizeof)
+            + self.encoder.as_ref().map_or(0, CCtx::sizeof)
+    }
+
+    fn encoder(&mut self, level: i32, has_checksum: bool) -> Result<&mut CCtx<'static>> {
+        let encoder = self.encoder.take().or_else(CCtx::try_create).ok_or_else(no_memory)?;
+        let encoder = self.encoder.insert(encoder);
+        encoder.reset(ResetDirective::SessionAndParameters).map_err(failure)?;
+        encoder.set_parameter(CParameter::CompressionLevel(level)).map_err(failure)?;
+        encoder.set_parameter(CParameter::ChecksumFlag(has_checksum)).map_err(failure)?;
+        Ok(encoder)
+    }
+
+    fn decoder(&mut self) -> Result<&mut DCtx<'static>> {
+        let decoder = self.decoder.take().or_else(DCtx::try_create).ok_or_else(no_memory)?;
+        let decoder = self.decoder.insert(decoder);
+        decoder.reset(ResetDirective::SessionOnly).map_err(failure)?;
+        Ok(decoder)
+    }
+
+    /// Decodes any number of frames.
+    pub fn decompress(&mut self, encoded: &[u8], out: &mut [u8]) -> Decoded {
+        if encoded.is_empty() {
+            return Err(cut_short().into());
+        }
+        self.decoder()?.decompress(out, encoded).map_err(fault)
+    }
+
+    /// Decodes the blocks that hold the first `end` bytes of `out`. It gives up, with `false`, unless
+    /// they are all in a first frame that has no checksum and may be the whole chunk.
+    fn decompress_prefix(
+        &mut self,
+        encoded: &dyn Encoded,
+        end: usize,
+        out: &mut [u8],
+    ) -> std::result::Result<bool, Fault> {
+        let (size, stored, decoder) = (out.len(), encoded.size(), self.decoder()?);
+        // The output serves as the window, so none is allocated and any size will do.
+        let window_log = if cfg!(target_pointer_width = "64") { 31 } else { 30 };
+        decoder.set_parameter(DParameter::StableOutBuffer(true)).map_err(fault)?;
+        decoder.set_parameter(DParameter::WindowLogMax(window_log)).map_err(fault)?;
+        let (mut output, mut fetched, mut asked) = (OutBuffer::around(out), 0, HEADER);
+        while fetched < stored {
+            // The blocks that are left are taken to be compressed about as well as the whole.
+            let share = (end - output.pos()).next_multiple_of(BLOCK) as f64 / size as f64;
+            let likely = (1.1 * share * stored as f64) as usize;
+            let mut length = likely.min(piece_size(encoded)).max(asked).max(encoded.max_gap());
+            if encoded.max_gap() == 0
+                || length.saturating_add(encoded.max_gap()) >= stored - fetched
+            {
+                length = stored - fetched;
+            }
+            let piece = encoded.get(fetched..fetched + length).map_err(Fault::Fetch)?;
+            if fetched == 0 && !may_be_cut(&piece, size) {
+                return Ok(false);
+            }
+            fetched += length;
+            let mut rest = &piece[..];
+            while !rest.is_empty() {
+                // The decoder asks for one block at a time, and would run on if it were given more.
+                let mut input = InBuffer::around(&rest[..asked.min(rest.len())]);
+                asked = decoder.decompress_stream(&mut output, &mut input).map_err(fault)?;
+                rest = &rest[input.pos()..];
+                if asked == 0 || output.pos() >= end {
+                    return Ok(asked != 0);
+                }
+            }
+        }
+        Err(cut_short().into())
+    }
+}
+
+/// Whether a frame has no checksum, and states either no size or that of the chunk.
+fn may_be_cut(frame: &[u8], size: usize) -> bool {
+    matches!(zstd_safe::get_frame_header(frame), Ok(FrameHeaderStatus::Complete(header))
+        if header.checksumFlag == 0 && [size as u64, u64::MAX].contains(&header.frameContentSize))
+}
+
+fn no_memory() -> Error {
+    memory::exhausted::<u8>(BLOCK)
+}
+
+fn failure(code: usize) -> Error {
+    if zstd_safe::is_error_kind(code, Code::ZSTD_error_memory_allocation) {
+        return no_memory();
+    }
+    error!(Parse, "{}", zstd_safe::get_error_name(code).to_lowercase())
+}
+
+fn fault(code: usize) -> Fault {
+    match code {
+        _ if zstd_safe::is_error_kind(code, Code::ZSTD_error_dstSize_tooSmall) => Fault::NoRoom,
+        _ if zstd_safe::is_error_kind(code, Code::ZSTD_error_srcSize_wrong) => cut_short().into(),
+        _ => failure(code).into(),
+    }
+}
