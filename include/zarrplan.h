@@ -64,6 +64,9 @@ extern "C" {
 
 // ==== Handles ====================================================================================
 
+// A stored array, or a view of one. Making a view reads nothing.
+typedef struct zarrplan_array zarrplan_array;
+
 // A partition bound to an item size and two memory layouts. The caller owns a copier until
 // zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
 // request buffer at once. A copy writes only the row's cells, and allocates nothing.
@@ -73,6 +76,10 @@ typedef struct zarrplan_copier zarrplan_copier;
 // (varying). Edges may reach past the array, so an axis's cells can outnumber its chunks that hold
 // data. The caller owns a grid until zarrplan_grid_free; any threads may share it.
 typedef struct zarrplan_grid zarrplan_grid;
+
+// A read or a write that is planned and checked, as a job for each stored object. The host runs each, in any
+// order and on any threads, in place of ours. The request buffer must stay valid until they have run.
+typedef struct zarrplan_jobs zarrplan_jobs;
 
 // What an array's metadata says: its grid, keys, chunk order, shards, items and codecs. The
 // caller owns a layout until zarrplan_layout_free; any threads may share it.
@@ -97,10 +104,21 @@ typedef struct zarrplan_projection zarrplan_projection;
 // threads may share it, and may advance different steps into one request buffer at once.
 typedef struct zarrplan_read zarrplan_read;
 
+// Takes a callback's answer. It is valid only during that callback, and is not freed.
+typedef struct zarrplan_reply zarrplan_reply;
+
 // One row of a partition, seen as a shard. Byte ranges refer to the shard after any codec that
 // follows the sharding codec is undone. The caller owns a shard until zarrplan_shard_free; any
 // threads may share it.
 typedef struct zarrplan_shard zarrplan_shard;
+
+// Where arrays and groups are kept. Handles that are made from one another share their locks and their
+// cache, and each has its own settings, codecs and monitor.
+typedef struct zarrplan_store zarrplan_store;
+
+// A list of strings, as in Arrow's large strings: string i is the bytes from `data + offsets[i]` up to
+// `data + offsets[i + 1]`, and `offsets[0]` is 0. They do not end with a NUL.
+typedef struct zarrplan_strings zarrplan_strings;
 
 // A view of an array: a request domain, and for each storage axis a map from a request cell to its
 // coordinate there. The caller owns a transform until zarrplan_transform_free; any threads may
@@ -133,6 +151,18 @@ typedef struct zarrplan_error {
   // UTF-8, NUL-terminated, and cut at a character boundary.
   char message[480];
 } zarrplan_error;
+
+// Decodes or encodes one chunk, and replies with the result. `configuration` is the codec's JSON object in the
+// metadata, and `decoded_size` is -1 if it is not known. Damaged bytes are PARSE. The other arguments are as
+// for the callbacks of a zarrplan_host_store.
+typedef zarrplan_status (*zarrplan_coder)(void *context,
+                                          void *call,
+                                          const char *configuration,
+                                          const void *bytes,
+                                          size_t size,
+                                          int64_t decoded_size,
+                                          struct zarrplan_reply *reply,
+                                          struct zarrplan_error *error);
 
 #define ZARRPLAN_OK 0
 
@@ -180,6 +210,370 @@ const char *zarrplan_version(void);
 
 // The name of a status, such as "OUT_OF_BOUNDS", or "UNKNOWN", in static storage.
 const char *zarrplan_status_name(zarrplan_status status);
+
+// ==== Stores =====================================================================================
+
+// The most threads that compute for one call, the caller's included. The default, 0, stands for the
+// processors that the process may use.
+#define ZARRPLAN_SETTING_THREADS 1
+
+// The bytes of shard indexes and decoded chunks to keep, for all the store's arrays together. The default
+// is 64 MiB, and 0 keeps nothing.
+#define ZARRPLAN_SETTING_CACHE_SIZE 2
+
+// With 0, a write to a folder does not wait for the disk.
+#define ZARRPLAN_SETTING_SYNC 3
+
+// With 1, only this handle and those made from it change the store, so cached data is not checked.
+#define ZARRPLAN_SETTING_UNCHANGING 4
+
+// The bytes of the largest chunk, index or decoded shard. The default is 4 GiB.
+#define ZARRPLAN_SETTING_MAX_BUFFER 5
+
+// Byte ranges of one object that are no further apart are fetched as one. By default the store chooses.
+#define ZARRPLAN_SETTING_MAX_GAP 6
+
+// The size up to which fetches are merged. By default the store chooses.
+#define ZARRPLAN_SETTING_MAX_FETCH 7
+
+// With 1, a chunk that holds only the fill value is stored rather than left out.
+#define ZARRPLAN_SETTING_STORE_FILL 8
+
+// Who is told of a call's progress.
+typedef struct zarrplan_monitor {
+  // Called on the calling thread as work gets done, and at least every 50 ms while that thread waits. Any
+  // answer but 0 cancels. `done` never falls, and equals `total` at the end of a read, write or copy that
+  // succeeds. It may be NULL.
+  int32_t (*progress)(void *context, int64_t done, int64_t total);
+  // The host's stores and codecs are given it too, as `call`.
+  void *context;
+} zarrplan_monitor;
+
+// One of the ZARRPLAN_SETTING_ constants, and its value.
+typedef struct zarrplan_setting {
+  int32_t name;
+  int64_t value;
+} zarrplan_setting;
+
+// Opens a folder, which the first write makes if need be; a zip file; or an http or https URL.
+zarrplan_status zarrplan_store_open(const char *location,
+                                    size_t count,
+                                    const struct zarrplan_setting *settings,
+                                    struct zarrplan_store **out,
+                                    struct zarrplan_error *error);
+
+// A new, empty store in memory.
+zarrplan_status zarrplan_store_memory(struct zarrplan_store **out, struct zarrplan_error *error);
+
+void zarrplan_store_free(struct zarrplan_store *store);
+
+// The same store, with some of its settings changed.
+zarrplan_status zarrplan_store_with_settings(const struct zarrplan_store *store,
+                                             size_t count,
+                                             const struct zarrplan_setting *settings,
+                                             struct zarrplan_store **out,
+                                             struct zarrplan_error *error);
+
+// The same store, whose every call reports to the monitor; NULL means none. What is opened or made from it
+// inherits that.
+zarrplan_status zarrplan_store_with_monitor(const struct zarrplan_store *store,
+                                            const struct zarrplan_monitor *monitor,
+                                            struct zarrplan_store **out,
+                                            struct zarrplan_error *error);
+
+// Gets as much of a range as an object has, as a list of one string. An offset of 0 and a size of -1 mean
+// the whole object, and an offset of `-size` means its last bytes. *object_size (optional) is the whole object's,
+// or -1 if the store does not tell. An object that is not stored is NOT_FOUND.
+zarrplan_status zarrplan_store_get(const struct zarrplan_store *store,
+                                   const char *key,
+                                   int64_t offset,
+                                   int64_t size,
+                                   struct zarrplan_strings **out,
+                                   int64_t *object_size,
+                                   struct zarrplan_error *error);
+
+// Replaces an object, wholly or not at all.
+zarrplan_status zarrplan_store_put(const struct zarrplan_store *store,
+                                   const char *key,
+                                   const void *bytes,
+                                   size_t size,
+                                   struct zarrplan_error *error);
+
+// Removes an object. It is no error if there is none.
+zarrplan_status zarrplan_store_delete(const struct zarrplan_store *store,
+                                      const char *key,
+                                      struct zarrplan_error *error);
+
+// The keys of all objects under a path, at any depth, sorted by their bytes. A store that cannot list is
+// UNSUPPORTED.
+zarrplan_status zarrplan_store_keys(const struct zarrplan_store *store,
+                                    const char *path,
+                                    struct zarrplan_strings **out,
+                                    struct zarrplan_error *error);
+
+// ==== Arrays =====================================================================================
+
+// Opens the array at a path inside a store, such as "0" or "obs/age". "" is the store's root. A missing array
+// is NOT_FOUND, a group is INVALID_ARGUMENT, and an unknown codec is UNSUPPORTED.
+zarrplan_status zarrplan_array_open(const struct zarrplan_store *store,
+                                    const char *path,
+                                    struct zarrplan_array **out,
+                                    struct zarrplan_error *error);
+
+// Opens an array from metadata in hand, and reads nothing. Options that are not NULL replace the layout's own
+// and the store's limits on fetches, and can describe a data type that only the host knows.
+zarrplan_status zarrplan_array_from_layout(const struct zarrplan_store *store,
+                                           const char *path,
+                                           const struct zarrplan_layout *layout,
+                                           const struct zarrplan_options *options,
+                                           struct zarrplan_array **out,
+                                           struct zarrplan_error *error);
+
+void zarrplan_array_free(struct zarrplan_array *array);
+
+// The view's rank.
+size_t zarrplan_array_rank(const struct zarrplan_array *array);
+
+// The view's shape.
+zarrplan_status zarrplan_array_shape(const struct zarrplan_array *array,
+                                     size_t rank,
+                                     int64_t *shape,
+                                     struct zarrplan_error *error);
+
+// A new handle to the stored array's layout, which gives its data type, chunks and codecs.
+zarrplan_status zarrplan_array_layout(const struct zarrplan_array *array,
+                                      struct zarrplan_layout **out,
+                                      struct zarrplan_error *error);
+
+// A new handle to the transform from the view's cells to the stored array's.
+zarrplan_status zarrplan_array_transform(const struct zarrplan_array *array,
+                                         struct zarrplan_transform **out,
+                                         struct zarrplan_error *error);
+
+// 1 if both are views of one stored array, and otherwise 0. For folders that is so by whatever path they were
+// opened. For other stores it is known only if their handles were made from one another.
+int32_t zarrplan_array_is_same(const struct zarrplan_array *array,
+                               const struct zarrplan_array *other);
+
+// Selects from this view, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". `flags` is 0 for NumPy's
+// rules, or as for zarrplan_transform_select.
+zarrplan_status zarrplan_array_select_text(const struct zarrplan_array *array,
+                                           const char *text,
+                                           uint32_t flags,
+                                           struct zarrplan_array **out,
+                                           struct zarrplan_error *error);
+
+// Selects from this view, as zarrplan_transform_select does.
+zarrplan_status zarrplan_array_select(const struct zarrplan_array *array,
+                                      size_t count,
+                                      const struct zarrplan_selector *selectors,
+                                      uint32_t flags,
+                                      struct zarrplan_array **out,
+                                      struct zarrplan_error *error);
+
+// A hyperslab of this view, as zarrplan_transform_slice takes it.
+zarrplan_status zarrplan_array_slice(const struct zarrplan_array *array,
+                                     size_t rank,
+                                     const int64_t *start,
+                                     const int64_t *count,
+                                     const int64_t *step,
+                                     struct zarrplan_array **out,
+                                     struct zarrplan_error *error);
+
+// Any view of the stored array, in place of this one.
+zarrplan_status zarrplan_array_with_transform(const struct zarrplan_array *array,
+                                              const struct zarrplan_transform *transform,
+                                              struct zarrplan_array **out,
+                                              struct zarrplan_error *error);
+
+// The same view, whose every call reports to the monitor; NULL means none. What is made from it inherits that.
+zarrplan_status zarrplan_array_with_monitor(const struct zarrplan_array *array,
+                                            const struct zarrplan_monitor *monitor,
+                                            struct zarrplan_array **out,
+                                            struct zarrplan_error *error);
+
+// Reads all the view's cells, in C order, into exactly `size` bytes; any other size is SHAPE_MISMATCH.
+//
+// `data_type` names the buffer's items as Zarr v3 does, such as "float64". NULL means the array's own. Numbers
+// are converted: a float type takes the nearest value, and any value that the new type cannot hold is OVERFLOW.
+zarrplan_status zarrplan_array_read(const struct zarrplan_array *array,
+                                    const char *data_type,
+                                    void *cells,
+                                    size_t size,
+                                    struct zarrplan_error *error);
+
+// The reverse of zarrplan_array_read. A write that fails for its arguments or its values has stored nothing. One
+// that the store fails, or that is cancelled, has replaced some objects and not others.
+zarrplan_status zarrplan_array_write(const struct zarrplan_array *array,
+                                     const char *data_type,
+                                     const void *cells,
+                                     size_t size,
+                                     struct zarrplan_error *error);
+
+// Reads any number of transforms of the stored array, with any strides, into one buffer. Each object is visited
+// once, and each chunk is decoded once. The targets must not overlap in the buffer.
+zarrplan_status zarrplan_array_read_targets(const struct zarrplan_array *array,
+                                            const char *data_type,
+                                            size_t count,
+                                            const struct zarrplan_target *targets,
+                                            void *request,
+                                            size_t request_size,
+                                            struct zarrplan_error *error);
+
+// The reverse of zarrplan_array_read_targets. Where targets name one cell, the later wins.
+zarrplan_status zarrplan_array_write_targets(const struct zarrplan_array *array,
+                                             const char *data_type,
+                                             size_t count,
+                                             const struct zarrplan_target *targets,
+                                             const void *request,
+                                             size_t request_size,
+                                             struct zarrplan_error *error);
+
+// Reads all the view's cells, in C order, from an array of strings or bytes of varying or of fixed length. Text
+// comes as UTF-8, and strings of fixed length lose their trailing NULs.
+zarrplan_status zarrplan_array_read_strings(const struct zarrplan_array *array,
+                                            struct zarrplan_strings **out,
+                                            struct zarrplan_error *error);
+
+// Writes a string to each of the view's `count` cells, from `count + 1` offsets as zarrplan_strings has them. Text
+// that is not UTF-8 is INVALID_ARGUMENT, and a string that is too long for a fixed length is OVERFLOW.
+zarrplan_status zarrplan_array_write_strings(const struct zarrplan_array *array,
+                                             size_t count,
+                                             const int64_t *offsets,
+                                             const char *data,
+                                             size_t data_size,
+                                             struct zarrplan_error *error);
+
+void zarrplan_strings_free(struct zarrplan_strings *strings);
+
+size_t zarrplan_strings_count(const struct zarrplan_strings *strings);
+
+// There is one more than there are strings. They stay valid until the handle is freed.
+const int64_t *zarrplan_strings_offsets(const struct zarrplan_strings *strings);
+
+// It is NULL if there are no bytes, and otherwise stays valid until the handle is freed.
+const char *zarrplan_strings_data(const struct zarrplan_strings *strings);
+
+// Plans what zarrplan_array_read_targets does.
+zarrplan_status zarrplan_array_read_jobs(const struct zarrplan_array *array,
+                                         const char *data_type,
+                                         size_t count,
+                                         const struct zarrplan_target *targets,
+                                         void *request,
+                                         size_t request_size,
+                                         struct zarrplan_jobs **out,
+                                         struct zarrplan_error *error);
+
+// Plans what zarrplan_array_write_targets does.
+zarrplan_status zarrplan_array_write_jobs(const struct zarrplan_array *array,
+                                          const char *data_type,
+                                          size_t count,
+                                          const struct zarrplan_target *targets,
+                                          const void *request,
+                                          size_t request_size,
+                                          struct zarrplan_jobs **out,
+                                          struct zarrplan_error *error);
+
+void zarrplan_jobs_free(struct zarrplan_jobs *jobs);
+
+int64_t zarrplan_jobs_count(const struct zarrplan_jobs *jobs);
+
+// Does one job, all on this thread. It reports to the array's monitor as a call of its own. A job may be run
+// again, but not on two threads at once.
+zarrplan_status zarrplan_jobs_run(const struct zarrplan_jobs *jobs,
+                                  int64_t job,
+                                  struct zarrplan_error *error);
+
+// ==== The host's own stores and codecs ===========================================================
+
+// Flag: the callbacks may run on any thread, and several at once. Otherwise a call that needs them stays on
+// the calling thread.
+#define ZARRPLAN_HOST_THREAD_SAFE 1
+
+// Adds a copy of some bytes to what a get, a decode or an encode gives. If this or the next two calls fail,
+// the callback should return their status.
+zarrplan_status zarrplan_reply_bytes(struct zarrplan_reply *reply,
+                                     const void *bytes,
+                                     size_t size);
+
+// Tells what a get knows of the whole object: its size, or -1; and text that changes whenever the object
+// does, such as an ETag, or NULL.
+zarrplan_status zarrplan_reply_object(struct zarrplan_reply *reply,
+                                      int64_t size,
+                                      const char *version);
+
+// Adds a key to what a list gives.
+zarrplan_status zarrplan_reply_key(struct zarrplan_reply *reply, const char *key);
+
+// Flag: every get gives a version. Without versions nothing is cached, and the reads and writes of each
+// object take turns.
+#define ZARRPLAN_HOST_VERSIONS 2
+
+// A store of the host's. Only `get` is needed; without `put` and `remove` the store can only be read.
+//
+// Each callback is given the `context`, and as `call` the context of the monitor, or NULL. It returns OK or a
+// status, such as IO or CANCELLED, and may then write a message to `error->message`. It must not throw or jump.
+typedef struct zarrplan_host_store {
+  // Replies with as much of a range as the object has, or returns NOT_FOUND. A size of -1 means the whole
+  // object, and an offset of `-size` its last bytes. A store without ranges may reply with the whole object,
+  // and says so by giving its size to zarrplan_reply_object.
+  zarrplan_status (*get)(void *context,
+                         void *call,
+                         const char *key,
+                         int64_t offset,
+                         int64_t size,
+                         struct zarrplan_reply *reply,
+                         struct zarrplan_error *error);
+  // Replaces an object, wholly or not at all.
+  zarrplan_status (*put)(void *context,
+                         void *call,
+                         const char *key,
+                         const void *bytes,
+                         size_t size,
+                         struct zarrplan_error *error);
+  // Removes an object. It is no error if there is none.
+  zarrplan_status (*remove)(void *context, void *call, const char *key, struct zarrplan_error *error);
+  // Replies with each whole key that starts with `prefix`, which is empty or ends with "/". The keys of a
+  // deeper folder may be given as that folder, ending with "/".
+  zarrplan_status (*list)(void *context,
+                          void *call,
+                          const char *prefix,
+                          struct zarrplan_reply *reply,
+                          struct zarrplan_error *error);
+  // Called once, by the thread that frees the last handle that needs the context.
+  void (*release)(void *context);
+  void *context;
+  // Any of the ZARRPLAN_HOST_ flags.
+  uint32_t flags;
+  // With THREAD_SAFE, the requests to keep in flight, if that is more than THREADS.
+  uint32_t requests;
+} zarrplan_host_store;
+
+// A store of the host's, which messages call `name`. The struct is copied. If this fails, the context is
+// not released.
+zarrplan_status zarrplan_store_from_host(const char *name,
+                                         const struct zarrplan_host_store *host,
+                                         struct zarrplan_store **out,
+                                         struct zarrplan_error *error);
+
+// A codec of the host's. Without `encode`, an array that has it can only be read.
+typedef struct zarrplan_host_codec {
+  zarrplan_coder decode;
+  zarrplan_coder encode;
+  // Called once, by the thread that frees the last handle that needs the context. It may be NULL.
+  void (*release)(void *context);
+  void *context;
+  // 0, or ZARRPLAN_HOST_THREAD_SAFE.
+  uint32_t flags;
+} zarrplan_host_codec;
+
+// The same store with a codec of the host's, for the `name` that the metadata gives it. It overrides ours of
+// that name. The struct is copied. If this fails, the context is not released.
+zarrplan_status zarrplan_store_with_codec(const struct zarrplan_store *store,
+                                          const char *name,
+                                          const struct zarrplan_host_codec *codec,
+                                          struct zarrplan_store **out,
+                                          struct zarrplan_error *error);
 
 // ==== Array metadata =============================================================================
 

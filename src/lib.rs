@@ -36,6 +36,8 @@
 #![deny(unsafe_code)]
 
 #[cfg(feature = "arrays")]
+mod array;
+#[cfg(feature = "arrays")]
 mod call;
 mod check;
 #[cfg(feature = "arrays")]
@@ -52,8 +54,12 @@ mod json;
 #[allow(unsafe_code)]
 mod kernel;
 mod ndsel;
+#[cfg(feature = "arrays")]
+mod node;
 mod partition;
 mod select;
+#[cfg(feature = "arrays")]
+pub mod store;
 mod text;
 pub mod transfer;
 mod transform;
@@ -62,6 +68,8 @@ mod zarr;
 /// The version of `ndarray` that this crate's signatures use.
 pub use ndarray;
 
+#[cfg(feature = "arrays")]
+pub use array::{Array, Element, Job, Jobs};
 #[cfg(feature = "arrays")]
 pub use call::Call;
 pub use check::MAX_RANK;
@@ -73,5 +81,7 @@ pub use partition::{
     AxisSelection, Column, Coverage, Partition, Plan, Projection, Selections, Table, TableKind,
 };
 pub use select::{Mode, Selector};
+#[cfg(feature = "arrays")]
+pub use store::Store;
 pub use transform::{Domain, IndexArray, Intersection, Map, Transform};
 pub use zarr::{ByteRange, Extension, Layout, Location, Reads, Shard, coalesce_ranges};

@@ -21,9 +21,9 @@ pub(super) unsafe fn guard(
     }
     // Looked up once, and apart from the call, so that the call is inlined with its arguments.
     let guarded = &*GUARDED.with(std::ptr::from_ref);
-    guarded.set(true);
+    let was_guarded = guarded.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| call().map_err(|e| report(error, e))));
-    guarded.set(false);
+    guarded.set(was_guarded);
     match outcome {
         Ok(Ok(())) => ZARRPLAN_OK,
         Ok(Err(status)) => status,
@@ -104,6 +104,11 @@ fn install_hook() {
     }
     EARLIER_HOOK.get_or_init(panic::take_hook);
     panic::set_hook(Box::new(|info| {
+        // A panic on one of our own threads is passed to the thread that called us.
+        #[cfg(feature = "arrays")]
+        if std::thread::current().name() == Some(crate::array::THREAD_NAME) {
+            return;
+        }
         if let Some(earlier) = EARLIER_HOOK.get().filter(|_| !GUARDED.get()) {
             earlier(info);
         }

@@ -31,3 +31,20 @@ mod status;
 mod transfer;
 mod transform;
 mod write;
+
+#[cfg(feature = "arrays")]
+mod array;
+#[cfg(feature = "arrays")]
+mod cells;
+#[cfg(feature = "arrays")]
+mod host_codec;
+#[cfg(feature = "arrays")]
+mod host_store;
+#[cfg(feature = "arrays")]
+mod jobs;
+#[cfg(feature = "arrays")]
+mod reply;
+#[cfg(feature = "arrays")]
+mod store;
+#[cfg(feature = "arrays")]
+mod strings;

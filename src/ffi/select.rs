@@ -10,7 +10,7 @@ use super::transform::zarrplan_transform;
 use crate::error::error;
 use crate::kernel::Dims;
 use crate::select::{Basic, Kind, RangeList, Slice, check_selector_count};
-use crate::{Mode, Result, Selector, check};
+use crate::{Mode, Result, Selector, Transform, check};
 
 /// One cell of an axis, `start`. The axis is dropped.
 pub const ZARRPLAN_SELECTOR_INDEX: i32 = 1;
@@ -96,7 +96,7 @@ unsafe fn read_selector<'a>(item: *const zarrplan_selector) -> Result<Selector<'
     })
 }
 
-fn mode_of(flags: u32) -> Result<Mode> {
+pub(super) fn mode_of(flags: u32) -> Result<Mode> {
     let mode = match flags & !ZARRPLAN_SELECT_LITERAL {
         ZARRPLAN_SELECT_NUMPY => Mode::NUMPY,
         ZARRPLAN_SELECT_OUTER => Mode::OUTER,
@@ -118,19 +118,29 @@ pub unsafe extern "C" fn zarrplan_transform_select(
     error: *mut zarrplan_error,
 ) -> zarrplan_status {
     create(out, error, || {
-        let (transform, mode) = (&handle("transform", transform)?.0, mode_of(flags)?);
-        check_selector_count(count)?;
-        let first = checked("selectors", selectors, count)?;
-        let basic = |i: usize| read_basic(first.add(i));
-        if transform.is_basic(count, basic) {
-            return transform.select_basic(count, basic, mode).map(zarrplan_transform);
-        }
-        let mut selectors = Dims::new();
-        for i in 0..count {
-            selectors.push(read_selector(first.add(i))?);
-        }
-        transform.select(&selectors, mode).map(zarrplan_transform)
+        select(&handle("transform", transform)?.0, count, selectors, flags).map(zarrplan_transform)
     })
+}
+
+#[inline(always)]
+pub(super) unsafe fn select(
+    transform: &Transform,
+    count: usize,
+    selectors: *const zarrplan_selector,
+    flags: u32,
+) -> Result<Transform> {
+    let mode = mode_of(flags)?;
+    check_selector_count(count)?;
+    let first = checked("selectors", selectors, count)?;
+    let basic = |i: usize| read_basic(first.add(i));
+    if transform.is_basic(count, basic) {
+        return transform.select_basic(count, basic, mode);
+    }
+    let mut selectors = Dims::new();
+    for i in 0..count {
+        selectors.push(read_selector(first.add(i))?);
+    }
+    transform.select(&selectors, mode)
 }
 
 /// The same, spelled as in Python: "10:50, ::-3, [4, 1, 7], ..., None". A list of slices, such

@@ -42,7 +42,7 @@ impl Options<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let Self { item_size, swap_size, .. } = *self;
         if check_item_size(item_size as u64)? == 0 {
             return Err(error!(InvalidArgument, "the item size is 0"));

@@ -6,6 +6,9 @@ use std::fs;
 /// Each section's title and its files of `src/ffi`. A struct must come before its first use.
 const SECTIONS: &[(&str, &[&str])] = &[
     ("Statuses and the version", &["status"]),
+    ("Stores", &["store"]),
+    ("Arrays", &["array", "cells", "strings", "jobs"]),
+    ("The host's own stores and codecs", &["reply", "host_store", "host_codec"]),
     ("Array metadata", &["layout"]),
     ("Selections", &["index_array", "select"]),
     ("Reads and writes", &["transfer", "read", "write", "resident"]),

@@ -151,6 +151,20 @@ impl<'r> Part<'r> {
 
 #[cfg(feature = "arrays")]
 impl Parts<'_> {
+    pub(crate) fn count_left(&self) -> u64 {
+        (self.left.end - self.left.start).max(0) as u64
+    }
+
+    /// The bytes of the request, and of the largest innermost chunk.
+    pub(crate) fn sizes(&self) -> (u64, u64) {
+        (self.node.plan().request_size() as u64, self.node.plan().largest_chunk as u64)
+    }
+
+    /// Takes the first part off, as a list of its own.
+    pub(crate) fn split_first(&mut self) -> Option<Self> {
+        self.left.next().map(|first| Self { left: first..first + 1, ..self.clone() })
+    }
+
     /// Only the part of this number, if it is among them.
     pub(crate) fn only(&self, number: i64) -> Self {
         Self {
