@@ -129,6 +129,24 @@ typedef struct zarrplan_transform zarrplan_transform;
 // owns a write until zarrplan_write_free; any threads may share it.
 typedef struct zarrplan_write zarrplan_write;
 
+struct zarrplan_error;
+struct zarrplan_run;
+struct zarrplan_extension;
+struct zarrplan_table;
+struct zarrplan_column;
+struct zarrplan_options;
+struct zarrplan_target;
+struct zarrplan_step;
+struct zarrplan_chunk_buffer;
+struct zarrplan_selector;
+struct zarrplan_map;
+struct zarrplan_part;
+struct zarrplan_segment;
+struct zarrplan_monitor;
+struct zarrplan_host_codec;
+struct zarrplan_host_store;
+struct zarrplan_setting;
+
 // ==== Statuses and the version ===================================================================
 
 // The most axes that a grid, a request or an index array can have.

@@ -178,7 +178,10 @@ pub unsafe extern "C" fn zarrplan_store_get(
             (0.., 0..) => FetchRange::Range(offset as u64..offset as u64 + size as u64),
             (_, 1..) if offset == -size => FetchRange::Suffix(size as u64),
             _ => {
-                return Err(error!(InvalidArgument, "offset {offset} and size {size} are no range"));
+                return Err(error!(
+                    InvalidArgument,
+                    "offset {offset} and size {size} are no range"
+                ));
             }
         };
         let missing = || store.locate(key, error!(NotFound, "there is no such object"));

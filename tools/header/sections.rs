@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fs;
 
-/// Each section's title and its files of `src/ffi`. A struct must come before its first use.
+/// Each section's title and its files of `src/ffi`.
 const SECTIONS: &[(&str, &[&str])] = &[
     ("Statuses and the version", &["status"]),
     ("Stores", &["store"]),
@@ -29,7 +29,10 @@ pub fn regroup(header: &str, prologue: &str) -> Result<String, Box<dyn Error>> {
     let items = header[start..end].trim().split("\n\n").filter(|&item| item != OPEN);
     let (handles, mut left): (Vec<_>, Vec<_>) = items.partition(|item| is_handle(item));
 
-    let mut body = section("Handles", &handles);
+    // A section may point to a struct that a later one defines.
+    let structs = left.iter().filter(|item| declaration(item).starts_with("typedef struct"));
+    let structs: Vec<_> = structs.map(|item| format!("struct {};", name(item))).collect();
+    let mut body = section("Handles", &handles) + &structs.join("\n") + "\n\n";
     for (title, files) in SECTIONS {
         let mut items = Vec::new();
         for file in *files {
