@@ -1,10 +1,11 @@
 //! The built-in codecs, by name.
 
+use super::filters::{bitround, convert, delta, endian, packbits, shuffle};
 use super::host::HostCodecs;
 use super::items::Items;
 use super::options::{Dialect, Options};
 use super::stage::Stage;
-use super::{checksum, deflate, zstd};
+use super::{blosc, bz2, checksum, deflate, lz4, lzma, zstd};
 use crate::error::{Error, Result, error};
 use crate::json;
 use crate::text::excerpt;
@@ -35,14 +36,36 @@ const fn on_bytes(name: &'static str, dialects: &'static [Dialect], make: Make) 
     Builtin { name, kind: Kind::BytesToBytes, dialects, make }
 }
 
+const fn on_arrays(name: &'static str, make: Make) -> Builtin {
+    Builtin { name, kind: Kind::ArrayToArray, dialects: NUMCODECS, make }
+}
+
 const BUILTINS: &[Builtin] = &[
     on_bytes("zstd", EVERYWHERE, zstd::make),
+    on_bytes("blosc", EVERYWHERE, blosc::make),
     on_bytes("gzip", EVERYWHERE, deflate::gzip),
     on_bytes("zlib", NUMCODECS, deflate::zlib),
+    on_bytes("lz4", NUMCODECS, lz4::make),
+    on_bytes("bz2", NUMCODECS, bz2::make),
+    on_bytes("lzma", NUMCODECS, lzma::make),
     on_bytes("crc32c", EVERYWHERE, checksum::crc32c),
     on_bytes("crc32", NUMCODECS, checksum::crc32),
     on_bytes("adler32", NUMCODECS, checksum::adler32),
     on_bytes("fletcher32", NUMCODECS, checksum::fletcher32),
+    on_bytes("shuffle", NUMCODECS, shuffle::make),
+    on_arrays("delta", delta::make),
+    on_arrays("bitround", bitround::make),
+    on_arrays("quantize", convert::quantize),
+    on_arrays("fixedscaleoffset", convert::fixed_scale_offset),
+    on_arrays("astype", convert::astype),
+    on_arrays("packbits", packbits::make),
+    Builtin {
+        name: "bytes",
+        kind: Kind::ArrayToBytes,
+        dialects: &[Dialect::V3],
+        make: endian::make,
+    },
+    Builtin { name: "endian", kind: Kind::ArrayToBytes, dialects: &[], make: endian::make },
 ];
 
 const PREFIX: &str = "numcodecs.";
@@ -74,9 +97,7 @@ pub(super) fn blame(name: &str, error: Error) -> Error {
 pub(crate) fn kind(name: &str) -> Option<Kind> {
     match name {
         "transpose" => Some(Kind::ArrayToArray),
-        "sharding_indexed" | "vlen-utf8" | "vlen-bytes" | "bytes" | "endian" => {
-            Some(Kind::ArrayToBytes)
-        }
+        "sharding_indexed" | "vlen-utf8" | "vlen-bytes" => Some(Kind::ArrayToBytes),
         _ => find(name).map(|builtin| builtin.kind),
     }
 }
@@ -90,10 +111,10 @@ pub(super) fn make(
 ) -> Result<(Box<dyn Stage>, Option<Error>)> {
     let builtin = find(name).ok_or_else(|| unknown(name))?;
     let made = json::parse(configuration.as_bytes(), "the configuration", |configuration| {
-        let mut options = Options::new(configuration, dialect(name, is_v2));
+        let mut options = Options::new(configuration, dialect(name, is_v2), false);
         Ok(((builtin.make)(&mut options, items)?, options.into_fault()))
     });
-    if builtin.kind != Kind::ArrayToArray {
+    if builtin.kind == Kind::BytesToBytes {
         *items = Items::BYTES;
     }
     made.map_err(|error| blame(name, error))
@@ -117,7 +138,7 @@ pub(crate) fn complete_configuration(
             let name = builtin.name;
             return Err(error!(Parse, "in Zarr v{format} its name is \"{prefix}{name}\""));
         }
-        let mut options = Options::new(configuration, dialect);
+        let mut options = Options::new(configuration, dialect, true);
         (builtin.make)(&mut options, &mut Items::new(None, item_size))?;
         options.complete()
     });

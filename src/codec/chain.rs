@@ -41,6 +41,8 @@ enum Coder {
 pub(crate) struct Chain {
     /// In the order of encoding.
     links: Vec<Link>,
+    /// The number of links at the start that decoding can leave out.
+    skipped: usize,
     /// The first reason why it cannot encode.
     fault: Option<Error>,
     max_buffer: usize,
@@ -55,7 +57,7 @@ impl Chain {
         hosts: &HostCodecs,
         max_buffer: usize,
     ) -> Result<Self> {
-        let mut chain = Self { links: Vec::new(), fault: None, max_buffer };
+        let mut chain = Self { links: Vec::new(), skipped: 0, fault: None, max_buffer };
         let mut items = Items::new(data_type, item_size);
         for codec in codecs {
             let (name, configuration) = (codec.name(), codec.configuration());
@@ -65,11 +67,14 @@ impl Chain {
                     (!host.codec.can_encode()).then(cannot_encode),
                 ),
                 None => {
-                    let (stage, fault) = builtin::make(name, configuration, false, &mut items)?;
+                    let (stage, fault) = builtin::make(name, configuration, true, &mut items)?;
                     (Coder::Builtin(stage), fault)
                 }
             };
             chain.fault = chain.fault.or(fault.map(|fault| blame(name, fault)));
+            if matches!(&coder, Coder::Builtin(stage) if stage.decodes_as_is()) {
+                chain.skipped += usize::from(chain.skipped == chain.links.len());
+            }
             memory::push(&mut chain.links, Link { name: name.into(), coder })?;
         }
         Ok(chain)
@@ -91,8 +96,12 @@ impl Chain {
         self.fault.clone().map_or(Ok(()), Err)
     }
 
+    fn decoders(&self) -> &[Link] {
+        &self.links[self.skipped..]
+    }
+
     pub fn partial(&self) -> Partial {
-        match &self.links[..] {
+        match self.decoders() {
             [Link { coder: Coder::Builtin(stage), .. }] => stage.partial(),
             _ => Partial::No,
         }
@@ -109,12 +118,12 @@ impl Chain {
     ) -> Result<()> {
         let (size, Scratch { contexts, between }) = (out.len(), scratch);
         if let ([only @ Link { coder: Coder::Builtin(stage), .. }], Some(wanted)) =
-            (&self.links[..], wanted)
+            (self.decoders(), wanted)
         {
             return only.filled(stage.decode_part(encoded, wanted, out, contexts), size);
         }
         let stored = encoded.get(0..encoded.size())?;
-        let Some((first, others)) = self.links.split_first() else {
+        let Some((first, others)) = self.decoders().split_first() else {
             return check_size(stored.len(), size).map(|()| out.copy_from_slice(&stored));
         };
         let run = Run { max_buffer: self.max_buffer, call };

@@ -2,7 +2,7 @@
 
 use super::items::Items;
 use super::options::{Dialect, Options, one_of};
-use super::stage::{Contexts, Decoded, Stage, append, cut_short, room};
+use super::stage::{Contexts, Decoded, Stage, append, copy, cut_short};
 use crate::error::{Result, error};
 use crate::kernel::{deflate, memory};
 
@@ -18,7 +18,7 @@ pub(super) fn crc32c(options: &mut Options, _: &mut Items) -> Result<Box<dyn Sta
     if options.dialect == Dialect::V3 && is_at_end {
         options.set(None::<&str>);
     } else if options.dialect == Dialect::V3 {
-        options.for_encoding::<()>(Err(error!(Parse, "only numcodecs.crc32c has a location")));
+        options.refuse_encoding(error!(Parse, "only numcodecs.crc32c has a location"));
     }
     Ok(Box::new(Checksum { compute: crc32c::crc32c, is_at_end }))
 }
@@ -51,8 +51,7 @@ impl Stage for Checksum {
         if stored != computed {
             Err(error!(Parse, "the checksum is {computed:08x}, but {stored:08x} is stored"))?;
         }
-        room(out, data.len())?.copy_from_slice(data);
-        Ok(data.len())
+        copy(data, out)
     }
 
     fn encode(&self, decoded: &[u8], out: &mut Vec<u8>, _: &mut Contexts) -> Result<()> {

@@ -18,6 +18,8 @@ pub(super) enum Dialect {
 
 pub(super) struct Options<'a> {
     pub dialect: Dialect,
+    /// Whether they are for an array that is being created.
+    pub is_new: bool,
     configuration: Json<'a>,
     /// The options that were asked for, with the JSON text of those that are written out.
     asked: Vec<(&'static str, Option<String>)>,
@@ -26,8 +28,8 @@ pub(super) struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    pub fn new(configuration: Json<'a>, dialect: Dialect) -> Self {
-        Self { dialect, configuration, asked: Vec::new(), fault: None }
+    pub fn new(configuration: Json<'a>, dialect: Dialect, is_new: bool) -> Self {
+        Self { dialect, is_new, configuration, asked: Vec::new(), fault: None }
     }
 
     /// An option, which is written out as it is unless it is [`Self::set`].
@@ -50,7 +52,11 @@ impl<'a> Options<'a> {
 
     /// The value, or else `None` after noting that the codec cannot encode.
     pub fn for_encoding<T>(&mut self, value: Result<T>) -> Option<T> {
-        value.map_err(|fault| self.fault.get_or_insert(fault)).ok()
+        value.map_err(|fault| self.refuse_encoding(fault)).ok()
+    }
+
+    pub fn refuse_encoding(&mut self, fault: Error) {
+        self.fault.get_or_insert(fault);
     }
 
     /// An option that only matters for encoding, so that a bad value gives the default.

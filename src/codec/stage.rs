@@ -1,7 +1,7 @@
 //! What each built-in codec does for the chain.
 
 use super::encoded::Encoded;
-use super::{deflate, zstd};
+use super::{blosc, deflate, zstd};
 use crate::error::{Error, Result, error};
 use crate::kernel::memory;
 use crate::transfer::Wanted;
@@ -53,6 +53,11 @@ pub(super) trait Stage: Send + Sync {
         encoded.len().saturating_mul(4)
     }
 
+    /// Whether decoding changes nothing, as after rounding.
+    fn decodes_as_is(&self) -> bool {
+        false
+    }
+
     fn partial(&self) -> Partial {
         Partial::No
     }
@@ -74,17 +79,23 @@ pub(super) trait Stage: Send + Sync {
 pub(super) struct Contexts {
     pub zstd: zstd::Contexts,
     pub deflate: deflate::Contexts,
+    pub blosc: blosc::Buffers,
 }
 
 impl Contexts {
     pub fn size(&self) -> usize {
-        self.zstd.size() + self.deflate.size()
+        self.zstd.size() + self.deflate.size() + self.blosc.size()
     }
 }
 
 /// The first `size` bytes of `out`.
 pub(super) fn room(out: &mut [u8], size: usize) -> std::result::Result<&mut [u8], Fault> {
     out.get_mut(..size).ok_or(Fault::NoRoom)
+}
+
+pub(super) fn copy(bytes: &[u8], out: &mut [u8]) -> Decoded {
+    room(out, bytes.len())?.copy_from_slice(bytes);
+    Ok(bytes.len())
 }
 
 /// The first `size` bytes of a buffer that only grows, so that it is cleared once and not for each use.
@@ -100,6 +111,15 @@ pub(super) fn append(out: &mut Vec<u8>, bytes: &[u8]) -> Result<()> {
     memory::grow(out, bytes.len())?;
     out.extend_from_slice(bytes);
     Ok(())
+}
+
+/// The size of a chunk, for a format that has a `limit` of under 4 GiB.
+pub(super) fn check_encodable_size(decoded: &[u8], limit: usize) -> Result<u32> {
+    if decoded.len() > limit {
+        let (found, limit) = (decoded.len() as u64, limit as u64);
+        return Err(Error::Limit { what: "the size of a chunk for blosc or lz4", found, limit });
+    }
+    Ok(decoded.len() as u32)
 }
 
 pub(super) fn cut_short() -> Error {

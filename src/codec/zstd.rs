@@ -41,9 +41,7 @@ impl Stage for Zstd {
         out: &mut Vec<u8>,
         contexts: &mut stage::Contexts,
     ) -> Result<()> {
-        memory::grow(out, zstd_safe::compress_bound(decoded.len()))?;
-        let encoder = contexts.zstd.encoder(self.level, self.has_checksum)?;
-        encoder.compress2(out, decoded).map(drop).map_err(failure)
+        contexts.zstd.compress(self.level, self.has_checksum, decoded, out)
     }
 
     fn likely_size(&self, encoded: &[u8]) -> usize {
@@ -85,13 +83,21 @@ impl Contexts {
             + self.encoder.as_ref().map_or(0, CCtx::sizeof)
     }
 
-    fn encoder(&mut self, level: i32, has_checksum: bool) -> Result<&mut CCtx<'static>> {
+    /// Makes one frame in an empty vector.
+    pub fn compress(
+        &mut self,
+        level: i32,
+        has_checksum: bool,
+        decoded: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        memory::grow(out, zstd_safe::compress_bound(decoded.len()))?;
         let encoder = self.encoder.take().or_else(CCtx::try_create).ok_or_else(no_memory)?;
         let encoder = self.encoder.insert(encoder);
         encoder.reset(ResetDirective::SessionAndParameters).map_err(failure)?;
         encoder.set_parameter(CParameter::CompressionLevel(level)).map_err(failure)?;
         encoder.set_parameter(CParameter::ChecksumFlag(has_checksum)).map_err(failure)?;
-        Ok(encoder)
+        encoder.compress2(out, decoded).map(drop).map_err(failure)
     }
 
     fn decoder(&mut self) -> Result<&mut DCtx<'static>> {

@@ -6,7 +6,11 @@ pub mod copy;
 #[cfg(feature = "arrays")]
 pub mod deflate;
 pub mod divide;
+#[cfg(feature = "arrays")]
+pub mod lz4;
 pub mod memory;
+#[cfg(feature = "arrays")]
+pub mod planes;
 pub mod search;
 pub mod sort;
 pub mod view;

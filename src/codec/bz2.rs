@@ -1,0 +1,30 @@
+//! bzip2, in any number of streams.
+
+use std::io::Write;
+
+use bzip2::Compression;
+use bzip2::bufread::MultiBzDecoder;
+use bzip2::write::BzEncoder;
+
+use super::items::Items;
+use super::options::Options;
+use super::stage::{Contexts, Decoded, Stage};
+use super::streaming::{self, Sink};
+use crate::error::Result;
+
+struct Bz2(Compression);
+
+pub(super) fn make(options: &mut Options, _: &mut Items) -> Result<Box<dyn Stage>> {
+    Ok(Box::new(Bz2(Compression::new(options.level("level", 1, 1..=9) as u32))))
+}
+
+impl Stage for Bz2 {
+    fn decode(&self, encoded: &[u8], out: &mut [u8], _: &mut Contexts) -> Decoded {
+        streaming::read_all(MultiBzDecoder::new(encoded), out)
+    }
+
+    fn encode(&self, decoded: &[u8], out: &mut Vec<u8>, _: &mut Contexts) -> Result<()> {
+        let mut encoder = BzEncoder::new(Sink(out), self.0);
+        encoder.write_all(decoded).and_then(|()| encoder.try_finish()).map_err(streaming::failure)
+    }
+}

@@ -1,0 +1,168 @@
+//! Splitting items into planes that each hold one byte, or one bit, of every item, and joining them
+//! again. Compressors call this shuffling.
+//!
+//! The loops are simple enough for the compiler to turn into vector code on every processor.
+
+use std::array::from_fn;
+
+use super::arch::vectorized;
+
+/// Items go through the steps of a bit shuffle in tiles of this many bytes, which stay in the L1 cache.
+pub const TILE: usize = 16 << 10;
+
+/// Copies byte `k` of each item to the plane that starts at `k * stride`.
+pub fn split_bytes(items: &[u8], width: usize, planes: &mut [u8], stride: usize) {
+    match width {
+        _ if items.is_empty() => {}
+        1 => planes[..items.len()].copy_from_slice(items),
+        2 => split::<2>(items, planes, stride),
+        4 => split::<4>(items, planes, stride),
+        8 => split::<8>(items, planes, stride),
+        _ => {
+            let count = (TILE / width).max(1);
+            for (tile, items) in items.chunks(count * width).enumerate() {
+                for k in 0..width {
+                    let plane = &mut planes[k * stride + tile * count..];
+                    plane.iter_mut().zip(items.chunks_exact(width)).for_each(|(to, i)| *to = i[k]);
+                }
+            }
+        }
+    }
+}
+
+/// The reverse of [`split_bytes`]. Each plane is asked for by its number.
+pub fn join_bytes<'a>(plane: &dyn Fn(usize) -> &'a [u8], width: usize, items: &mut [u8]) {
+    match width {
+        _ if items.is_empty() => {}
+        1 => items.copy_from_slice(&plane(0)[..items.len()]),
+        2 => join::<2>(plane, items),
+        4 => join::<4>(plane, items),
+        8 => join::<8>(plane, items),
+        _ => {
+            let count = (TILE / width).max(1);
+            for (tile, items) in items.chunks_mut(count * width).enumerate() {
+                for k in 0..width {
+                    let plane = &plane(k)[tile * count..];
+                    items.chunks_exact_mut(width).zip(plane).for_each(|(i, &from)| i[k] = from);
+                }
+            }
+        }
+    }
+}
+
+fn split<const WIDTH: usize>(items: &[u8], planes: &mut [u8], stride: usize) {
+    let (items, mut planes) = (items.as_chunks::<WIDTH>().0, planes.chunks_mut(stride));
+    let planes: [_; WIDTH] = from_fn(|_| planes.next().unwrap_or_default());
+    vectorized(
+        #[inline(always)]
+        || {
+            let planes = planes.map(|plane| &mut plane[..items.len()]);
+            for (i, item) in items.iter().enumerate() {
+                for k in 0..WIDTH {
+                    planes[k][i] = item[k];
+                }
+            }
+        },
+    )
+}
+
+fn join<'a, const WIDTH: usize>(plane: &dyn Fn(usize) -> &'a [u8], items: &mut [u8]) {
+    let (items, planes) = (items.as_chunks_mut::<WIDTH>().0, from_fn::<_, WIDTH, _>(plane));
+    vectorized(
+        #[inline(always)]
+        || {
+            let planes = planes.map(|plane| &plane[..items.len()]);
+            for (i, item) in items.iter_mut().enumerate() {
+                for k in 0..WIDTH {
+                    item[k] = planes[k][i];
+                }
+            }
+        },
+    )
+}
+
+/// Copies bit `j` of byte `k` of each item to the plane that starts at `(8 * k + j) * stride`, with
+/// the first item in the lowest bit. The items are a multiple of 8, and of at most 255 bytes.
+pub fn split_bits(items: &[u8], width: usize, planes: &mut [u8], stride: usize, tile: &mut [u8]) {
+    let most = TILE / width / 64 * 64;
+    for (number, items) in items.chunks(most * width).enumerate() {
+        let (count, tile) = (items.len() / width, &mut tile[..items.len()]);
+        split_bytes(items, width, tile, count);
+        transpose_octets(tile);
+        for (k, bytes) in tile.chunks(count).enumerate() {
+            split::<8>(bytes, &mut planes[8 * k * stride + number * most / 8..], stride);
+        }
+    }
+}
+
+/// The reverse of [`split_bits`].
+pub fn join_bits<'a>(
+    plane: &dyn Fn(usize) -> &'a [u8],
+    width: usize,
+    items: &mut [u8],
+    tile: &mut [u8],
+) {
+    let most = TILE / width / 64 * 64;
+    for (number, items) in items.chunks_mut(most * width).enumerate() {
+        let (count, tile) = (items.len() / width, &mut tile[..items.len()]);
+        for (k, bytes) in tile.chunks_mut(count).enumerate() {
+            join::<8>(&|j| &plane(8 * k + j)[number * most / 8..], bytes);
+        }
+        transpose_octets(tile);
+        join_bytes(&|k| &tile[k * count..], width, items);
+    }
+}
+
+/// Transposes each 8 bytes as a square of bits, by swapping ever larger corners.
+fn transpose_octets(bytes: &mut [u8]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            let swap = |square: u64, distance: u32, corners: u64| {
+                let differing = (square ^ (square >> distance)) & corners;
+                square ^ differing ^ (differing << distance)
+            };
+            for octet in bytes.as_chunks_mut().0 {
+                let square = swap(u64::from_le_bytes(*octet), 7, 0x00aa_00aa_00aa_00aa);
+                let square = swap(square, 14, 0x0000_cccc_0000_cccc);
+                *octet = swap(square, 28, 0x0000_0000_f0f0_f0f0).to_le_bytes();
+            }
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::arch::with_each_set;
+
+    #[test]
+    fn planes_agree_with_their_definition() {
+        let (mut rng, mut tile) = (fastrand::Rng::with_seed(1), vec![0; TILE]);
+        with_each_set(|| {
+            for width in [1, 2, 3, 4, 8, 16, 255] {
+                for count in [8, 8 * rng.usize(2..80), (TILE / width + 300) / 8 * 8] {
+                    let items: Vec<_> = (0..count * width).map(|_| rng.u8(..)).collect();
+                    let (mut planes, mut joined) = (items.clone(), vec![0; items.len()]);
+                    split_bytes(&items, width, &mut planes, count);
+                    let byte = |i: usize, k: usize| items[i * width + k];
+                    assert!((0..items.len()).all(|at| planes[at] == byte(at % count, at / count)));
+                    join_bytes(&|k| &planes[k * count..], width, &mut joined);
+                    assert_eq!(joined, items);
+
+                    split_bits(&items, width, &mut planes, count / 8, &mut tile);
+                    for at in 0..8 * items.len() {
+                        let (plane, i) = (at / count, at % count);
+                        assert_eq!(
+                            planes[at / 8] >> (at % 8) & 1,
+                            byte(i, plane / 8) >> (plane % 8) & 1
+                        );
+                    }
+                    joined.fill(0);
+                    join_bits(&|k| &planes[k * count / 8..], width, &mut joined, &mut tile);
+                    assert_eq!(joined, items);
+                }
+            }
+        });
+    }
+}
