@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::convert::Conversion;
 use super::crew::Staffing;
 use super::vlen::Varying;
-use crate::codec::Chain;
+use crate::codec::{Chain, Items};
 use crate::error::{Error, Result, error};
 use crate::kernel::memory::write;
 use crate::store::{Store, key};
@@ -65,10 +65,11 @@ impl Stored {
         let chain = |level: usize| {
             let (codecs, hosts, most) =
                 (layout.codecs(level)?, store.host_codecs(), store.max_buffer());
-            match (level == layout.shard_levels(), &varying) {
-                (true, None) => Chain::new(codecs, Some(&data_type), items.item_size, hosts, most),
-                (is_strings, _) => Chain::new(codecs.skip(is_strings.into()), None, 1, hosts, most),
-            }
+            let (skipped, items) = match (level == layout.shard_levels(), &varying) {
+                (true, None) => (0, Items::new(&data_type, items.item_size, items.swap_size > 1)),
+                (is_strings, _) => (is_strings.into(), Items::BYTES),
+            };
+            Chain::new(codecs.skip(skipped), layout.is_v2(), items, hosts, most)
         };
         let chains = (0..=layout.shard_levels()).map(chain).collect::<Result<_>>()?;
         let (number, is_warm) = (OPENED.fetch_add(1, Ordering::Relaxed), AtomicBool::new(false));

@@ -139,7 +139,7 @@ pub(crate) fn complete_configuration(
             return Err(error!(Parse, "in Zarr v{format} its name is \"{prefix}{name}\""));
         }
         let mut options = Options::new(configuration, dialect, true);
-        (builtin.make)(&mut options, &mut Items::new(None, item_size))?;
+        (builtin.make)(&mut options, &mut Items::new("", item_size, false))?;
         options.complete()
     });
     completed.map_err(|error| blame(name, error))

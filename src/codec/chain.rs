@@ -49,16 +49,15 @@ pub(crate) struct Chain {
 }
 
 impl Chain {
-    /// `data_type` is the v3 name of the items that enter the first codec, unless they are plain bytes.
+    /// The codecs are in the order of encoding, and the `items` enter the first.
     pub fn new<'a>(
         codecs: impl Iterator<Item = Extension<'a>>,
-        data_type: Option<&str>,
-        item_size: usize,
+        is_v2: bool,
+        mut items: Items,
         hosts: &HostCodecs,
         max_buffer: usize,
     ) -> Result<Self> {
         let mut chain = Self { links: Vec::new(), skipped: 0, fault: None, max_buffer };
-        let mut items = Items::new(data_type, item_size);
         for codec in codecs {
             let (name, configuration) = (codec.name(), codec.configuration());
             let (coder, fault) = match hosts.get(name) {
@@ -67,7 +66,7 @@ impl Chain {
                     (!host.codec.can_encode()).then(cannot_encode),
                 ),
                 None => {
-                    let (stage, fault) = builtin::make(name, configuration, true, &mut items)?;
+                    let (stage, fault) = builtin::make(name, configuration, is_v2, &mut items)?;
                     (Coder::Builtin(stage), fault)
                 }
             };

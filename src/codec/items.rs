@@ -3,10 +3,10 @@
 use super::filters::Number;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Items {
+pub(crate) struct Items {
     pub size: usize,
     /// What each is, if it is a number that the filters know.
-    pub number: Option<Number>,
+    pub(super) number: Option<Number>,
     /// The size of the groups of bytes that the other byte order reverses, if it is known.
     pub group_size: Option<usize>,
 }
@@ -14,17 +14,18 @@ pub(super) struct Items {
 impl Items {
     pub const BYTES: Self = Self { size: 1, number: None, group_size: Some(1) };
 
-    /// Items in the machine's byte order, by the v3 name of their type.
-    pub fn new(data_type: Option<&str>, size: usize) -> Self {
+    /// Items by the v3 name of their type. They may be swapped from the machine's byte order.
+    pub fn new(data_type: &str, size: usize, is_swapped: bool) -> Self {
         let group_size = match data_type {
-            Some(name) if name.starts_with("complex") => Some(size / 2),
-            Some("fixed_length_utf32") => Some(4),
-            Some("struct" | "structured") => None,
-            Some("bfloat16") => Some(2),
+            name if name.starts_with("complex") => Some(size / 2),
+            "fixed_length_utf32" => Some(4),
+            "struct" | "structured" => None,
+            "bfloat16" => Some(2),
             _ => Some(1),
         };
-        data_type
-            .and_then(Number::named)
+        let number = Number::named(data_type).filter(|number| number.size() == size);
+        number
+            .map(|number| number.swapped(is_swapped))
             .map_or(Self { size, number: None, group_size }, Self::from)
     }
 }

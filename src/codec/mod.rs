@@ -26,4 +26,5 @@ pub(crate) use chain::{Chain, Scratch};
 pub(crate) use encoded::Encoded;
 pub use host::{Codec, Context};
 pub(crate) use host::{HostCodec, HostCodecs};
+pub(crate) use items::Items;
 pub(crate) use stage::Partial;

@@ -39,7 +39,8 @@ fn chain(codecs: &[&str], item_size: usize) -> Chain {
     let filters = codecs.iter().map(|codec| format!("{{{codec}}}")).collect::<Vec<_>>().join(",");
     let document = r#""zarr_format": 2, "shape": [1], "chunks": [1], "order": "C""#;
     let layout = Layout::from_json(format!(r#"{{{document}, "filters": [{filters}]}}"#)).unwrap();
-    Chain::new(layout.codecs(0).unwrap(), None, item_size, &HostCodecs::new(), MAX_BUFFER).unwrap()
+    let items = Items::new("", item_size, false);
+    Chain::new(layout.codecs(0).unwrap(), true, items, &HostCodecs::new(), MAX_BUFFER).unwrap()
 }
 
 fn encode(chain: &Chain, decoded: &[u8]) -> Bytes {

@@ -44,7 +44,7 @@ impl SwappedFields {
 
 #[derive(Debug)]
 pub(super) struct ItemText {
-    is_v2: bool,
+    pub is_v2: bool,
     data_type: Result<String>,
     fill: Result<String>,
     /// The data type alone.

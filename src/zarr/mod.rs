@@ -159,6 +159,11 @@ impl Layout {
         self.0.item.get(&self.0.chain.byte_order)
     }
 
+    #[cfg(feature = "arrays")]
+    pub(crate) fn is_v2(&self) -> bool {
+        self.0.item.is_v2
+    }
+
     /// The fill value's JSON text.
     #[inline]
     pub(crate) fn fill_text(&self) -> Option<&str> {

@@ -19,7 +19,7 @@ pub(in crate::codec) struct Number {
     family: Family,
     size: usize,
     /// Whether its bytes are in the other order than the machine's.
-    pub is_swapped: bool,
+    is_swapped: bool,
 }
 
 /// Runs `$body` with `$size` as a constant, so that its loop is compiled for that size.
@@ -73,7 +73,11 @@ impl Number {
         let number = Self::named(&spelled).ok_or_else(|| {
             error!(Unsupported, "{name}: the type \"{spelled}\" is not supported")
         })?;
-        Ok(Self { is_swapped: number.is_swapped && options.dialect == Dialect::V2, ..number })
+        Ok(number.swapped(number.is_swapped && options.dialect == Dialect::V2))
+    }
+
+    pub fn swapped(self, is_swapped: bool) -> Self {
+        Self { is_swapped, ..self }
     }
 
     pub fn size(self) -> usize {
