@@ -54,9 +54,9 @@
 #include <stdint.h>
 
 #define ZARRPLAN_VERSION_MAJOR 0
-#define ZARRPLAN_VERSION_MINOR 1
+#define ZARRPLAN_VERSION_MINOR 2
 #define ZARRPLAN_VERSION_PATCH 0
-#define ZARRPLAN_VERSION "0.1.0"
+#define ZARRPLAN_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {
