@@ -9,7 +9,7 @@ file(STRINGS Cargo.toml version_line REGEX "^version *=" LIMIT_COUNT 1)
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Cargo.toml)
 
-# The library has no C, but the C compiler tells the platform and its implicit libraries.
+# cargo does the compiling, but the C compiler tells the platform and its implicit libraries.
 project(zarrplan VERSION ${version} LANGUAGES C
         DESCRIPTION "Chunk resolution for Zarr and other chunked arrays")
 

@@ -2,6 +2,7 @@
 #   rust_target       the target triple
 #   cargo_rustc       the command that builds a library, up to its own arguments
 #   rustc_flags       what follows `--` in that command
+#   cargo_features    the arguments that choose zarrplan's features
 #   cargo_output_dir  where that command leaves the library
 #   system_libraries  what a program that links the static library must also link
 
@@ -10,6 +11,16 @@ find_program(ZARRPLAN_CARGO cargo PATHS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.carg
 set(ZARRPLAN_CARGO_PROFILE release CACHE STRING "The cargo profile: release or dev")
 set(ZARRPLAN_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
 set(ZARRPLAN_RUST_TARGET "" CACHE STRING "The Rust target triple; the C compiler's if empty")
+option(ZARRPLAN_ARRAYS "Arrays in stores, with their codecs and threads" ON)
+option(ZARRPLAN_HTTP "Stores behind http and https URLs, if ZARRPLAN_ARRAYS is on" ON)
+
+# The defaults are not spelled out, or cargo would not share its build with `make library`.
+set(cargo_features "")
+if(NOT ZARRPLAN_ARRAYS)
+  set(cargo_features --no-default-features --features capi)
+elseif(NOT ZARRPLAN_HTTP)
+  set(cargo_features --no-default-features --features capi,arrays)
+endif()
 
 execute_process(COMMAND "${ZARRPLAN_CARGO}" -vV WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
                 OUTPUT_VARIABLE cargo_version)
@@ -59,20 +70,30 @@ if(APPLE AND CMAKE_OSX_DEPLOYMENT_TARGET)
   list(APPEND cargo_environment "MACOSX_DEPLOYMENT_TARGET=${CMAKE_OSX_DEPLOYMENT_TARGET}")
 endif()
 
-# For another machine, rustc links as CMake would.
+# For another machine, cargo compiles the C of our dependencies, and links, as CMake would.
 set(rustc_flags "")
 if(NOT MSVC AND (CMAKE_CROSSCOMPILING OR NOT rust_target STREQUAL rust_host))
   string(MAKE_C_IDENTIFIER "CARGO_TARGET_${rust_target}_LINKER" linker_variable)
   string(TOUPPER "${linker_variable}" linker_variable)
   list(APPEND cargo_environment "${linker_variable}=${CMAKE_C_COMPILER}")
-  separate_arguments(rustc_flags NATIVE_COMMAND
-                     "${CMAKE_C_COMPILER_ARG1} ${CMAKE_C_FLAGS} ${CMAKE_SHARED_LINKER_FLAGS}")
+  separate_arguments(c_flags NATIVE_COMMAND "${CMAKE_C_COMPILER_ARG1} ${CMAKE_C_FLAGS}")
   if(CMAKE_C_COMPILER_TARGET AND CMAKE_C_COMPILE_OPTIONS_TARGET)
-    list(APPEND rustc_flags "${CMAKE_C_COMPILE_OPTIONS_TARGET}${CMAKE_C_COMPILER_TARGET}")
+    list(APPEND c_flags "${CMAKE_C_COMPILE_OPTIONS_TARGET}${CMAKE_C_COMPILER_TARGET}")
   endif()
   if(CMAKE_SYSROOT)
-    list(APPEND rustc_flags "--sysroot=${CMAKE_SYSROOT}")
+    list(APPEND c_flags "--sysroot=${CMAKE_SYSROOT}")
   endif()
+
+  string(MAKE_C_IDENTIFIER "${rust_target}" for_target)
+  list(APPEND cargo_environment "CC_${for_target}=${CMAKE_C_COMPILER}" "AR_${for_target}=${CMAKE_AR}")
+  if(c_flags)
+    # A parent project's -Werror is not meant for the code of others.
+    list(JOIN c_flags "' '" quoted_flags)
+    list(APPEND cargo_environment "CFLAGS_${for_target}='${quoted_flags}' -w" CC_SHELL_ESCAPED_FLAGS=1)
+  endif()
+
+  separate_arguments(rustc_flags NATIVE_COMMAND "${CMAKE_SHARED_LINKER_FLAGS}")
+  list(PREPEND rustc_flags ${c_flags})
   list(TRANSFORM rustc_flags PREPEND -Clink-arg=)
 endif()
 
@@ -83,7 +104,7 @@ string(REGEX REPLACE "^dev$" "debug" profile_dir "${ZARRPLAN_CARGO_PROFILE}")
 set(cargo_output_dir "${ZARRPLAN_CARGO_TARGET_DIR}/${rust_target}/${profile_dir}")
 
 # Builds a crate of one function, and links it from C, which shows that both compilers build for one
-# machine. zarrplan needs the same system libraries as that crate.
+# machine. zarrplan needs the system libraries that this crate does.
 function(zarrplan_probe_rust result)
   set(probe "${PROJECT_BINARY_DIR}/probe")
   file(WRITE "${probe}/src/lib.rs" "#[no_mangle] pub extern \"C\" fn probe() -> i32 { 0 }\n")
@@ -117,3 +138,14 @@ function(zarrplan_probe_rust result)
   set(${result} "${libraries}" PARENT_SCOPE)
 endfunction()
 zarrplan_probe_rust(system_libraries)
+
+# TLS takes its random numbers and its trusted certificates from the system.
+if(ZARRPLAN_ARRAYS AND ZARRPLAN_HTTP)
+  if(MSVC)
+    list(APPEND system_libraries advapi32.lib bcrypt.lib)
+  elseif(WIN32)
+    list(APPEND system_libraries -ladvapi32 -lbcrypt)
+  elseif(APPLE)
+    list(APPEND system_libraries "-framework Security" "-framework CoreFoundation")
+  endif()
+endif()

@@ -55,7 +55,7 @@ file(GLOB_RECURSE rust_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*")
 # Leaving out the rlib lets cargo apply link-time optimisation.
 add_custom_command(
   OUTPUT ${outputs}
-  COMMAND ${cargo_rustc} --locked --crate-type cdylib,staticlib
+  COMMAND ${cargo_rustc} --locked ${cargo_features} --crate-type cdylib,staticlib
           --profile "${ZARRPLAN_CARGO_PROFILE}" --target-dir "${ZARRPLAN_CARGO_TARGET_DIR}"
           -- ${rustc_flags}
   ${staging}
