@@ -88,6 +88,11 @@ impl Call {
         Ok(size as usize)
     }
 
+    #[cfg(feature = "http")]
+    pub(crate) fn max_buffer(&self) -> usize {
+        self.shared.max_buffer
+    }
+
     fn is_stopped(&self) -> bool {
         self.shared.is_stopped.load(Ordering::Relaxed)
     }

@@ -12,6 +12,8 @@ use crate::error::Result;
 pub enum Wrapper {
     Gzip,
     Zlib,
+    /// None at all, as in a zip file.
+    Raw,
 }
 
 pub enum Inflated {
@@ -37,6 +39,7 @@ impl Inflater {
         let decompress = match wrapper {
             Wrapper::Gzip => libdeflate_gzip_decompress_ex,
             Wrapper::Zlib => libdeflate_zlib_decompress_ex,
+            Wrapper::Raw => libdeflate_deflate_decompress_ex,
         };
         let (from, to, mut read, mut written) = (input.as_ptr(), out.as_mut_ptr(), 0, 0);
         // SAFETY: it stays within the two slices.
@@ -77,11 +80,12 @@ impl Deflater {
     /// Adds one stream or member to `out`.
     pub fn append(&mut self, wrapper: Wrapper, input: &[u8], out: &mut Vec<u8>) -> Result<()> {
         let own = self.0.as_ptr();
-        // SAFETY: it only computes. The wrapper of gzip is the longer of the two.
+        // SAFETY: it only computes. The wrapper of gzip is the longest.
         memory::grow(out, unsafe { libdeflate_gzip_compress_bound(own, input.len()) })?;
         let compress = match wrapper {
             Wrapper::Gzip => libdeflate_gzip_compress,
             Wrapper::Zlib => libdeflate_zlib_compress,
+            Wrapper::Raw => libdeflate_deflate_compress,
         };
         let room = out.spare_capacity_mut();
         // SAFETY: it stays within the two slices, and initialises as many bytes as it says.

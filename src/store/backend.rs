@@ -90,6 +90,8 @@ pub struct Profile {
     pub max_gap: u64,
     /// The size up to which fetches are merged.
     pub max_fetch: u64,
+    /// Whether its objects stay as they were at its opening, so that cached parts need no confirming.
+    pub(crate) is_snapshot: bool,
 }
 
 impl Default for Profile {
@@ -102,6 +104,7 @@ impl Default for Profile {
             latency: Duration::from_millis(10),
             max_gap: 1 << 20,
             max_fetch: 16 << 20,
+            is_snapshot: false,
         }
     }
 }

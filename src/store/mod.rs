@@ -3,6 +3,8 @@
 mod backend;
 mod cache;
 mod folder;
+#[cfg(feature = "http")]
+mod http;
 pub(crate) mod key;
 mod keys;
 mod memory;
@@ -11,6 +13,7 @@ mod pool;
 mod replacement;
 mod settings;
 mod turns;
+mod zip;
 
 use std::fmt;
 use std::num::NonZero;
@@ -28,6 +31,7 @@ pub use settings::Settings;
 use self::cache::Cache;
 use self::folder::Folder;
 use self::turns::Turns;
+use self::zip::Zip;
 use crate::call::{Call, Monitor};
 use crate::codec::{Codec, HostCodec, HostCodecs};
 use crate::error::{Error, Result, error};
@@ -72,6 +76,9 @@ enum Medium {
 
 impl Store {
     /// Opens a folder, which the first write makes if need be; a zip file; or an http or https URL.
+    ///
+    /// A path may lead into a zip file, as `data.zip/temperature` does. A URL's query string is sent for
+    /// every key, and opening it makes no request. Zip files and URLs can only be read.
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
         let (path, text) = (location.as_ref(), location.as_ref().to_string_lossy());
         if text.is_empty() {
@@ -81,14 +88,27 @@ impl Store {
             ));
         }
         let is_scheme = |name: &&str| name.len() > 1 && name.chars().all(char::is_alphanumeric);
-        if let Some(scheme) = text.split_once("://").map(|(scheme, _)| scheme).filter(is_scheme) {
-            return Err(error!(
-                Unsupported,
-                "{scheme}:// is not supported: give a path or an https URL, or a store of your own"
-            ));
+        let scheme = text.trim_start().split_once("://").map(|(scheme, _)| scheme);
+        if let Some(scheme) = scheme.filter(is_scheme) {
+            return Self::open_url(scheme, &text);
         }
         let location = text.trim_end_matches('/').into();
-        Ok(Self::of(Medium::Folder(Folder::new(path)?), location, Folder::profile()))
+        Ok(match Zip::split(path) {
+            Some((file, inside)) => Self::new(Zip::open(file, &inside, location)?),
+            None => Self::of(Medium::Folder(Folder::new(path)?), location, Folder::profile()),
+        })
+    }
+
+    #[cfg_attr(not(feature = "http"), expect(unused_variables))]
+    fn open_url(scheme: &str, url: &str) -> Result<Self> {
+        let remedy = match &*scheme.to_lowercase() {
+            #[cfg(feature = "http")]
+            "http" | "https" => return http::Http::new(url).map(Self::new),
+            #[cfg(not(feature = "http"))]
+            "http" | "https" => "this library was built without the feature `http` (ZARRPLAN_HTTP)",
+            _ => "give a path or an https URL, or a store of your own",
+        };
+        Err(error!(Unsupported, "{scheme}:// is not supported: {remedy}"))
     }
 
     /// A new, empty store in memory.

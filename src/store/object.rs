@@ -239,7 +239,7 @@ impl<'s> Object<'s> {
     /// Checks that the object is still the one that parts from the cache were of, if no fetch has.
     pub fn confirm(&self, call: &Call) -> Result<()> {
         let is_presumed = self.stamp.get().is_some() && self.content.get().is_none();
-        if !is_presumed || self.store.settings().unchanging {
+        if !is_presumed || self.store.settings().unchanging || self.store.profile().is_snapshot {
             return Ok(());
         }
         match &self.store.shared.medium {

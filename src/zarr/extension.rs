@@ -25,6 +25,12 @@ pub struct Extension<'a> {
 }
 
 impl<'a> Extension<'a> {
+    /// One without a configuration, which is not for C to borrow.
+    #[cfg(feature = "http")]
+    pub(crate) fn named(name: &'a str) -> Self {
+        Self { name, configuration: "{}" }
+    }
+
     /// The name, or a v2 codec's `id`.
     pub fn name(&self) -> &'a str {
         self.name
