@@ -502,6 +502,119 @@ zarrplan_status zarrplan_jobs_run(const struct zarrplan_jobs *jobs,
                                   int64_t job,
                                   struct zarrplan_error *error);
 
+// ==== Groups, attributes, and making arrays ======================================================
+
+// The names of the arrays and of the groups directly inside a group, each sorted by their bytes. A store
+// that cannot list its keys, as over HTTP, needs consolidated metadata, and is otherwise UNSUPPORTED.
+zarrplan_status zarrplan_store_list(const struct zarrplan_store *store,
+                                    const char *path,
+                                    struct zarrplan_strings **arrays,
+                                    struct zarrplan_strings **groups,
+                                    struct zarrplan_error *error);
+
+// The JSON text, as it is stored, at a JSON Pointer such as "/units" in an array's or a group's attributes.
+// "" gives all of them, and a pointer that leads nowhere is NOT_FOUND.
+zarrplan_status zarrplan_store_attributes(const struct zarrplan_store *store,
+                                          const char *path,
+                                          const char *pointer,
+                                          char *buffer,
+                                          size_t capacity,
+                                          size_t *length,
+                                          struct zarrplan_error *error);
+
+// The nearest double to the number at a JSON Pointer in the attributes. NaN, Infinity and -Infinity count
+// with or without quotes, and any other value is INVALID_ARGUMENT.
+zarrplan_status zarrplan_store_attribute_number(const struct zarrplan_store *store,
+                                                const char *path,
+                                                const char *pointer,
+                                                double *out,
+                                                struct zarrplan_error *error);
+
+// The string at a JSON Pointer in the attributes, as UTF-8 without its quotes and escapes. Any other value
+// is INVALID_ARGUMENT.
+zarrplan_status zarrplan_store_attribute_text(const struct zarrplan_store *store,
+                                              const char *path,
+                                              const char *pointer,
+                                              char *buffer,
+                                              size_t capacity,
+                                              size_t *length,
+                                              struct zarrplan_error *error);
+
+// Sets each member of a JSON object as an attribute, and keeps the others as they are written. A bare NaN or
+// Infinity is PARSE for a v3 array, which TensorStore could no longer open.
+zarrplan_status zarrplan_store_update_attributes(const struct zarrplan_store *store,
+                                                 const char *path,
+                                                 const char *json,
+                                                 struct zarrplan_error *error);
+
+// Sets the attribute `name` to a string. Both are plain UTF-8, and need no escapes.
+zarrplan_status zarrplan_store_set_attribute_text(const struct zarrplan_store *store,
+                                                  const char *path,
+                                                  const char *name,
+                                                  const char *text,
+                                                  struct zarrplan_error *error);
+
+// Removes the attribute `name`. It is NOT_FOUND if there is none.
+zarrplan_status zarrplan_store_delete_attribute(const struct zarrplan_store *store,
+                                                const char *path,
+                                                const char *name,
+                                                struct zarrplan_error *error);
+
+// The name of each axis of the stored array, which is empty where it has none.
+zarrplan_status zarrplan_array_dimension_names(const struct zarrplan_array *array,
+                                               struct zarrplan_strings **out,
+                                               struct zarrplan_error *error);
+
+// Makes a group, and any that are missing above it. `format` is 2 or 3; or 0 for that of the nearest group
+// above, and otherwise 3. Nothing is overwritten: that is EXISTS. A path inside an array, or inside a group
+// of the other format, is INVALID_ARGUMENT.
+zarrplan_status zarrplan_store_create_group(const struct zarrplan_store *store,
+                                            const char *path,
+                                            int32_t format,
+                                            struct zarrplan_error *error);
+
+// Makes an array, as zarrplan_store_create_group makes a group with the format 0.
+//
+// `data_type` is a Zarr v3 name such as "float32", "string" or "bytes"; a NumPy type string such as `<U8` or
+// `<M8[s]`; or the JSON of a v3 data type that has a configuration. A NULL chunk_shape is chosen, and a NULL
+// shard_shape means no shards. `members` is NULL, or a JSON object with any of fill_value, codecs (those of
+// an innermost chunk), dimension_names and attributes. Shards and codecs need v3. Whatever zarr-python or
+// TensorStore would refuse is PARSE.
+zarrplan_status zarrplan_array_create(const struct zarrplan_store *store,
+                                      const char *path,
+                                      const char *data_type,
+                                      size_t rank,
+                                      const int64_t *shape,
+                                      const int64_t *chunk_shape,
+                                      const int64_t *shard_shape,
+                                      const char *members,
+                                      struct zarrplan_array **out,
+                                      struct zarrplan_error *error);
+
+// zarrplan_array_create from the whole text of a zarr.json or a .zarray. Options that it leaves out are
+// written with their defaults.
+zarrplan_status zarrplan_array_create_from_json(const struct zarrplan_store *store,
+                                                const char *path,
+                                                const char *json,
+                                                struct zarrplan_array **out,
+                                                struct zarrplan_error *error);
+
+// Changes the stored array's shape, and gives a new handle to all of it. The cells that are cut off are
+// erased, so growing again shows the fill value. It is EXISTS while the array has an appender. A call that is
+// cut short leaves the old shape, with some of those cells erased.
+zarrplan_status zarrplan_array_resize(const struct zarrplan_array *array,
+                                      size_t rank,
+                                      const int64_t *shape,
+                                      struct zarrplan_array **out,
+                                      struct zarrplan_error *error);
+
+// Deletes an array or a group, with everything inside it. A link is removed, and never followed. A path that
+// is neither is NOT_FOUND, and is left as it is. It is EXISTS if an appender is at work inside. If the call
+// is cut short, the node is whole or gone, and calling again finishes it.
+zarrplan_status zarrplan_store_delete_node(const struct zarrplan_store *store,
+                                           const char *path,
+                                           struct zarrplan_error *error);
+
 // ==== The host's own stores and codecs ===========================================================
 
 // Flag: the callbacks may run on any thread, and several at once. Otherwise a call that needs them stays on

@@ -77,6 +77,8 @@ pub use copy::{ArrayGather, ArrayScatter, Copier, CopyLayout, InnerRows, RowByte
 pub use error::{Error, Result};
 pub use grid::{Axis, AxisChunk, AxisGrid, ChunkSpec, Chunks, Grid};
 pub use kernel::view::IndexElement;
+#[cfg(feature = "arrays")]
+pub use node::{Children, Format, NewArray};
 pub use partition::{
     AxisSelection, Column, Coverage, Partition, Plan, Projection, Selections, Table, TableKind,
 };

@@ -5,12 +5,14 @@
 
 mod cells;
 mod convert;
+mod create;
 mod crew;
 mod decode;
 mod encode;
 mod jobs;
 mod number;
 mod read;
+mod resize;
 mod shard;
 mod stored;
 mod strings;

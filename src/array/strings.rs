@@ -200,7 +200,7 @@ impl Stored {
         write(&items, None)
     }
 
-    fn transfer_as_stored<'a>(&'a self, targets: &'a [Target]) -> Transfer<'a> {
+    pub(super) fn transfer_as_stored<'a>(&'a self, targets: &'a [Target]) -> Transfer<'a> {
         Transfer { layout: &self.layout, options: self.options(), recast: None, targets }
     }
 

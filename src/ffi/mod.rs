@@ -43,6 +43,8 @@ mod host_store;
 #[cfg(feature = "arrays")]
 mod jobs;
 #[cfg(feature = "arrays")]
+mod node;
+#[cfg(feature = "arrays")]
 mod reply;
 #[cfg(feature = "arrays")]
 mod store;

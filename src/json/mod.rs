@@ -25,11 +25,35 @@ pub fn parse<T>(
     name: &'static str,
     read: impl FnOnce(Json) -> Result<T>,
 ) -> Result<T> {
+    parse_with(bytes, name, false, read)
+}
+
+/// [`parse`] for text that is passed on, in which a bare `NaN` or `Infinity` stays bare.
+#[cfg(feature = "arrays")]
+pub fn parse_as_written<T>(
+    bytes: &[u8],
+    name: &'static str,
+    read: impl FnOnce(Json) -> Result<T>,
+) -> Result<T> {
+    parse_with(bytes, name, true, read)
+}
+
+fn parse_with<T>(
+    bytes: &[u8],
+    name: &'static str,
+    is_as_written: bool,
+    read: impl FnOnce(Json) -> Result<T>,
+) -> Result<T> {
     check::text_length(bytes.len())?;
-    let (standard, spans) = scan(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?;
-    let root: &RawValue = serde_json::from_slice(&standard)
-        .map_err(|cause| error!(Parse, "{name} is not valid JSON: {cause}"))?;
-    read(Json { text: root.get(), spans: &spans, name })
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let (standard, spans) = scan(bytes, is_as_written)?;
+    let invalid = |cause: &dyn fmt::Display| error!(Parse, "{name} is not valid JSON: {cause}");
+    let root: &RawValue = serde_json::from_slice(&standard).map_err(|cause| invalid(&cause))?;
+    let text = match is_as_written {
+        true => str::from_utf8(bytes.trim_ascii()).map_err(|cause| invalid(&cause))?,
+        false => root.get(),
+    };
+    read(Json { text, spans: &spans, name })
 }
 
 /// The size of a list or an object.
@@ -41,12 +65,12 @@ struct Span {
 }
 
 /// Quotes each bare `NaN` and `Infinity`, checks the depth of nesting, and measures each list and
-/// object in the order in which they open.
-fn scan(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Vec<Span>)> {
+/// object in the order in which they open: as it is written, or else with those quotes.
+fn scan(bytes: &[u8], is_as_written: bool) -> Result<(Cow<'_, [u8]>, Vec<Span>)> {
     let (mut quoted, mut copied) = (Vec::new(), 0);
     let (mut at, mut spans, mut open) = (0, Vec::new(), Vec::new());
     while let Some(&byte) = bytes.get(at) {
-        let place = quoted.len() + at - copied;
+        let place = if is_as_written { at } else { quoted.len() + at - copied };
         at += 1;
         match byte {
             b'"' => at += string_length(&bytes[at - 1..]) - 1,
@@ -256,8 +280,8 @@ impl<'a> Json<'a> {
         Ok((members, other))
     }
 
-    /// The items of a list, or the keys and values of an object by turns.
-    fn children(self) -> impl Iterator<Item = Self> {
+    /// The items of a list, or the keys and values of an object by turns. It must be one of those.
+    pub fn children(self) -> impl Iterator<Item = Self> {
         let is_between = |byte: &u8| matches!(byte, b',' | b':' | ..=b' ');
         let (mut rest, mut spans) = (&self.text[1..self.text.len() - 1], &self.spans[1..]);
         std::iter::from_fn(move || {

@@ -118,6 +118,14 @@ impl Cache {
         self.change_count.fetch_add(1, Ordering::SeqCst);
         entries.remove_object(key);
     }
+
+    /// [`Self::forget`] for each key that starts with a prefix.
+    pub fn forget_under(&self, prefix: &str) {
+        let mut entries = lock(&self.entries);
+        self.change_count.fetch_add(1, Ordering::SeqCst);
+        let keys = entries.objects.keys().filter(|key| key.starts_with(prefix));
+        keys.cloned().collect::<Vec<_>>().iter().for_each(|key| entries.remove_object(key));
+    }
 }
 
 impl Entries {

@@ -95,6 +95,17 @@ impl Store {
         &self,
         path: &str,
         call: &Call,
+        visit: impl FnMut(String) -> Result<()>,
+    ) -> Result<()> {
+        self.walk(path, call, |_| true, visit)
+    }
+
+    /// [`Self::for_each_key`], in only those folders whose prefix it `enters`.
+    pub(super) fn walk(
+        &self,
+        path: &str,
+        call: &Call,
+        enters: impl Fn(&str) -> bool,
         mut visit: impl FnMut(String) -> Result<()>,
     ) -> Result<()> {
         let mut prefixes = BTreeSet::from([key::join(path, "")]);
@@ -102,10 +113,10 @@ impl Store {
             let refusal =
                 || self.locate(path, error!(Unsupported, "the store cannot list its keys"));
             for key in self.list_prefix(&prefix, call)?.ok_or_else(refusal)? {
-                if key.ends_with('/') {
-                    prefixes.insert(key);
-                } else {
+                if !key.ends_with('/') {
                     visit(key)?;
+                } else if enters(&key) {
+                    prefixes.insert(key);
                 }
             }
         }

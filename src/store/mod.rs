@@ -2,6 +2,7 @@
 
 mod backend;
 mod cache;
+mod clear;
 mod folder;
 #[cfg(feature = "http")]
 mod http;
@@ -25,7 +26,7 @@ pub use backend::{Backend, Piece, Profile};
 pub(crate) use cache::{Cached, Found};
 pub(crate) use object::{Access, Object};
 pub(crate) use pool::{Buffer, Pool};
-pub(crate) use replacement::{Draft, Replacement};
+pub(crate) use replacement::{Draft, KeyLock, Replacement};
 pub use settings::Settings;
 
 use self::cache::Cache;

@@ -19,12 +19,12 @@ pub(crate) fn check_item_size(found: u64) -> Result<usize> {
     Ok(found as usize)
 }
 
-pub(super) struct DataType<'a> {
+pub(crate) struct DataType<'a> {
     pub kind: Kind<'a>,
     pub size: usize,
 }
 
-pub(super) enum Kind<'a> {
+pub(crate) enum Kind<'a> {
     Bool,
     Signed,
     Unsigned,

@@ -4,7 +4,7 @@
 use crate::error::{Error, Result, error};
 use crate::json::{Json, Member};
 
-pub(super) struct Declared<'a> {
+pub(crate) struct Declared<'a> {
     /// Cut short if it is too long to be a known one.
     pub name: String,
     pub whole_name: Json<'a>,

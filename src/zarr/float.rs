@@ -10,7 +10,7 @@ use half::{bf16, f16};
 use crate::json::Decimal;
 
 #[derive(Clone, Copy)]
-pub(super) enum Float {
+pub(crate) enum Float {
     Narrow(Narrow),
     Single,
     Double,
@@ -20,7 +20,7 @@ pub(super) enum Float {
 
 /// A format of at most 16 bits. Its magnitudes rise with their bits, from 0 to `largest`.
 #[derive(Clone, Copy)]
-pub(super) struct Narrow {
+pub(crate) struct Narrow {
     value: fn(u16) -> f64,
     largest: u16,
     /// The sign bit, or 0 if there is none.

@@ -32,6 +32,8 @@ pub use location::Location;
 pub(crate) use plain::PlainAxis;
 pub use ranges::{ByteRange, Reads, coalesce_ranges};
 pub use shard::Shard;
+#[cfg(feature = "arrays")]
+pub(crate) use {data_type::DataType, data_type::Kind, declared::Declared};
 
 use self::codecs::Chain;
 use self::item::ItemText;
@@ -108,6 +110,15 @@ impl Layout {
             axis.chunk(number).map_err(|error| error.on_axis(a))?;
         }
         Ok(self.key_of(chunk.iter().copied()))
+    }
+
+    /// The chunk that has this key, whether or not it lies inside the grid.
+    #[cfg(feature = "arrays")]
+    pub(crate) fn chunk_of_key(&self, key: &str) -> Option<Vec<i64>> {
+        let (keys, rank) = (self.0.keys, self.grid().rank());
+        let numbers = key.split(char::from(keys.separator)).skip(keys.prefixed.into()).take(rank);
+        let chunk: Vec<_> = numbers.map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        (chunk.len() == rank && self.key_of(chunk.iter().copied()).string() == key).then_some(chunk)
     }
 
     /// For a chunk that is known to exist.

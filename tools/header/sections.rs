@@ -8,6 +8,7 @@ const SECTIONS: &[(&str, &[&str])] = &[
     ("Statuses and the version", &["status"]),
     ("Stores", &["store"]),
     ("Arrays", &["array", "cells", "strings", "jobs"]),
+    ("Groups, attributes, and making arrays", &["node"]),
     ("The host's own stores and codecs", &["reply", "host_store", "host_codec"]),
     ("Array metadata", &["layout"]),
     ("Selections", &["index_array", "select"]),

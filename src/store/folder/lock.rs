@@ -70,15 +70,16 @@ pub(super) fn path_for(target: &Path) -> PathBuf {
 
 impl FileLock {
     fn take(target: PathBuf, sync: bool) -> io::Result<Option<Self>> {
-        let (path, mut has_made_folder) = (path_for(&target), false);
+        let (path, mut folders_made) = (path_for(&target), 0);
         let file = loop {
             match system::open_locked(&path) {
                 Ok(None) => return Ok(None),
                 Ok(Some((file, 0))) => break file,
                 Ok(Some(_left_by_a_kill)) => fs::remove_file(&path)?,
-                Err(cause) if cause.kind() == ErrorKind::NotFound && !has_made_folder => {
+                // A deletion that is just ending may remove the empty folder again.
+                Err(cause) if cause.kind() == ErrorKind::NotFound && folders_made < 4 => {
                     make_folder(parent(&path), sync)?;
-                    has_made_folder = true;
+                    folders_made += 1;
                 }
                 Err(cause) => return Err(cause),
             }

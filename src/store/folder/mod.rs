@@ -1,5 +1,6 @@
 //! A store with a file for each object. [`lock`] describes how files are replaced.
 
+mod clear;
 mod lock;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
