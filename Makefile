@@ -63,9 +63,9 @@ lint:
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
 	tools/python -m ruff check
 	tools/python -m ruff format --check benches bindings tests
-	tools/python -m mypy --strict --exclude '/test_' benches/python bindings/stores.py tests/abi
+	tools/python -m mypy --strict --exclude '/test_' benches/driver benches/python bindings/stores.py tests/abi
 
-# The benchmarks that compile zarrs and criterion, which takes minutes.
+# The benchmarks that compile zarrs, which takes minutes.
 lint-rivals:
 	$(CLIPPY) --manifest-path benches/Cargo.toml --workspace --all-targets -- -D warnings
 
@@ -110,6 +110,7 @@ $(CROSS):
 	tools/cross $(@:cross-%=%)
 
 bench: $(LIBRARY)
+	benches/run E
 	benches/run $(WORKLOADS)
 
 clean:

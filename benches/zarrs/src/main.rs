@@ -1,5 +1,6 @@
 //! The worker that times zarrs.
 
+mod arrays;
 mod copying;
 mod planning;
 
@@ -13,6 +14,9 @@ use zarrs::array::chunk_grid::RegularChunkGrid;
 use zarrs::array::{ArraySubset, ChunkGrid};
 
 fn main() -> Result<()> {
+    if std::env::args().nth(1).is_some_and(|mode| mode == "arrays") {
+        return arrays::serve();
+    }
     serve(|task, input| -> Result<Box<dyn Job>> {
         Ok(match task {
             Zarrs::Subsets => Box::new(planning::Subsets::new(input)?),

@@ -15,7 +15,7 @@ use zarrplan_bench::session::{Session, root};
 use zarrplan_bench::task::Task;
 use zarrplan_bench::workload::Workload;
 
-/// Times zarrplan beside its peers. `benches/run --criterion [ARGUMENT]...` uses Criterion instead.
+/// Times zarrplan beside its peers.
 #[derive(Parser)]
 #[command(bin_name = "benches/run")]
 struct Options {

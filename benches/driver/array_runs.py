@@ -1,0 +1,132 @@
+"""Runs on stored arrays, by the protocol for arrays in README.md."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+import tensorstore as ts
+from model import Reading
+from stored import DATA, Array, Shape, Stored, let_age, size
+from workers import BUILD, Workers
+
+SCRATCH = BUILD / "scratch"
+RESULTS = SCRATCH / "results"
+
+
+@dataclass(frozen=True)
+class Boxes:
+    shape: Shape
+    starts: Sequence[Shape] = ((0, 0, 0),)
+
+    def numbers(self) -> list[int]:
+        return [number for triple in (self.shape, *self.starts) for number in triple]
+
+    def keys(self) -> list[tuple[slice, ...]]:
+        ends = np.add(self.starts, self.shape).tolist()
+        return [tuple(map(slice, *corners)) for corners in zip(self.starts, ends, strict=True)]
+
+
+@dataclass(frozen=True)
+class ArrayRun:
+    label: str
+    program: str
+
+    def ask(self, workers: Workers, fields: Sequence[object], numbers: Sequence[int]) -> float:
+        SCRATCH.mkdir(exist_ok=True)
+        line = "\t".join([*map(str, fields), " ".join(map(str, numbers))])
+        return int(workers.ask(self.program, line)) / 1e9
+
+    def ensure(self, is_right: bool) -> None:
+        if not is_right:
+            sys.exit(f"{self.label} gave a wrong answer")
+
+    def weigh(self, workers: Workers, reading: Reading) -> None:
+        reading.peak = workers.peak(self.program)
+
+
+def repeats(expected: float, turn: float) -> int:
+    return max(1, ceil(turn / expected))
+
+
+def read_back(folder: Path, key: tuple[slice, ...] = ()) -> Array:
+    return np.asarray(ts.open(f"file://{folder}/|auto").result()[key].read().result())
+
+
+@dataclass(frozen=True)
+class Read(ArrayRun):
+    array: Stored
+    boxes: Boxes
+    operation: str = "read"
+    cache: int = 0
+    data_type: str | None = None
+    over_http: bool = False
+
+    def check(self, workers: Workers) -> Reading:
+        values = self.array.values()
+        if self.cache:
+            let_age(self.array.folder())
+        self._run(workers, 0)
+        results = np.memmap(RESULTS, self.data_type or values.dtype, "r")
+        self.ensure(results.size == len(self.boxes.starts) * np.prod(self.boxes.shape))
+        for key, box in zip(self.boxes.keys(), results.reshape(-1, *self.boxes.shape), strict=True):
+            self.ensure(np.array_equal(box, values[key]))
+        RESULTS.unlink()
+        if not self.over_http:
+            return Reading()
+        _, requests, moved = map(int, workers.ask("server", str(DATA)).split())
+        return Reading(requests=requests, moved=moved)
+
+    def time(self, workers: Workers, expected: float, turn: float) -> float:
+        # It takes up to two passes to fill a cache.
+        return self._run(workers, repeats(expected, turn) + (2 if self.cache else 0))
+
+    def _run(self, workers: Workers, count: int) -> float:
+        location = str(self.array.folder())
+        if self.over_http:
+            port = workers.ask("server", str(DATA)).split()[0]
+            location = f"http://127.0.0.1:{port}/{self.array.folder().name}"
+        fields = self.operation, self.data_type or self.array.data_type, location, RESULTS
+        return self.ask(workers, fields, [count, self.cache, *self.boxes.numbers()])
+
+
+@dataclass(frozen=True)
+class WriteAll(ArrayRun):
+    """Each timing starts from an empty array."""
+
+    array: Stored
+
+    def check(self, workers: Workers) -> Reading:
+        time, folder = self.time(workers, 0, 0), SCRATCH / self.array.name
+        self.ensure(np.array_equal(read_back(folder), self.array.values()))
+        return Reading(time, stored=size(folder))
+
+    def time(self, workers: Workers, expected: float, turn: float) -> float:
+        folder = SCRATCH / self.array.name
+        self.array.create(folder)
+        fields = "write", self.array.data_type, folder, self.array.values_file()
+        return self.ask(workers, fields, [1, 0, *Boxes(self.array.shape).numbers()])
+
+
+@dataclass(frozen=True)
+class WritePatch(ArrayRun):
+    array: Stored
+    box: Boxes
+
+    def check(self, workers: Workers) -> Reading:
+        folder, (key,) = SCRATCH / self.array.name, self.box.keys()
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(self.array.folder(), folder)
+        expected = np.array(self.array.values())
+        expected[key] += 1
+        expected[key].tofile(SCRATCH / "patch")
+        time = self.time(workers, 1, 0)
+        self.ensure(np.array_equal(read_back(folder), expected))
+        return Reading(time)
+
+    def time(self, workers: Workers, expected: float, turn: float) -> float:
+        fields = "write", self.array.data_type, SCRATCH / self.array.name, SCRATCH / "patch"
+        return self.ask(workers, fields, [repeats(expected, turn), 0, *self.box.numbers()])
