@@ -10,7 +10,7 @@ use ureq::http::{HeaderMap, Response};
 
 use super::client::{Failure, Fault};
 use crate::call::Call;
-use crate::codec::{Chain, HostCodecs, Scratch};
+use crate::codec::{Chain, HostCodecs, Items, Scratch};
 use crate::error::error;
 use crate::kernel::memory;
 use crate::store::Piece;
@@ -176,7 +176,8 @@ fn encoding(headers: &HeaderMap, call: &Call) -> crate::Result<Chain> {
         };
         codecs.push(Extension::named(codec));
     }
-    Chain::new(codecs.into_iter(), None, 1, &HostCodecs::default(), call.max_buffer())
+    let bytes = Items::new("uint8", 1, false);
+    Chain::new(codecs.into_iter(), false, bytes, &HostCodecs::default(), call.max_buffer())
 }
 
 fn stamp(headers: &HeaderMap, size: Option<u64>) -> Stamp {
