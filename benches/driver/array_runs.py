@@ -20,7 +20,7 @@ RESULTS = SCRATCH / "results"
 @dataclass(frozen=True)
 class Boxes:
     shape: Shape
-    starts: Sequence[Shape] = ((0, 0, 0),)
+    starts: Sequence[Sequence[int]] = ((0, 0, 0),)
 
     def numbers(self) -> list[int]:
         return [number for triple in (self.shape, *self.starts) for number in triple]

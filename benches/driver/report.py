@@ -75,7 +75,8 @@ def _verdict(claim: Claim, value: float | None, bound: float | None) -> list[str
 def tables(families: list[Family], results: Results) -> str:
     text, verdicts = "", []
     for family in families:
-        rows, values = [], []
+        rows: list[list[str]] = []
+        values = []
         for workload in family.workloads:
             for number, found in enumerate(findings(workload, results)):
                 claim = found.claim

@@ -31,7 +31,7 @@ def _smooth(shape: Shape, plane: int) -> tuple[Array, Array]:
 
 def volume(shape: Shape, plane: int) -> Array:
     field, noise = _smooth(shape, plane)
-    return (2000 + 400 * field + 4 * noise).astype(np.uint16)
+    return np.asarray(2000 + 400 * field + 4 * noise, np.uint16)
 
 
 def temperature(shape: Shape, plane: int) -> Array:
