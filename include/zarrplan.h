@@ -64,6 +64,12 @@ extern "C" {
 
 // ==== Handles ====================================================================================
 
+// Grows a stored array along one axis. It encodes each chunk once and writes each shard once, however small the
+// blocks are. The shape is stored after the cells, so a reader never sees cells that are not there.
+//
+// Unlike other handles it changes, so one thread uses it at a time. In a forked child it can only be freed.
+typedef struct zarrplan_appender zarrplan_appender;
+
 // A stored array, or a view of one. Making a view reads nothing.
 typedef struct zarrplan_array zarrplan_array;
 
@@ -614,6 +620,46 @@ zarrplan_status zarrplan_array_resize(const struct zarrplan_array *array,
 zarrplan_status zarrplan_store_delete_node(const struct zarrplan_store *store,
                                            const char *path,
                                            struct zarrplan_error *error);
+
+// ==== Copying and appending ======================================================================
+
+// Copies a view into one of the same shape, of another stored array. It rechunks, recompresses and converts,
+// decodes each chunk of the source once, and writes each object of the target once.
+//
+// It holds at most `memory` bytes and 32 MiB more; too few for the chunks are INVALID_ARGUMENT, with the least
+// that would do. Where the two grids cross, the cells go through a temporary file. Of `parts` processes, each
+// passes its own `part`, from 0, and they write different objects. It reports to the source's monitor. A copy
+// that fails can be run again.
+zarrplan_status zarrplan_array_copy(const struct zarrplan_array *source,
+                                    const struct zarrplan_array *target,
+                                    int64_t memory,
+                                    int64_t part,
+                                    int64_t parts,
+                                    struct zarrplan_error *error);
+
+// Starts from the shape that is stored now. While the appender lives, a second one and a resize are EXISTS. It
+// reports to the array's monitor.
+zarrplan_status zarrplan_appender_create(const struct zarrplan_array *array,
+                                         size_t axis,
+                                         struct zarrplan_appender **out,
+                                         struct zarrplan_error *error);
+
+// Appends a block in C order, of the array's shape but for the axis, on which it has `count` cells. If its size
+// or its values are refused, nothing is appended. If the store fails or the call is cancelled, the array keeps the
+// shape that was last stored, and all later calls fail.
+zarrplan_status zarrplan_appender_write(struct zarrplan_appender *appender,
+                                        int64_t count,
+                                        const char *data_type,
+                                        const void *cells,
+                                        size_t size,
+                                        struct zarrplan_error *error);
+
+// Stores all that was appended, and then the new shape. Appending can go on.
+zarrplan_status zarrplan_appender_flush(struct zarrplan_appender *appender,
+                                        struct zarrplan_error *error);
+
+// Flushes, and drops any error.
+void zarrplan_appender_free(struct zarrplan_appender *appender);
 
 // ==== The host's own stores and codecs ===========================================================
 

@@ -38,6 +38,7 @@ pub struct Call {
     is_calling_thread: bool,
     /// A read or a write inside a longer job leaves the counting to that job.
     is_counted: bool,
+    most_threads: usize,
     /// Set while this thread has one of the turns to compute.
     turns: Option<Arc<ComputeTurns>>,
 }
@@ -66,7 +67,13 @@ impl Call {
     pub(crate) fn new(monitor: Option<Arc<Monitor>>, max_buffer: usize) -> Self {
         let (is_stopped, done, total) = Default::default();
         let shared = Arc::new(Shared { monitor, max_buffer, is_stopped, done, total });
-        Self { shared, is_calling_thread: true, is_counted: true, turns: None }
+        Self {
+            shared,
+            is_calling_thread: true,
+            is_counted: true,
+            most_threads: usize::MAX,
+            turns: None,
+        }
     }
 
     /// Gives `Cancelled` if the monitor wants the call to stop, or another part of it has failed.
@@ -125,6 +132,20 @@ impl Call {
     /// The same call, for a part of it whose own units of work are not counted.
     pub(crate) fn uncounted(&self) -> Self {
         Self { is_counted: false, ..self.clone() }
+    }
+
+    /// Whether it is a call of the user's, and not a part of a longer one.
+    pub(crate) fn is_counted(&self) -> bool {
+        self.is_counted
+    }
+
+    /// The same call, with no more threads than these, whatever the store's settings allow.
+    pub(crate) fn with_most_threads(self, most_threads: usize) -> Self {
+        Self { most_threads, ..self }
+    }
+
+    pub(crate) fn most_threads(&self) -> usize {
+        self.most_threads
     }
 
     /// Runs work of `total` units, which [`Self::count`]s them, and reports its start and its end.

@@ -69,7 +69,7 @@ mod zarr;
 pub use ndarray;
 
 #[cfg(feature = "arrays")]
-pub use array::{Array, Element, Job, Jobs};
+pub use array::{Appender, Array, CopyOptions, Element, Job, Jobs};
 #[cfg(feature = "arrays")]
 pub use call::Call;
 pub use check::MAX_RANK;

@@ -164,17 +164,17 @@ impl Stored {
         request: RequestMut,
         call: &Call,
     ) -> Result<()> {
-        self.read(self.plan_read(data_type, targets, request)?, None, false, call)
+        self.read(self.plan_read(data_type, targets, request)?, None, call)
     }
 
-    pub fn write_cells(
+    fn write_cells(
         &self,
         data_type: Option<&str>,
         targets: &[Target],
         request: Request,
         call: &Call,
     ) -> Result<()> {
-        self.write(self.plan_write(data_type, targets, request)?, None, false, call)
+        self.write(self.plan_write(data_type, targets, request)?, None, None, call)
     }
 
     pub(super) fn plan_read<'r>(

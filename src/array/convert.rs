@@ -4,7 +4,9 @@
 use std::sync::Arc;
 
 use super::number::Number;
+use super::stored::Stored;
 use crate::error::{Result, error};
+use crate::json::{self, Json};
 use crate::kernel::copy::swap_in_place;
 use crate::transfer::{Options, Recast};
 
@@ -45,6 +47,11 @@ impl Conversion {
         }
     }
 
+    /// The same, for stored items that are in the machine's byte order.
+    pub fn unswapped(self) -> Self {
+        Self { is_swapped: false, ..self }
+    }
+
     pub fn shared(self) -> Arc<dyn Recast> {
         Arc::new(self)
     }
@@ -62,6 +69,42 @@ fn parts(name: &str) -> Option<(Number, usize)> {
         _ => name.strip_prefix("complex_").map_or((name, 1), |part| (part, 2)),
     };
     Some((Number::named(part)?, numbers))
+}
+
+/// Whether two arrays' items mean the same, although their formats or byte orders may differ.
+pub(super) fn is_same_type(a: &Stored, b: &Stored) -> Result<bool> {
+    Ok(a.options().item_size == b.options().item_size && describe(a)? == describe(b)?)
+}
+
+/// A data type with its configuration. A time is spelled as NumPy spells it, such as `M8[10s]`.
+fn describe(array: &Stored) -> Result<String> {
+    let name = array.data_type.as_str();
+    let configuration = array.layout.data_type().map_or("{}", |own| own.configuration());
+    match time_code(name) {
+        Some(code) if name.starts_with("numpy.") => {
+            json::parse(configuration.as_bytes(), "data_type", |configuration| {
+                let ([unit, scale], _) = configuration.members(["unit", "scale_factor"])?;
+                let unit = unit.required()?.name()?;
+                Ok(match scale.optional().map_or(Ok(1), Json::integer)? {
+                    1 => format!("{code}8[{unit}]"),
+                    scale => format!("{code}8[{scale}{unit}]"),
+                })
+            })
+        }
+        Some(_) => Ok(name[1..].into()),
+        None => Ok([name, configuration].concat().split_whitespace().collect()),
+    }
+}
+
+/// Names both types if the one cannot be copied to the other by converting its numbers.
+pub(super) fn check_convertible(from: &Stored, to: &Stored) -> Result<()> {
+    if time_code(&from.data_type).and(time_code(&to.data_type)).is_some()
+        || from.data_type == to.data_type
+    {
+        let (from, to) = (describe(from)?, describe(to)?);
+        return Err(error!(InvalidArgument, "{from} cannot be converted to {to}"));
+    }
+    from.request_item_size(Some(&to.data_type)).map(drop)
 }
 
 /// NumPy's letter for a datetime or a timedelta, from its name in either format.

@@ -79,7 +79,8 @@ impl<'a, W: Work> Worker<'a, W> {
         loop {
             let others = items.size_hint().0.saturating_sub(1);
             if others > 0 && times(self.work.cost(context), others) >= WORTH_A_THREAD {
-                let staffing = self.work.staffing();
+                let Staffing { computing, in_all } = self.work.staffing();
+                let staffing = Staffing { computing, in_all: in_all.min(self.call.most_threads()) };
                 if staffing.in_all > 1 {
                     let (cost, context) = (self.work.cost(context), context.clone());
                     return self.hand_over(List { items, context, cost, owner: None }, staffing);

@@ -109,9 +109,10 @@ impl Job<'_> {
     /// Does all of it on this thread. It reports to the array's monitor as a call of its own.
     pub fn run(self) -> Result<()> {
         let Jobs { array, work } = self.0;
+        let call = &array.call().with_most_threads(1);
         match work {
-            Work::Read(steps) => array.stored.read(steps, None, true, &array.call()),
-            Work::Write(parts) => array.stored.write(parts, None, true, &array.call()),
+            Work::Read(steps) => array.stored.read(steps, None, call),
+            Work::Write(parts) => array.stored.write(parts, None, None, call),
         }
     }
 }

@@ -3,8 +3,10 @@
 //! An [`Array`] is a transform over what was opened, a [`Stored`]. A read plans a transfer and hands its
 //! steps to [`read`], and a write its parts to [`write`](mod@write). Both share them out through [`crew`].
 
+mod append;
 mod cells;
 mod convert;
+mod copy;
 mod create;
 mod crew;
 mod decode;
@@ -16,6 +18,7 @@ mod resize;
 mod shard;
 mod stored;
 mod strings;
+mod unfinished;
 mod vlen;
 mod write;
 
@@ -24,7 +27,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use append::Appender;
 pub use cells::Element;
+pub use copy::CopyOptions;
 pub(crate) use crew::THREAD_NAME;
 pub(crate) use jobs::Work;
 pub use jobs::{Job, Jobs};

@@ -21,14 +21,8 @@ use crate::transfer::{Fetch, Step, Steps};
 const RETRIES: [Access; 3] = [Access::Fresh, Access::Fresh, Access::AtOnce];
 
 impl Stored {
-    /// Takes all the steps of a read. Strings go to the `heap`. With `is_alone` it starts no threads.
-    pub(super) fn read(
-        &self,
-        mut steps: Steps,
-        heap: Option<&Heap>,
-        is_alone: bool,
-        call: &Call,
-    ) -> Result<()> {
+    /// Takes all the steps of a read. Strings go to the `heap`.
+    pub(super) fn read(&self, mut steps: Steps, heap: Option<&Heap>, call: &Call) -> Result<()> {
         let (request_size, chunk_size) = steps.sizes();
         let attempt = |steps: Steps, access: Access, object_size: u64| -> Result<Vec<i64>> {
             let changed = Mutex::default();
@@ -36,7 +30,6 @@ impl Stored {
                 stored: self,
                 heap,
                 access,
-                is_alone,
                 chunk_size,
                 object_size,
                 changed: &changed,
@@ -48,7 +41,9 @@ impl Stored {
         let count = steps.count_left();
         let outcome = call.counting(count, || {
             let object_size = if count > 1 { request_size / count } else { request_size };
-            for object in attempt(steps.again(), Access::Cached, object_size)? {
+            // A copy reads each chunk once, and has a bound on its memory.
+            let access = if call.is_counted() { Access::Cached } else { Access::Fresh };
+            for object in attempt(steps.again(), access, object_size)? {
                 for access in RETRIES {
                     if attempt(steps.again().only(object), access, object_size)?.is_empty() {
                         break;
@@ -67,7 +62,6 @@ struct Reading<'a, 'r> {
     stored: &'a Stored,
     heap: Option<&'a Heap>,
     access: Access,
-    is_alone: bool,
     /// The bytes of a decoded chunk, and those that the request wants of an object on average.
     chunk_size: u64,
     object_size: u64,
@@ -147,8 +141,7 @@ impl<'a, 'r> Work for Reading<'a, 'r> {
     }
 
     fn staffing(&self) -> Staffing {
-        let requests = self.stored.store.profile().requests;
-        if self.is_alone { Staffing::ALONE } else { self.stored.staffing(requests) }
+        self.stored.staffing(self.stored.store.profile().requests)
     }
 }
 

@@ -117,6 +117,6 @@ impl Stored {
         let blank = crate::kernel::memory::zeroed(options.item_size)?;
         let request = Request::of_slice(options.fill.unwrap_or(&blank));
         let strings = self.varying.as_ref().map(|_| StringSlice::new(&[0], &[])).transpose()?;
-        self.write(self.transfer_as_stored(&targets).write(request)?, strings, false, call)
+        self.write(self.transfer_as_stored(&targets).write(request)?, strings, None, call)
     }
 }

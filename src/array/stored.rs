@@ -77,6 +77,12 @@ impl Stored {
         Ok(Self { store, path, layout, data_type, varying, chains, number, is_warm, options, fill })
     }
 
+    /// The same array under a layout of another shape.
+    pub(super) fn reshaped(&self, layout: Layout) -> Result<Self> {
+        let options = self.varying.is_none().then(|| self.options());
+        Self::new(&self.store, self.path.clone(), layout, options.as_ref())
+    }
+
     pub fn options(&self) -> Options<'_> {
         Options { fill: self.fill.as_deref(), ..self.options }
     }
@@ -96,7 +102,7 @@ impl Stored {
         Ok(self.conversion(data_type)?.map_or(self.options.item_size, |to| to.item_size()))
     }
 
-    fn conversion(&self, data_type: Option<&str>) -> Result<Option<Conversion>> {
+    pub(super) fn conversion(&self, data_type: Option<&str>) -> Result<Option<Conversion>> {
         let conversion = match data_type {
             _ if self.varying.is_some() => Err(error!(
                 InvalidArgument,

@@ -2,6 +2,7 @@
 
 use super::Array;
 use super::stored::Stored;
+use super::unfinished::Unfinished;
 use super::vlen::Heap;
 use crate::call::Call;
 use crate::check;
@@ -35,6 +36,10 @@ impl Strings {
     /// One string, without a copy.
     pub fn only(data: Vec<u8>) -> Self {
         Self { offsets: vec![0, data.len() as i64], data }
+    }
+
+    pub fn into_parts(self) -> (Vec<i64>, Vec<u8>) {
+        (self.offsets, self.data)
     }
 
     pub fn as_slice(&self) -> StringSlice<'_> {
@@ -117,7 +122,7 @@ impl Array {
     }
 
     pub(crate) fn write_string_slice(&self, strings: StringSlice) -> Result<()> {
-        self.stored.write_strings(&self.transform, strings, &self.call())
+        self.stored.write_strings(&self.transform, strings, None, &self.call())
     }
 
     fn read_each<T>(&self, make: impl Fn(Vec<u8>) -> Result<T>) -> Result<Vec<T>> {
@@ -136,16 +141,11 @@ impl Stored {
         self.varying.is_some() || self.fixed().is_ok()
     }
 
-    /// The fill value of an array of strings of varying length.
-    pub fn fill_string(&self) -> Option<&[u8]> {
-        self.varying.as_ref().map(|varying| varying.fill())
-    }
-
     pub fn read_strings(&self, view: &Transform, call: &Call) -> Result<Strings> {
         let (targets, count) = ([Target::new(view)], cell_count(view)?);
         let read = |request: &mut [u8], heap: Option<&Heap>| {
             let steps = self.transfer_as_stored(&targets).read(RequestMut::of_slice(request))?;
-            self.read(steps, heap, false, call)
+            self.read(steps, heap, call)
         };
         if let Some(varying) = &self.varying {
             let (heap, mut handles) = (Heap::new(varying), memory::zeroed::<u64>(count)?);
@@ -164,7 +164,13 @@ impl Stored {
         Ok(all)
     }
 
-    pub fn write_strings(&self, view: &Transform, strings: StringSlice, call: &Call) -> Result<()> {
+    pub(super) fn write_strings(
+        &self,
+        view: &Transform,
+        strings: StringSlice,
+        unfinished: Option<&Unfinished>,
+        call: &Call,
+    ) -> Result<()> {
         self.check_writable()?;
         let (targets, count, given) =
             ([Target::new(view)], cell_count(view)?, strings.iter().len());
@@ -183,7 +189,7 @@ impl Stored {
         }
         let write = |request: &[u8], strings: Option<StringSlice>| {
             let parts = self.transfer_as_stored(&targets).write(Request::of_slice(request))?;
-            self.write(parts, strings, false, call)
+            self.write(parts, strings, unfinished, call)
         };
         let Some(fixed) = fixed else {
             let handles = write::collect((0..count).map(|number| number as u64 + 1))?;

@@ -1,19 +1,17 @@
 //! The write loop: it locks each object that a transfer changes, and makes its new bytes.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-
-use bytes::Bytes;
 
 use super::crew::{Staffing, Work, Worker};
 use super::encode::Encoder;
 use super::shard::NewShard;
 use super::stored::Stored;
 use super::strings::StringSlice;
+use super::unfinished::Unfinished;
 use crate::call::{Call, lock};
 use crate::error::Result;
-use crate::store::{Object, Replacement};
+use crate::store::Object;
 use crate::transfer::{FetchRange, Part, Parts};
 use crate::zarr::ShardIndex;
 
@@ -21,23 +19,20 @@ use crate::zarr::ShardIndex;
 const SYNCS_IN_FLIGHT: usize = 8;
 const SYNC_TIME: Duration = Duration::from_millis(1);
 
-/// The most bytes of inner chunks that wait for an earlier one, so that a shard has them in order.
-const MOST_WAITING: usize = 16 << 20;
-
 impl Stored {
-    /// Writes all the parts. The request holds handles if there are `strings`. With `is_alone` it starts no
-    /// threads.
+    /// Writes all the parts. The request holds handles if there are `strings`. With `unfinished`, shards
+    /// are left there in place of being stored.
     pub(super) fn write(
         &self,
         parts: Parts,
         strings: Option<StringSlice>,
-        is_alone: bool,
+        unfinished: Option<&Unfinished>,
         call: &Call,
     ) -> Result<()> {
         let ((request_size, chunk_size), count) = (parts.sizes(), parts.count_left());
         let writing = Writing {
             encoder: Encoder { stored: self, strings },
-            is_alone,
+            unfinished,
             chunk_size,
             object_size: chunk_size.max(request_size / count.max(1)),
             parts: std::marker::PhantomData,
@@ -46,11 +41,27 @@ impl Stored {
         self.store.pool().trim();
         outcome
     }
+
+    /// Whether the objects are shards that can be written an inner chunk at a time. One with codecs after it
+    /// can only be made in memory, and so is one that is to grow by appending.
+    pub(super) fn streams_shards(&self) -> bool {
+        self.layout.shard_levels() > 0 && self.chains[0].is_empty() && !self.options().append
+    }
+
+    /// About how long it takes to store an object, which is ten times as long as to fetch one.
+    pub(super) fn time_to_store(&self) -> Duration {
+        if self.store.syncs() { SYNC_TIME } else { self.store.profile().latency }.saturating_mul(10)
+    }
+
+    pub(super) fn staffing_to_write(&self) -> Staffing {
+        let waits = self.store.syncs() && self.store.thread_count() > 1;
+        self.staffing(if waits { SYNCS_IN_FLIGHT } else { self.store.profile().requests })
+    }
 }
 
 struct Writing<'a, 'r> {
     encoder: Encoder<'a>,
-    is_alone: bool,
+    unfinished: Option<&'a Unfinished>,
     /// The bytes of a decoded chunk, and about those that are encoded for an object.
     chunk_size: u64,
     object_size: u64,
@@ -61,40 +72,8 @@ struct Writing<'a, 'r> {
 struct OpenShard<'a> {
     old: Object<'a>,
     index: ShardIndex,
-    part_count: i64,
     /// The thread that adds the last part takes it.
-    progress: Mutex<Option<Progress<'a>>>,
-}
-
-struct Progress<'a> {
-    replacement: Replacement<'a>,
-    shard: NewShard,
-    /// The number of the first part that is not added yet.
-    next: i64,
-    /// The slots and bytes of later parts that are ready, or `None` for one that was added out of turn.
-    waiting: BTreeMap<i64, Option<(usize, Option<Bytes>)>>,
-    waiting_size: usize,
-}
-
-impl Progress<'_> {
-    fn add(&mut self, number: i64, slot: usize, body: Option<Bytes>) -> Result<()> {
-        let size = |body: &Option<Bytes>| body.as_ref().map_or(0, Bytes::len);
-        if self.waiting_size + size(&body) > MOST_WAITING {
-            self.shard.add(slot, body.as_deref(), &mut self.replacement.draft)?;
-            self.waiting.insert(number, None);
-        } else {
-            self.waiting_size += size(&body);
-            self.waiting.insert(number, Some((slot, body)));
-        }
-        while let Some(ready) = self.waiting.remove(&self.next) {
-            if let Some((slot, body)) = ready {
-                self.waiting_size -= size(&body);
-                self.shard.add(slot, body.as_deref(), &mut self.replacement.draft)?;
-            }
-            self.next += 1;
-        }
-        Ok(())
-    }
+    new: Mutex<Option<NewShard>>,
 }
 
 impl<'a, 'r> Work for Writing<'a, 'r> {
@@ -109,11 +88,7 @@ impl<'a, 'r> Work for Writing<'a, 'r> {
             return outcome.map_err(|error| stored.blame(shard.old.key(), error));
         }
         let key = stored.key(part.key());
-        // A shard with codecs after it can only be made in memory. So is one that is to grow by appending.
-        let outcome = match part.is_shard()
-            && stored.chains[0].is_empty()
-            && !stored.options().append
-        {
+        let outcome = match stored.streams_shards() {
             true => self.open_shard(&part, key.clone(), worker),
             false => self.replace(&part, key.clone(), worker.call).map(|()| worker.call.count(1)),
         };
@@ -121,23 +96,17 @@ impl<'a, 'r> Work for Writing<'a, 'r> {
     }
 
     fn cost(&self, shard: &Self::Context) -> Duration {
-        // Encoding takes about three times as long as decoding, and storing ten times as long as fetching.
+        // Encoding takes about three times as long as decoding.
         let stored = self.encoder.stored;
         let time = |bytes: u64| stored.time_for(bytes).saturating_mul(3);
-        let wait = if stored.store.syncs() { SYNC_TIME } else { stored.store.profile().latency };
         match shard {
             Some(_) => time(self.chunk_size),
-            None => time(self.object_size).saturating_add(wait.saturating_mul(10)),
+            None => time(self.object_size).saturating_add(stored.time_to_store()),
         }
     }
 
     fn staffing(&self) -> Staffing {
-        let (stored, store) = (self.encoder.stored, &self.encoder.stored.store);
-        match self.is_alone {
-            true => Staffing::ALONE,
-            false if store.syncs() && store.thread_count() > 1 => stored.staffing(SYNCS_IN_FLIGHT),
-            false => stored.staffing(store.profile().requests),
-        }
+        self.encoder.stored.staffing_to_write()
     }
 }
 
@@ -157,44 +126,42 @@ impl<'a, 'r> Writing<'a, 'r> {
     }
 
     fn open_shard(&self, part: &Part<'r>, key: String, worker: Worker<Self>) -> Result<()> {
-        let (index, call) = (part.index()?, worker.call);
-        let mut shard = NewShard::new(&index, call)?;
-        let parts = part.open_index(None)?.parts();
-        let mut replacement = self.encoder.stored.store.replace(key, call)?;
-        let old = replacement.old();
+        let (store, index, call) = (&self.encoder.stored.store, part.index()?, worker.call);
+        let mut new = match self.unfinished.map(|shards| shards.resume(&key)).transpose()? {
+            Some(Some(resumed)) => resumed,
+            _ if self.unfinished.is_some_and(Unfinished::are_staged) => {
+                NewShard::new(&index, store.stage(&self.encoder.stored.path, key)?, call)?
+            }
+            _ => NewShard::new(&index, store.replace(key, call)?, call)?,
+        };
+        let (old, parts) = (new.old(store), part.open_index(None)?.parts());
         if !part.is_replaced_whole()? {
-            shard.adopt(&old, call)?;
+            new.adopt(&old, call)?;
         }
-        shard.begin(&mut replacement.draft)?;
-        let progress =
-            Progress { replacement, shard, next: 0, waiting: BTreeMap::new(), waiting_size: 0 };
-        let (part_count, progress) = (parts.count_left() as i64, Mutex::new(Some(progress)));
-        worker.share(parts, &Some(Arc::new(OpenShard { old, index, part_count, progress })))
+        new.expect(parts.count_left());
+        worker.share(parts, &Some(Arc::new(OpenShard { old, index, new: Mutex::new(Some(new)) })))
     }
 
     fn add_to_shard(&self, part: &Part, open: &OpenShard, call: &Call) -> Result<()> {
         let slot = part.slot(&open.index);
         let range = match part.is_replaced_whole()? {
             true => None,
-            false => lock(&open.progress).as_ref().and_then(|progress| progress.shard.range(slot)),
+            false => lock(&open.new).as_ref().and_then(|new| new.old_range(slot)),
         };
         let old = range.map(|range| open.old.get_exactly(range, call)).transpose()?;
         let body = self.encoder.rewrite(part, old, call)?;
-        let finished = {
-            let mut progress = lock(&open.progress);
+        let complete = {
+            let mut shared = lock(&open.new);
             // It is put back only if adding succeeds, so a shard that lacks a piece is never stored.
-            let Some(mut taken) = progress.take() else { return Ok(()) };
-            taken.add(part.number(), slot, body)?;
-            *progress = Some(taken);
-            progress.take_if(|progress| progress.next == open.part_count)
+            let Some(mut new) = shared.take() else { return Ok(()) };
+            new.add(part.number() as u64, slot, body)?;
+            *shared = Some(new);
+            shared.take_if(|new| new.has_all_expected())
         };
-        if let Some(Progress { mut replacement, shard, .. }) = finished {
-            match shard.finish(&open.old, &mut replacement.draft, call)? {
-                true => replacement.commit(call)?,
-                false => replacement.delete(call)?,
-            }
-            call.count(1);
+        match (complete, self.unfinished) {
+            (None, _) => Ok(()),
+            (Some(new), Some(unfinished)) => unfinished.keep(new),
+            (Some(new), None) => new.commit(&open.old, call).map(|()| call.count(1)),
         }
-        Ok(())
     }
 }

@@ -35,6 +35,8 @@ mod write;
 #[cfg(feature = "arrays")]
 mod array;
 #[cfg(feature = "arrays")]
+mod bulk;
+#[cfg(feature = "arrays")]
 mod cells;
 #[cfg(feature = "arrays")]
 mod host_codec;

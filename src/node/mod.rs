@@ -21,9 +21,8 @@ pub(crate) use create::Site;
 pub use list::Children;
 pub(crate) use new::Metadata;
 pub use new::NewArray;
+pub(crate) use shape::Claim;
 pub(crate) use shape::resize;
-#[allow(unused_imports, reason = "for the appender")]
-pub(crate) use shape::{Claim, resized_grid};
 
 use crate::call::Call;
 use crate::error::{Result, error};
@@ -113,7 +112,7 @@ impl<'a> Node<'a> {
     }
 
     /// Waits for the sole right to change the document, and reads it again.
-    fn lock(&mut self, call: &Call) -> Result<Replacement<'a>> {
+    fn lock(&mut self, call: &Call) -> Result<Replacement> {
         let (replacement, text) = lock(self.store, self.key(), call)?;
         let gone = || self.store.locate(self.path, error!(NotFound, "it has just been deleted"));
         self.text = text.ok_or_else(gone)?;
@@ -146,11 +145,7 @@ fn parse<T>(
 }
 
 /// The sole right to change a key, and what is stored there.
-fn lock<'s>(
-    store: &'s Store,
-    key: String,
-    call: &Call,
-) -> Result<(Replacement<'s>, Option<Bytes>)> {
+fn lock(store: &Store, key: String, call: &Call) -> Result<(Replacement, Option<Bytes>)> {
     let replacement = store.replace(key, call)?;
     let old = replacement.old().get(FetchRange::Whole, call)?;
     Ok((replacement, old))

@@ -18,7 +18,6 @@ use crate::zarr::Layout;
 pub(super) const CLAIM: &str = "appender";
 
 /// The sole right to change an array's shape, for as long as an appender lives.
-#[allow(dead_code, reason = "for the appender")]
 pub(crate) struct Claim {
     _lock: KeyLock,
     text: Bytes,
@@ -26,7 +25,6 @@ pub(crate) struct Claim {
     pub layout: Layout,
 }
 
-#[allow(dead_code, reason = "for the appender")]
 impl Claim {
     /// It waits for a resize of the array at a normal path, and is `Exists` if there is an appender.
     pub fn take(store: &Store, path: &str, call: &Call) -> Result<Self> {

@@ -3,6 +3,7 @@
 mod backend;
 mod cache;
 mod clear;
+mod draft;
 mod folder;
 #[cfg(feature = "http")]
 mod http;
@@ -26,7 +27,7 @@ pub use backend::{Backend, Piece, Profile};
 pub(crate) use cache::{Cached, Found};
 pub(crate) use object::{Access, Object};
 pub(crate) use pool::{Buffer, Pool};
-pub(crate) use replacement::{Draft, KeyLock, Replacement};
+pub(crate) use replacement::{KeyLock, Replacement};
 pub use settings::Settings;
 
 use self::cache::Cache;
@@ -200,6 +201,14 @@ impl Store {
             0 => *self.shared.processors.get_or_init(count),
             given => given,
         }
+    }
+
+    /// A file without a name, in the folder at `path` if this is a folder, and otherwise in the system's.
+    pub(crate) fn temporary_file(&self, path: &str) -> Result<std::fs::File> {
+        folder::temporary_file(&match &self.shared.medium {
+            Medium::Folder(folder) => folder.path(path)?,
+            Medium::Backend(_) => std::env::temp_dir(),
+        })
     }
 
     pub(crate) fn is_folder(&self) -> bool {

@@ -225,7 +225,9 @@ impl<'s> Object<'s> {
     pub fn is_cacheable(&self) -> bool {
         let settings = self.store.settings();
         let is_settled = self.stamp.get().is_some_and(|stamp| stamp.is_settled);
-        settings.cache_size > 0 && (is_settled || settings.unchanging)
+        self.access == Access::Cached
+            && settings.cache_size > 0
+            && (is_settled || settings.unchanging)
     }
 
     /// Keeps a part of `size` bytes in the cache, or without its bytes a note that it was read.

@@ -9,6 +9,7 @@ const SECTIONS: &[(&str, &[&str])] = &[
     ("Stores", &["store"]),
     ("Arrays", &["array", "cells", "strings", "jobs"]),
     ("Groups, attributes, and making arrays", &["node"]),
+    ("Copying and appending", &["bulk"]),
     ("The host's own stores and codecs", &["reply", "host_store", "host_codec"]),
     ("Array metadata", &["layout"]),
     ("Selections", &["index_array", "select"]),

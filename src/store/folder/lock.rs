@@ -25,7 +25,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Folder, RESERVED, is_missing, system};
+use super::{Folder, RESERVED, StagedFile, is_missing, system};
 use crate::call::Call;
 use crate::error::{Error, Result, error};
 
@@ -107,6 +107,20 @@ impl FileLock {
             self.path = None;
             self.read_only.take().map_or(Ok(()), |mode| self.file.set_permissions(mode))?;
             self.sync_folder()
+        };
+        steps().map_err(|cause| error!(Io, "cannot replace it: {cause}"))
+    }
+
+    /// Step 5 for new bytes that are in a file of their own. The lock file is then only a lock.
+    pub fn commit_staged(&self, staged: StagedFile, file: &File) -> Result<()> {
+        let steps = || {
+            if let Ok(old) = fs::metadata(&self.target) {
+                system::copy_mode(&old, file)?.map_or(Ok(()), |mode| file.set_permissions(mode))?;
+            }
+            if self.sync {
+                file.sync_all()?;
+            }
+            system::rename(staged.path(), &self.target).and_then(|()| self.sync_folder())
         };
         steps().map_err(|cause| error!(Io, "cannot replace it: {cause}"))
     }

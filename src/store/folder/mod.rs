@@ -5,6 +5,7 @@ mod lock;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+mod temporary;
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 pub(super) use lock::FileLock;
+pub(super) use temporary::{StagedFile, temporary_file};
 
 use super::Profile;
 use super::backend::{Stamp, Version};

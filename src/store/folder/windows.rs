@@ -14,6 +14,7 @@ pub const SEPARATORS: &[char] = &['\\', ':'];
 
 const FILE_SHARE_READ: u32 = 1;
 const FILE_SHARE_DELETE: u32 = 4;
+const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
 const ERROR_SHARING_VIOLATION: i32 = 32;
 
 /// Access to a file is denied for a moment while it is being renamed or deleted, or a virus scanner has
@@ -80,4 +81,20 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
 /// A folder cannot be synced here. NTFS journals its entries.
 pub fn sync_folder(_: &Path) -> io::Result<()> {
     Ok(())
+}
+
+/// Makes a file that is gone when it is closed, even by a kill.
+pub fn create_unnamed(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options
+        .read(true)
+        .write(true)
+        .create_new(true)
+        .custom_flags(FILE_FLAG_DELETE_ON_CLOSE)
+        .open(path)
+}
+
+/// Makes a folder, unless it is there. It is as private as the one that it lies in.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
 }
