@@ -1,3 +1,12 @@
 //! Arrays in stores, through the Rust interface. They are one program, since each costs a link.
 
 #![cfg(feature = "arrays")]
+
+mod appends;
+mod caching;
+mod copies;
+mod failures;
+mod fixture;
+mod round_trips;
+mod threads;
+mod types;
