@@ -10,3 +10,9 @@ mod fixture;
 mod round_trips;
 mod threads;
 mod types;
+#[cfg(feature = "http")]
+mod http;
+#[cfg(feature = "http")]
+mod server;
+mod stores;
+mod zips;

@@ -176,8 +176,7 @@ fn encoding(headers: &HeaderMap, call: &Call) -> crate::Result<Chain> {
         };
         codecs.push(Extension::named(codec));
     }
-    let bytes = Items::new("uint8", 1, false);
-    Chain::new(codecs.into_iter(), false, bytes, &HostCodecs::default(), call.max_buffer())
+    Chain::new(codecs.into_iter(), false, Items::BYTES, &HostCodecs::default(), call.max_buffer())
 }
 
 fn stamp(headers: &HeaderMap, size: Option<u64>) -> Stamp {
