@@ -7,12 +7,12 @@ mod caching;
 mod copies;
 mod failures;
 mod fixture;
-mod round_trips;
-mod threads;
-mod types;
 #[cfg(feature = "http")]
 mod http;
+mod round_trips;
 #[cfg(feature = "http")]
 mod server;
 mod stores;
+mod threads;
+mod types;
 mod zips;
