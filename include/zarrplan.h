@@ -597,6 +597,18 @@ zarrplan_status zarrplan_array_create(const struct zarrplan_store *store,
                                       struct zarrplan_array **out,
                                       struct zarrplan_error *error);
 
+// zarrplan_array_create for an array to copy a view into. It has the view's shape, and the stored array's data
+// type, fill value, attributes and dimension names. It has its format too, unless shards or a group above need
+// another.
+zarrplan_status zarrplan_array_create_like(const struct zarrplan_store *store,
+                                           const char *path,
+                                           const struct zarrplan_array *view,
+                                           size_t rank,
+                                           const int64_t *chunk_shape,
+                                           const int64_t *shard_shape,
+                                           struct zarrplan_array **out,
+                                           struct zarrplan_error *error);
+
 // zarrplan_array_create from the whole text of a zarr.json or a .zarray. Options that it leaves out are
 // written with their defaults.
 zarrplan_status zarrplan_array_create_from_json(const struct zarrplan_store *store,

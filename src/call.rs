@@ -90,7 +90,7 @@ impl Call {
         let limit = self.shared.max_buffer as u64;
         if size > limit {
             let what = "the size in bytes of a chunk, index or shard (the setting MAX_BUFFER)";
-            return Err(Error::Limit { what, found: size, limit });
+            return Err(Error::limit(what, size, limit));
         }
         Ok(size as usize)
     }

@@ -15,7 +15,7 @@ const MAX_CODECS: u64 = 64;
 
 #[inline]
 fn limit(what: &'static str, found: u64, limit: u64) -> Result<()> {
-    if found > limit { Err(Error::Limit { what, found, limit }) } else { Ok(()) }
+    if found > limit { Err(Error::limit(what, found, limit)) } else { Ok(()) }
 }
 
 #[inline]

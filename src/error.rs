@@ -20,7 +20,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[non_exhaustive]
 pub enum Error {
     /// An argument that makes no sense, such as a negative extent or a short buffer.
-    #[error("{}{message}", Prefix(axis))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     InvalidArgument {
         /// The axis at fault.
@@ -29,7 +29,7 @@ pub enum Error {
         message: String,
     },
     /// An index, coordinate, chunk or row that does not exist.
-    #[error("{}{what} {value} is out of bounds [{lower}, {upper})", Prefix(axis))]
+    #[error("{}{}{what} {value} is out of bounds [{lower}, {upper})", Location(location), Prefix(*axis))]
     #[non_exhaustive]
     OutOfBounds {
         /// The axis at fault.
@@ -42,9 +42,11 @@ pub enum Error {
         lower: i64,
         /// One past the last valid value.
         upper: i64,
+        /// The stored array, if the call was about one.
+        location: Option<Box<str>>,
     },
     /// Ranks or shapes that disagree.
-    #[error("{}{message}", Prefix(axis))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     ShapeMismatch {
         /// The axis at fault.
@@ -53,7 +55,7 @@ pub enum Error {
         message: String,
     },
     /// The exact result does not fit its integer type.
-    #[error("{}{message}", Prefix(axis))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     Overflow {
         /// The axis at fault.
@@ -62,7 +64,7 @@ pub enum Error {
         message: String,
     },
     /// Input past a documented limit.
-    #[error("{what} is {found}, past the limit of {limit}")]
+    #[error("{}{what} is {found}, past the limit of {limit}", Location(location))]
     #[non_exhaustive]
     Limit {
         /// What was counted.
@@ -71,6 +73,8 @@ pub enum Error {
         found: u64,
         /// The highest count allowed.
         limit: u64,
+        /// The stored array or object, if the call was about one.
+        location: Option<Box<str>>,
     },
     /// An allocation failed.
     #[error("out of memory: cannot allocate {bytes} bytes")]
@@ -80,8 +84,7 @@ pub enum Error {
         bytes: usize,
     },
     /// Malformed metadata, JSON, selection text or shard index.
-    // A message that must start with a reason code names its axis after that.
-    #[error("{}{message}", Prefix(&axis.filter(|_| !message.contains(": axis "))))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     Parse {
         /// The axis at fault.
@@ -90,7 +93,7 @@ pub enum Error {
         message: String,
     },
     /// Well formed, but an extension that is not implemented.
-    #[error("{}{message}", Prefix(axis))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     Unsupported {
         /// The axis at fault.
@@ -99,7 +102,7 @@ pub enum Error {
         message: String,
     },
     /// A fault of the library's own, which was caught before it did harm.
-    #[error("{}{message}", Prefix(axis))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     Internal {
         /// The axis at fault.
@@ -108,7 +111,7 @@ pub enum Error {
         message: String,
     },
     /// The store failed.
-    #[error("{}{message}", Prefix(axis))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     Io {
         /// The axis at fault.
@@ -117,7 +120,7 @@ pub enum Error {
         message: String,
     },
     /// There is no such array, group, attribute or object.
-    #[error("{}{message}", Prefix(axis))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     NotFound {
         /// The axis at fault.
@@ -126,7 +129,7 @@ pub enum Error {
         message: String,
     },
     /// An array, a group or an appender is already there.
-    #[error("{}{message}", Prefix(axis))]
+    #[error("{}{message}", Prefix::before(message, axis))]
     #[non_exhaustive]
     Exists {
         /// The axis at fault.
@@ -199,12 +202,15 @@ impl Error {
         self
     }
 
-    /// Puts the place of the fault, such as a location or a key, before the message if there is one.
+    /// Puts the place of the fault, such as a location or a key, before the message.
     #[cfg(feature = "arrays")]
     #[cold]
     pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
-        if let Some(message) = self.message_mut() {
-            *message = format!("{place}: {message}");
+        let axis = self.axis();
+        if let Self::OutOfBounds { location, .. } | Self::Limit { location, .. } = &mut self {
+            location.get_or_insert_with(|| place.to_string().into());
+        } else if let Some(message) = self.message_mut() {
+            *message = format!("{place}: {}{message}", Prefix::before(message, &axis));
         }
         self
     }
@@ -228,17 +234,37 @@ impl Error {
     #[cold]
     pub(crate) fn outside(what: &'static str, value: impl Into<i128>, valid: Interval) -> Self {
         let (lower, upper) = (valid.start, valid.end);
-        Self::OutOfBounds { axis: None, what, value: value.into(), lower, upper }
+        Self::OutOfBounds { axis: None, what, value: value.into(), lower, upper, location: None }
+    }
+
+    #[cold]
+    pub(crate) fn limit(what: &'static str, found: u64, limit: u64) -> Self {
+        Self::Limit { what, found, limit, location: None }
     }
 }
 
 /// A half-open range of coordinates, chunks or rows.
 pub(crate) type Interval = std::ops::Range<i64>;
 
-struct Prefix<'a>(&'a Option<usize>);
+struct Prefix(Option<usize>);
 
-impl fmt::Display for Prefix<'_> {
+impl Prefix {
+    /// A message that must start with a reason code or a location names its axis after that.
+    fn before(message: &str, axis: &Option<usize>) -> Self {
+        Self(axis.filter(|_| !message.contains(": axis ")))
+    }
+}
+
+impl fmt::Display for Prefix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.map_or(Ok(()), |axis| write!(f, "axis {axis}: "))
+    }
+}
+
+struct Location<'a>(&'a Option<Box<str>>);
+
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().map_or(Ok(()), |location| write!(f, "{location}: "))
     }
 }

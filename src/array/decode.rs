@@ -211,7 +211,9 @@ impl Decoder<'_> {
     }
 
     fn decodes_in_part(&self, decode: &Decode) -> bool {
-        self.heap.is_none() && self.chain(decode).partial() != Partial::No
+        // Of a small chunk there is little to spare, and decoding it all finds any damage.
+        let is_large = decode.decoded_size().is_some_and(|size| size > 8 << 10);
+        is_large && self.heap.is_none() && self.chain(decode).partial() != Partial::No
     }
 
     /// Whether the bytes that may be spared are worth a further request. A chunk whose stored size is not

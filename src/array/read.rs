@@ -205,6 +205,7 @@ impl<'r> Reading<'_, 'r> {
             }
             return Ok((fetch.finish_direct()?, None));
         }
+        range.size().map(|size| call.check_size(size)).transpose()?;
         let index = fetch.is_index().then(|| Cached::Index(range.clone()));
         if let Some(Found::Bytes(bytes)) = index.as_ref().map(|index| object.cached(index)) {
             return Ok((fetch.finish_with(&bytes)?, None));

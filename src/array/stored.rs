@@ -10,6 +10,7 @@ use crate::codec::{Chain, Items};
 use crate::error::{Error, Result, error};
 use crate::kernel::memory::write;
 use crate::store::{Store, key};
+use crate::text::excerpt;
 use crate::transfer::{Options, Target, Transfer};
 use crate::zarr::Layout;
 
@@ -46,7 +47,10 @@ impl Stored {
         let items = match (given, &varying) {
             (Some(given), _) => *given,
             (None, Some(_)) => Options::new(Varying::HANDLE_SIZE),
-            (None, None) => layout.options()?,
+            (None, None) => layout.options().map_err(|error| match layout.data_type() {
+                Ok(own) => error.at(format_args!("its items of {}", excerpt(own.name()))),
+                Err(_) => error,
+            })?,
         };
         let (settings, profile) = (store.settings(), store.profile());
         let limit = |set: Option<u64>, given: Option<i64>, own: u64| {

@@ -31,7 +31,7 @@ pub(super) struct Varying {
     pub is_text: bool,
     fill: Vec<u8>,
     /// If the metadata has no string there, other readers would not take an absent chunk for ours.
-    has_fill: bool,
+    pub has_fill: bool,
 }
 
 impl Varying {
@@ -46,7 +46,7 @@ impl Varying {
             _ if layout.data_type().is_ok_and(|data_type| data_type.name() == "|O") => {
                 return Err(error!(
                     Unsupported,
-                    "Python objects can be read only with vlen-utf8 or vlen-bytes, not \"{first}\""
+                    "the dtype |O can be read only if its first filter is vlen-utf8 or vlen-bytes, not \"{first}\""
                 ));
             }
             _ => return Ok(None),
@@ -117,7 +117,7 @@ fn read_fill(json: Json, is_text: bool) -> Result<Option<Vec<u8>>> {
 
 fn check_packed_size(found: u64) -> Result<u64> {
     let (what, limit) = ("the size in bytes of a chunk of strings", u32::MAX.into());
-    if found > limit { Err(Error::Limit { what, found, limit }) } else { Ok(found) }
+    if found > limit { Err(Error::limit(what, found, limit)) } else { Ok(found) }
 }
 
 /// Hands `visit` each cell of a packed chunk, with the bytes of its length and its string together.

@@ -225,7 +225,7 @@ impl Run<'_> {
     fn check_limit(&self, size: usize) -> Result<()> {
         if size > self.max_buffer {
             let (found, limit) = (size as u64, self.max_buffer as u64);
-            return Err(Error::Limit { what: "the size of a codec's result", found, limit });
+            return Err(Error::limit("the size of a codec's result", found, limit));
         }
         Ok(())
     }

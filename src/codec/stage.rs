@@ -117,7 +117,7 @@ pub(super) fn append(out: &mut Vec<u8>, bytes: &[u8]) -> Result<()> {
 pub(super) fn check_encodable_size(decoded: &[u8], limit: usize) -> Result<u32> {
     if decoded.len() > limit {
         let (found, limit) = (decoded.len() as u64, limit as u64);
-        return Err(Error::Limit { what: "the size of a chunk for blosc or lz4", found, limit });
+        return Err(Error::limit("the size of a chunk for blosc or lz4", found, limit));
     }
     Ok(decoded.len() as u32)
 }

@@ -192,18 +192,50 @@ pub unsafe extern "C" fn zarrplan_array_create(
 ) -> zarrplan_status {
     create(out, error, || {
         let data_type = strings::text("data_type", data_type)?;
-        let mut new = NewArray::new(data_type, new_axes("shape", shape, rank)?);
-        if let Some(chunks) = optional_axes("chunk_shape", chunk_shape, rank, rank)? {
-            new = new.chunks(chunks);
-        }
-        if let Some(shards) = optional_axes("shard_shape", shard_shape, rank, rank)? {
-            new = new.shards(shards);
-        }
+        let new = NewArray::new(data_type, new_axes("shape", shape, rank)?);
+        let mut new = divided(new, rank, rank, [chunk_shape, shard_shape])?;
         if !members.is_null() {
             new = new.with_members(terminated("members", members)?)?;
         }
         Array::create(&handle("store", store)?.0, strings::text("path", path)?, &new)
             .map(zarrplan_array)
+    })
+}
+
+unsafe fn divided(
+    mut new: NewArray,
+    rank: usize,
+    needed: usize,
+    [chunk_shape, shard_shape]: [*const i64; 2],
+) -> Result<NewArray> {
+    if let Some(chunks) = optional_axes("chunk_shape", chunk_shape, rank, needed)? {
+        new = new.chunks(chunks);
+    }
+    if let Some(shards) = optional_axes("shard_shape", shard_shape, rank, needed)? {
+        new = new.shards(shards);
+    }
+    Ok(new)
+}
+
+/// zarrplan_array_create for an array to copy a view into. It has the view's shape, and the stored array's data
+/// type, fill value, attributes and dimension names. It has its format too, unless shards or a group above need
+/// another.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zarrplan_array_create_like(
+    store: Option<&zarrplan_store>,
+    path: *const c_char,
+    view: Option<&zarrplan_array>,
+    rank: usize,
+    chunk_shape: *const i64,
+    shard_shape: *const i64,
+    out: *mut *mut zarrplan_array,
+    error: *mut zarrplan_error,
+) -> zarrplan_status {
+    create(out, error, || {
+        let (store, view) = (&handle("store", store)?.0, &handle("view", view)?.0);
+        let new =
+            divided(NewArray::like(view)?, rank, view.shape().len(), [chunk_shape, shard_shape])?;
+        Array::create(store, strings::text("path", path)?, &new).map(zarrplan_array)
     })
 }
 

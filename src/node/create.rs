@@ -19,7 +19,7 @@ impl Store {
     pub fn create_group(&self, path: &str, format: Option<Format>) -> Result<()> {
         let (path, call) = (&key::normalize(path)?, &self.call());
         let site = Site::survey(self, path, call)?;
-        let format = format.unwrap_or(site.format());
+        let format = format.or(site.format()).unwrap_or(Format::V3);
         site.build(format, call, || put_group(self, path, format, call))
     }
 }
@@ -51,9 +51,9 @@ impl<'a> Site<'a> {
         Ok(site)
     }
 
-    /// That of the nearest group above, and otherwise v3.
-    pub fn format(&self) -> Format {
-        self.ancestors.iter().find_map(|(_, format)| *format).unwrap_or(Format::V3)
+    /// That of the nearest group above.
+    pub fn format(&self) -> Option<Format> {
+        self.ancestors.iter().find_map(|(_, format)| *format)
     }
 
     pub fn create_array(self, array: &Metadata, call: &Call) -> Result<()> {

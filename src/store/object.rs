@@ -116,6 +116,7 @@ impl<'s> Object<'s> {
     /// [`Self::get`] for a range that an index or a header names, so that less than all is damage.
     pub fn get_exactly(&self, range: Range<u64>, call: &Call) -> Result<Bytes> {
         let (size, end) = (range.end - range.start, range.end);
+        call.check_size(size).map_err(|error| self.store.locate(&self.key, error))?;
         let bytes = if size == 0 { None } else { self.get(FetchRange::Range(range), call)? };
         match bytes.unwrap_or_default() {
             bytes if bytes.len() as u64 == size => Ok(bytes),
@@ -155,12 +156,7 @@ impl<'s> Object<'s> {
 
     fn request(&self, from: &dyn Backend, range: FetchRange, call: &Call) -> Result<Option<Bytes>> {
         let asked = if self.access == Access::AtOnce { FetchRange::Whole } else { range.clone() };
-        let most = match &asked {
-            FetchRange::Whole => None,
-            FetchRange::Range(range) => Some(range.end - range.start),
-            FetchRange::Suffix(size) => Some(*size),
-        };
-        most.map(|size| call.check_size(size)).transpose()?;
+        let most = asked.size();
         let Some(mut piece) = call.waiting(|| from.get(&self.key, asked, call))? else {
             return self.accept_absence().map(|()| None);
         };
@@ -270,4 +266,15 @@ pub(crate) fn clip(range: &FetchRange, size: u64) -> Range<u64> {
 fn cut(object: &Bytes, range: &FetchRange) -> Bytes {
     let range = clip(range, object.len() as u64);
     object.slice(range.start as usize..range.end as usize)
+}
+
+impl FetchRange {
+    /// The most bytes that it can give, unless it is the whole object.
+    pub(crate) fn size(&self) -> Option<u64> {
+        match self {
+            Self::Whole => None,
+            Self::Range(range) => Some(range.end.saturating_sub(range.start)),
+            Self::Suffix(size) => Some(*size),
+        }
+    }
 }

@@ -14,7 +14,7 @@ const MAX_ITEM_SIZE: u64 = 1 << 30;
 #[inline]
 pub(crate) fn check_item_size(found: u64) -> Result<usize> {
     if found > MAX_ITEM_SIZE {
-        return Err(Error::Limit { what: "an item's size in bytes", found, limit: MAX_ITEM_SIZE });
+        return Err(Error::limit("an item's size in bytes", found, MAX_ITEM_SIZE));
     }
     Ok(found as usize)
 }

@@ -11,6 +11,7 @@ pub(crate) use document::Metadata;
 
 use self::data_type::ItemType;
 use super::Format;
+use super::attributes::V2_DIMENSIONS;
 use super::members::{Members, list, quoted};
 use crate::check;
 use crate::error::{Result, error};
@@ -43,6 +44,8 @@ pub struct NewArray {
     shards: Option<Vec<i64>>,
     /// The JSON text of each of [`MEMBERS`].
     members: [Option<String>; 4],
+    /// The format of the array that it is to be like.
+    model: Option<Format>,
 }
 
 const MEMBERS: [&str; 4] = ["fill_value", "codecs", "dimension_names", "attributes"];
@@ -52,7 +55,30 @@ impl NewArray {
     /// as `"<U8"` or `"<M8[s]"`; or the JSON of a v3 data type that has a configuration.
     pub fn new(data_type: &str, shape: &[i64]) -> Self {
         let (chunks, shards, members) = Default::default();
-        Self { data_type: data_type.into(), shape: shape.into(), chunks, shards, members }
+        Self {
+            data_type: data_type.into(),
+            shape: shape.into(),
+            chunks,
+            shards,
+            members,
+            model: None,
+        }
+    }
+
+    /// Takes the fill value and the attributes of a stored array, as their JSON text, and its format.
+    pub(crate) fn modelled_on(self, format: Format, fill: &str, attributes: &str) -> Result<Self> {
+        let attributes = json::parse_as_written(attributes.as_bytes(), "attributes", |all| {
+            let mut kept = Members::of(all)?;
+            kept.remove(|name| format == Format::V2 && name == V2_DIMENSIONS);
+            kept.text()
+        })?;
+        Ok(Self { model: Some(format), ..self.fill_value(fill).attributes(attributes) })
+    }
+
+    /// The format to have where no group above sets one.
+    pub(crate) fn own_format(&self) -> Format {
+        let [_, codecs, ..] = &self.members;
+        self.model.filter(|_| self.shards.is_none() && codecs.is_none()).unwrap_or(Format::V3)
     }
 
     /// The shape of an innermost chunk. By default one of about 1 MiB is chosen.
@@ -125,7 +151,10 @@ impl NewArray {
         document.set("zarr_format", (format as u8).to_string())?;
         document.set("shape", list(shape)?)?;
         for (name, given) in MEMBERS.into_iter().zip(&self.members) {
-            let Some(given) = given else { continue };
+            // A model of v2 may lack a fill value, which v3 must have.
+            let is_void =
+                |text: &&String| *text == "null" && self.model.is_some() && format == Format::V3;
+            let Some(given) = given.as_ref().filter(|text| !is_void(text)) else { continue };
             // Each must be one whole value, or it could add members of its own.
             document.set(name, json::parse_as_written(given.as_bytes(), name, own_text)?)?;
         }
