@@ -37,7 +37,7 @@ struct call {
   struct argument arguments[MAX_ARITY];
 };
 
-static struct call valid_calls[256];
+static struct call valid_calls[320];
 static size_t valid_call_count;
 
 static bool returns_status(const struct function *function) {

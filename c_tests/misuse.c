@@ -2,11 +2,13 @@
 // handle that results to every function that takes it. No call may crash or answer INTERNAL, and
 // one that fails must change nothing but its handle outputs.
 
+#include "array_calls.h"
 #include "valid_calls.h"
 
 // The order in which kinds of handle are made from one another.
-static const char *const handle_kinds[] = {"layout",     "grid",  "transform", "plan", "partition",
-                                           "projection", "shard", "copier",    "read", "write"};
+static const char *const handle_kinds[] = {
+    "layout", "grid",  "transform", "plan",  "partition", "projection", "shard", "copier",
+    "read",   "write", "store",     "array", "appender",  "jobs",       "strings"};
 
 static long call_count;
 
@@ -63,7 +65,7 @@ static word attempt(const struct call *call, int follow_from) {
     if (!argument->size) continue;
     if (!strcmp(type, "zarrplan_error *") && failed) {
       error = *(zarrplan_error *)block;
-      check(result < ZARRPLAN_ERROR_INTERNAL, function->name, __FILE__, __LINE__);
+      check(result != ZARRPLAN_ERROR_INTERNAL, function->name, __FILE__, __LINE__);
       CHECK(error.status == (zarrplan_status)result && error.message[0]);
       CHECK(memchr(error.message, 0, sizeof error.message) != NULL);
     } else if (strstr(type, "**")) {
@@ -178,6 +180,11 @@ static void try_function(const struct function *function) {
     function->call((const word[]){0});
     return;
   }
+  // A reply exists only during a callback, so array_hosts.c has its valid calls.
+  if (strstr(function->name, "_reply_")) {
+    CHECK(function->call((const word[MAX_ARITY]){0}) == ZARRPLAN_ERROR_INVALID_ARGUMENT);
+    return;
+  }
   bool listed = false;
   for (const struct call *call = valid_calls; call < valid_calls + valid_call_count; call++) {
     if (call->function != function) continue;
@@ -195,6 +202,7 @@ int main(void) {
   // Integers and pointers travel in one type.
   if (sizeof(word) != sizeof(int64_t)) return SKIPPED;
   list_valid_calls();
+  list_array_calls();
   for (size_t f = 0; f < COUNT(exports); f++) try_function(&exports[f]);
   printf("%ld calls of %zu functions\n", call_count, COUNT(exports));
 }

@@ -27,7 +27,7 @@ macro_rules! programs {
 }
 
 programs! {
-    address_space algebra allocations copy_bounds copy_refusals fork grids host_allocator lifetimes
+    address_space algebra allocations array_hosts arrays copy_bounds copy_refusals fork grids host_allocator lifetimes
     limits misuse misuse_members out_of_memory projections selectors shards stack structs tables
     threads transfer_memory transfers transforms
 }
@@ -193,7 +193,9 @@ fn exported_functions() -> Vec<Function> {
         let list = list.trim_end_matches(')').split(',').filter(|&item| item != "void");
         Function { result, name, parameters: list.map(type_and_name).collect() }
     };
-    code.split(';').filter_map(|statement| statement.split_once('(')).map(function).collect()
+    // Callbacks are types and members, and not exports.
+    let statements = code.split(';').filter(|statement| !statement.contains("(*"));
+    statements.filter_map(|statement| statement.split_once('(')).map(function).collect()
 }
 
 /// For misuse.c: a description of each function, and a way to call it with an array of words.
