@@ -11,6 +11,12 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "examples" / "data"
+MPI_ENVIRONMENT = os.environ | {
+    "UCX_TLS": "self,sm",  # shared memory only
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+}
 
 
 def program(name):
@@ -23,6 +29,10 @@ def run(*command, **options):
     return subprocess.run(
         list(map(str, command)), capture_output=True, text=True, timeout=60, check=False, **options
     )
+
+
+def mpiexec(ranks, name, *arguments):
+    return run("mpiexec", "-n", ranks, program(name), *arguments, env=MPI_ENVIRONMENT)
 
 
 def succeeded(done):

@@ -1,23 +1,15 @@
 """mpi_read gives NumPy's sum on 1 and 3 ranks of this machine, which share the steps among them."""
 
-import os
 import re
 
 import numpy as np
 import pytest
-from example_programs import program, run
+from example_programs import mpiexec
 from peer_stores import BYTES, ZSTD, ZarrPython, counted, create, extension, sharding, v2, v3
-
-ENVIRONMENT = os.environ | {
-    "UCX_TLS": "self,sm",  # shared memory only
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-}
 
 
 def mpi_read(ranks, *arguments):
-    return run("mpiexec", "-n", ranks, program("mpi_read"), *arguments, env=ENVIRONMENT)
+    return mpiexec(ranks, "mpi_read", *arguments)
 
 
 SHAPE = [23, 17]

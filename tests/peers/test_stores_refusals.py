@@ -50,21 +50,21 @@ def damage(store, metadata, change):
     (store / LAST).write_bytes(change((store / LAST).read_bytes()))
 
 
-GZIP, LZMA = extension("gzip", level=1), extension("numcodecs.lzma")
+GZIP, UNKNOWN = extension("gzip", level=1), extension("numcodecs.zfpy")
 UNSUPPORTED = [
-    ("numcodecs.lzma", v3(SHAPE, CHUNKS, [BYTES, LZMA])),
+    ("numcodecs.zfpy", v3(SHAPE, CHUNKS, [BYTES, UNKNOWN])),
     ("snappy", v3(SHAPE, CHUNKS, [BYTES, ZSTD, "snappy"])),
-    ("numcodecs.delta", v3(SHAPE, CHUNKS, [extension("numcodecs.delta", dtype="<i4"), BYTES])),
+    ("numcodecs.categorize", v3(SHAPE, CHUNKS, [extension("numcodecs.categorize"), BYTES])),
     ("reshape", v3(SHAPE, CHUNKS, [extension("reshape", shape=[-1]), BYTES])),
     ("zfp", v3(SHAPE, CHUNKS, [extension("zfp", mode="reversible")])),
-    ("lzma", v3(SHAPE, CHUNKS, [sharding([2, 2]), LZMA])),
-    ("lzma", v3(SHAPE, CHUNKS, [sharding([2, 2], [BYTES, LZMA])])),
-    ("lzma", v3(SHAPE, CHUNKS, [sharding([2, 2], [sharding([1, 1], [BYTES, LZMA])])])),
+    ("zfpy", v3(SHAPE, CHUNKS, [sharding([2, 2]), UNKNOWN])),
+    ("zfpy", v3(SHAPE, CHUNKS, [sharding([2, 2], [BYTES, UNKNOWN])])),
+    ("zfpy", v3(SHAPE, CHUNKS, [sharding([2, 2], [sharding([1, 1], [BYTES, UNKNOWN])])])),
     ("gzip", v3(SHAPE, CHUNKS, [sharding([2, 2], index_codecs=[BYTES, GZIP])])),
     ("gzip", v3(SHAPE, CHUNKS, [sharding([2, 2], [sharding([1, 1], [BYTES], [BYTES, GZIP])])])),
-    ("lzma", v2(SHAPE, CHUNKS, compressor={"id": "lzma"})),
-    ("delta", v2(SHAPE, CHUNKS, filters=[{"id": "delta", "dtype": "<i4"}])),
-    ("vlen-utf8", v3(SHAPE, CHUNKS, ["vlen-utf8"], "string", "")),
+    ("zfpy", v2(SHAPE, CHUNKS, compressor={"id": "zfpy"})),
+    ("categorize", v2(SHAPE, CHUNKS, filters=[{"id": "categorize"}])),
+    ("string", v3(SHAPE, CHUNKS, ["vlen-utf8"], "string", "")),
     ("quaternion", v3(SHAPE, CHUNKS, dtype="quaternion")),
     ("|O", v2(SHAPE, CHUNKS, "|O")),
     ("|i4", v2(SHAPE, CHUNKS, "|i4")),
@@ -108,7 +108,8 @@ def test_bad_selection_gives_the_librarys_message(store, selection):
     counted(store, v3(SHAPE, CHUNKS))
     message = run(program("explain"), store / "zarr.json", selection).stderr
     assert message.startswith("explain: selection: ")
-    assert_refused(store, message.removeprefix("explain: "), selection=selection)
+    message = message.removeprefix("explain: selection: ")
+    assert_refused(store, f"{store}: {message}", selection=selection)
 
 
 @pytest.mark.parametrize("size", [0, REQUEST_SIZE - 1, REQUEST_SIZE + 1, 2 * REQUEST_SIZE])
@@ -192,18 +193,19 @@ def test_a_chunk_of_the_wrong_size_that_is_read_in_part(store, change):
 )
 def test_a_configuration_that_cannot_encode(store, options):
     create(store, v2(SHAPE, CHUNKS, compressor=options))
-    assert_refused(store, f"{options['id']} cannot encode with", verbs=["write"])
+    assert_refused(store, f"codec {options['id']}", list(options)[1], verbs=["write"])
 
 
 def test_a_directory_in_place_of_a_covered_chunk(store):
     (create(store, v3(SHAPE, CHUNKS)) / LAST).mkdir(parents=True)
-    assert_refused(store, LAST, "not a regular file", selection="", size=256)
+    assert_refused(store, LAST, "folder", verbs=["read"], selection="")
+    assert_refused(store, LAST, "Is a directory", verbs=["write"], selection="", size=256)
 
 
 def test_a_file_in_place_of_a_directory(store):
     (create(store, v3(SHAPE, CHUNKS)) / "c").mkdir()
     (store / "c/1").touch()
-    assert_refused(store, "c/1/0", "Not a directory", selection="", size=256)
+    assert_refused(store, "c/1/0", "Not a directory", verbs=["write"], selection="", size=256)
 
 
 def test_the_last_object_cannot_be_written(store):

@@ -16,8 +16,11 @@ CHECKED, INNER_SIZE = [BYTES, CRC32C], INNER * INNER * 4 + 4
 
 SPY = """
 #include <stdio.h>
-#include <unistd.h>
-int fsync(int file) { return printf("sync:%ld ", (long)lseek(file, 0, SEEK_END)) < 0; }
+#include <sys/stat.h>
+int fsync(int file) {
+  struct stat is;
+  return fstat(file, &is) || printf(S_ISDIR(is.st_mode) ? "folder " : "file:%ld ", is.st_size) < 0;
+}
 int rename(const char *from, const char *to) { return printf("rename ") < 0; }
 """
 
@@ -46,7 +49,7 @@ def test_a_read_fetches_the_index_and_merged_ranges(tmp_path, location):
     counted(tmp_path, v3([SIDE] * 2, [SIDE] * 2, codecs))
     assert fetched(tmp_path, "40, 50") == [2, index_size(64) + INNER_SIZE]
     assert fetched(tmp_path, "[0, -1, 0], [0, -1, 1]") == [3, index_size(64) + 2 * INNER_SIZE]
-    assert fetched(tmp_path, "") == [1, index_size(64) + 64 * INNER_SIZE]
+    assert fetched(tmp_path, ":32") == [2, index_size(64) + 8 * INNER_SIZE]
 
 
 def test_a_read_fetches_only_part_of_a_nested_shard(tmp_path):
@@ -61,12 +64,12 @@ def test_a_read_fetches_only_part_of_an_uncompressed_chunk(tmp_path):
 
 
 @pytest.mark.parametrize("codecs", [[BYTES, ZSTD], [sharding([2])]])
-@pytest.mark.parametrize("selection", ["4:", "[6, 5, 4, 6]"])
+@pytest.mark.parametrize("selection", ["4:", "[6, 5, 7, 4, 6]"])
 def test_a_write_does_not_read_an_object_that_it_covers(tmp_path, codecs, selection):
-    counted(tmp_path, v3([7], [4], codecs))
+    counted(tmp_path, v3([8], [4], codecs))
     (tmp_path / "c/1").write_bytes(b"unreadable")
-    write(tmp_path, selection, np.int32([9] * (3 if selection == "4:" else 4)))
-    assert all(peer.read(tmp_path).tolist() == [1, 2, 3, 4, 9, 9, 9] for peer in PEERS)
+    write(tmp_path, selection, np.int32([9] * (4 if selection == "4:" else 5)))
+    assert all(peer.read(tmp_path).tolist() == [1, 2, 3, 4, 9, 9, 9, 9] for peer in PEERS)
 
 
 def test_a_write_decodes_no_inner_chunk_that_it_covers_or_leaves(tmp_path):
@@ -96,13 +99,13 @@ def test_a_write_renames_over_the_objects_that_it_touches_and_no_others(tmp_path
     assert stat.S_IMODE((tmp_path / "c/1").stat().st_mode) == 0o640
 
 
-def test_every_object_is_synced_before_any_is_renamed(tmp_path, tmp_path_factory):
+def test_an_object_is_synced_before_its_rename_and_its_folder_after(tmp_path, tmp_path_factory):
     spy = tmp_path_factory.mktemp("spy") / "spy.so"  # where programs may be run
     succeeded(run("cc", "-shared", "-fPIC", "-xc", "-", "-o", spy, input=SPY))
-    create(tmp_path, v3([3], [1], dtype="uint8"))
+    create(tmp_path, v3([3], [3], dtype="uint8"))
     environment = os.environ | {"LD_PRELOAD": str(spy)}
     done = zarr_io("write", tmp_path, "", "/dev/stdin", input="abc", env=environment)
-    assert succeeded(done).split() == ["sync:1"] * 3 + ["rename"] * 3
+    assert succeeded(done).split() == ["folder", "file:3", "rename", "folder"]
 
 
 def test_cells_may_be_piped_and_new_objects_follow_the_umask(tmp_path):
