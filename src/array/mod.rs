@@ -77,9 +77,7 @@ impl Array {
     /// A missing array is `NotFound`, a group is `InvalidArgument`, and an unknown codec is `Unsupported`.
     pub fn open_in(store: &Store, path: &str) -> Result<Self> {
         let (path, call) = (key::normalize(path)?, store.call());
-        call.check()?;
-        let layout = Layout::from_json(node::array_metadata(store, &path, &call)?);
-        Self::with_layout(store, &path, &layout.map_err(|error| store.locate(&path, error))?, None)
+        Self::with_layout(store, &path, &node::array_layout(store, &path, &call)?, None)
     }
 
     /// Opens an array from metadata in hand, and reads nothing. `options` replace the layout's own and the

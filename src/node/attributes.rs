@@ -54,10 +54,10 @@ impl Store {
     ///
     /// A bare `NaN` or `Infinity` is `Parse` for a v3 array, which TensorStore could no longer open.
     pub fn update_attributes(&self, path: &str, json: &str) -> Result<()> {
-        json::parse_as_written(json.as_bytes(), "the attributes", |given| {
+        json::parse_as_written(json.as_bytes(), "the text of the attributes", |given| {
             given.entries().map(drop)?;
-            self.change_attributes(path, |old, is_strict| {
-                check_storable(given, is_strict)?;
+            self.change_attributes(path, |old, v3_rank| {
+                check(given, v3_rank)?;
                 let mut members = Members::of(old)?;
                 members.update(given)?;
                 members.text()
@@ -67,8 +67,10 @@ impl Store {
 
     /// Sets the attribute `name` to a string. Both are plain text, and need no escapes.
     pub fn set_attribute_text(&self, path: &str, name: &str, text: &str) -> Result<()> {
-        let value = text::to_string(quoted(text))?;
-        self.change_attributes(path, |old, _| with_member(old, name, &value))
+        self.update_attributes(
+            path,
+            &text::to_string(format_args!("{{{}: {}}}", quoted(name), quoted(text)))?,
+        )
     }
 
     /// Removes the attribute `name`. It is `NotFound` if there is none.
@@ -98,11 +100,11 @@ impl Store {
         })
     }
 
-    /// `change` takes the stored attributes and whether they must be strict JSON, and gives new ones.
+    /// `change` takes the stored attributes and the rank of a v3 array, and gives new attributes.
     fn change_attributes(
         &self,
         path: &str,
-        change: impl FnOnce(Json, bool) -> Result<String>,
+        change: impl FnOnce(Json, Option<usize>) -> Result<String>,
     ) -> Result<()> {
         let (path, call) = (&key::normalize(path)?, &self.call());
         self.check_writable()?;
@@ -111,7 +113,9 @@ impl Store {
         let document = node.lock(call)?;
         if node.format() == Format::V3 {
             let text = node.read(|root| {
-                let attributes = change(of_v3(root)?, super::is_v3_array(root)?)?;
+                let rank = || Ok(root.members(["shape"])?.0[0].required()?.per_axis(Ok)?.len());
+                let attributes =
+                    change(of_v3(root)?, super::is_v3_array(root)?.then(rank).transpose()?)?;
                 with_member(root, "attributes", &attributes)
             })?;
             document.finish(Some(text.as_bytes()), call)?;
@@ -120,11 +124,11 @@ impl Store {
             let key = key::join(path, ZATTRS);
             let (replacement, old) = lock(self, key.clone(), call)?;
             let old = old.as_deref().unwrap_or(b"{}");
-            let text = parse(self, &key, old, |root| change(object(root)?, false))?;
+            let text = parse(self, &key, old, |root| change(object(root)?, None))?;
             replacement.finish(Some(text.as_bytes()), call)?;
             drop(document);
         }
-        copies.mend(call).map(drop)
+        copies.mend(call)
     }
 }
 
@@ -169,7 +173,17 @@ pub(super) fn names_in(list: Json, rank: usize) -> Result<Vec<String>> {
     Ok(names.into_vec())
 }
 
-pub(super) fn of_v3(root: Json<'_>) -> Result<Json<'_>> {
+/// Refuses new attributes that would keep a reader from opening their node. TensorStore reads those of a
+/// v3 array, whose rank is given, and takes `dimension_units` for its own.
+pub(super) fn check(given: Json, v3_rank: Option<usize>) -> Result<()> {
+    check_storable(given, v3_rank.is_some())?;
+    match (v3_rank, given.members(["dimension_units"])?.0[0].value) {
+        (Some(rank), Some(units)) => names_in(units, rank).map(drop),
+        _ => Ok(()),
+    }
+}
+
+fn of_v3(root: Json<'_>) -> Result<Json<'_>> {
     root.members(["attributes"])?.0[0].value.map_or(Ok(Json::EMPTY_OBJECT), object)
 }
 

@@ -9,7 +9,7 @@
 use super::list::Children;
 use super::members::{Members, name_of, with_member};
 use super::{Format, Node, ZARR_JSON, ZARRAY, ZATTRS, ZGROUP, ZMETADATA};
-use super::{is_v3_array, lineage, lock, parse, relative, split};
+use super::{ancestors, is_v3_array, lineage, lock, parse, relative, split};
 use crate::call::Call;
 use crate::error::Result;
 use crate::json::Json;
@@ -24,46 +24,48 @@ pub(super) struct Copies<'a> {
     store: &'a Store,
     path: &'a str,
     format: Format,
-    /// The groups that keep them, from the nearest.
+    /// The groups that keep them.
     groups: Vec<&'a str>,
 }
 
 impl<'a> Copies<'a> {
-    /// This comes before a change, so that a copy which is damaged stops it.
+    /// This comes before a change, so that a copy which is damaged stops it. A v2 group is in its own.
     pub fn find(store: &'a Store, path: &'a str, format: Format, call: &Call) -> Result<Self> {
-        Self::in_groups(
-            lineage(path).skip(usize::from(format == Format::V3)),
-            store,
-            path,
-            format,
-            call,
-        )
+        let mut copies = Self::above(store, path, format, call)?;
+        if format == Format::V2 && is_kept(store, path, format, call)? {
+            memory::push(&mut copies.groups, path)?;
+        }
+        Ok(copies)
     }
 
     /// [`Self::find`] without a v2 group's own copy.
     pub fn above(store: &'a Store, path: &'a str, format: Format, call: &Call) -> Result<Self> {
-        Self::in_groups(super::ancestors(path), store, path, format, call)
-    }
-
-    fn in_groups(
-        candidates: impl Iterator<Item = &'a str>,
-        store: &'a Store,
-        path: &'a str,
-        format: Format,
-        call: &Call,
-    ) -> Result<Self> {
         let mut groups = Vec::new();
-        for group in candidates {
-            if read_entries(store, group, format, call, |_| Ok(Some(())))?.is_some() {
+        for group in ancestors(path) {
+            if is_kept(store, group, format, call)? {
                 memory::push(&mut groups, group)?;
             }
         }
         Ok(Self { store, path, format, groups })
     }
 
-    /// Makes each copy agree with the node as it is stored now, and says whether any differed.
-    pub fn mend(&self, call: &Call) -> Result<bool> {
-        let mut has_changed = false;
+    /// Whether any copy has an entry for the node.
+    pub fn have_it(&self, call: &Call) -> Result<bool> {
+        for group in &self.groups {
+            let name = relative(self.path, group);
+            let find = |all: Json| {
+                Ok(Members::of(all)?.names().find(|entry| self.node_of(entry) == name).map(drop))
+            };
+            if read_entries(self.store, group, self.format, call, find)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Makes each copy agree with the node as it is stored now. Since the node has changed, this is
+    /// cancelled only while it waits.
+    pub fn mend(&self, call: &Call) -> Result<()> {
         for group in &self.groups {
             let key = holder(group, self.format);
             let (replacement, Some(old)) = lock(self.store, key.clone(), call)? else { continue };
@@ -83,15 +85,14 @@ impl<'a> Copies<'a> {
             })?;
             if let Some(new) = new {
                 replacement.finish(Some(new.as_bytes()), call)?;
-                has_changed = true;
             }
         }
-        Ok(has_changed)
+        Ok(())
     }
 
     /// Reads the node into a group's entries, with the groups between them, which may be new too.
     fn refresh(&self, group: &str, entries: &mut Members, call: &Call) -> Result<()> {
-        let between = lineage(self.path).skip(1).take_while(|path| path.len() > group.len());
+        let between = ancestors(self.path).take_while(|path| path.len() > group.len());
         let mut is_reachable = true;
         for path in between.collect::<Vec<_>>().into_iter().rev().chain([self.path]) {
             let (name, documents) = (relative(path, group), self.documents(path, call)?);
@@ -131,8 +132,9 @@ impl<'a> Copies<'a> {
         };
         let mut documents = Vec::new();
         for &name in names {
-            let Some(node) = Node::find_by(&[name], self.store, path, call)? else { continue };
-            let text = node.read(|root| match name {
+            let key = key::join(path, name);
+            let Some(text) = self.store.fetch(key.clone(), call)? else { continue };
+            let text = parse(self.store, &key, &text, |root| match name {
                 // The entries are flat, so a group's own copy is left out.
                 ZARR_JSON => {
                     let mut members = Members::of(root)?;
@@ -156,7 +158,7 @@ pub(super) fn children(group: &Node, call: &Call) -> Result<Option<Children>> {
     let format = group.format();
     for keeper in lineage(group.path) {
         let path = relative(group.path, keeper);
-        let found = read_entries(group.store, keeper, format, call, |entries| {
+        let read = |entries: Json| {
             let (mut children, mut is_known) = (Children::default(), path.is_empty());
             for (key, value) in entries.entries()? {
                 let Some(entry) = name_of(key)? else { continue };
@@ -177,7 +179,13 @@ pub(super) fn children(group: &Node, call: &Call) -> Result<Option<Children>> {
                 names.dedup();
             }
             Ok(is_known.then_some(children))
-        })?;
+        };
+        let found = match (format, path) {
+            (Format::V3, "") => {
+                group.read(|root| entries(root, format)?.map_or(Ok(None), |(_, all)| read(all)))?
+            }
+            _ => read_entries(group.store, keeper, format, call, read)?,
+        };
         if found.is_some() {
             return Ok(found);
         }
@@ -196,6 +204,10 @@ fn node_of(entry: &str, format: Format) -> &str {
 /// The key of the object that would hold a group's copy.
 fn holder(group: &str, format: Format) -> String {
     key::join(group, if format == Format::V2 { ZMETADATA } else { ZARR_JSON })
+}
+
+fn is_kept(store: &Store, group: &str, format: Format, call: &Call) -> Result<bool> {
+    Ok(read_entries(store, group, format, call, |_| Ok(Some(())))?.is_some())
 }
 
 /// Hands `read` the entries of a group's copy, if it keeps one.

@@ -84,7 +84,7 @@ impl<'a> Site<'a> {
             }
         }
         put()?;
-        copies.mend(call).map(drop)
+        copies.mend(call)
     }
 
     /// The format of the group at a path above. An array there is refused.

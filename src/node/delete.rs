@@ -26,20 +26,20 @@ impl Store {
         let [v2, v3] =
             [Format::V2, Format::V3].map(|format| Copies::above(self, path, format, call));
         let (v2, v3) = (v2?, v3?);
-        let mend = || Ok(v2.mend(call)? | v3.mend(call)?);
+        let mend = || v2.mend(call).and_then(|()| v3.mend(call));
         if Node::find(self, path, call)?.is_none()
             && self.fetch(key::join(path, MARKER), call)?.is_none()
         {
             // A copy may still name a node that was removed by other means.
-            return if mend()? {
-                Ok(())
+            return if v2.have_it(call)? || v3.have_it(call)? {
+                mend()
             } else {
                 Err(list::missing("array or group", self, path, call))
             };
         }
         if is_link {
             self.clear(path, &[], call)?;
-            return mend().map(drop);
+            return mend();
         }
         let documents = documents_under(self, path, call)?;
         // Its own claim is kept, so that a second deletion cannot run on into a node that is made next.

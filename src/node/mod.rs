@@ -29,6 +29,7 @@ use crate::error::{Result, error};
 use crate::json::{self, Json};
 use crate::store::{Replacement, Store, key};
 use crate::transfer::FetchRange;
+use crate::zarr::Layout;
 
 const ZARR_JSON: &str = "zarr.json";
 const ZARRAY: &str = ".zarray";
@@ -111,6 +112,10 @@ impl<'a> Node<'a> {
         parse(self.store, &self.key(), &self.text, read)
     }
 
+    fn layout(&self) -> Result<Layout> {
+        Layout::from_json(&self.text).map_err(|error| self.store.locate(&self.key(), error))
+    }
+
     /// Waits for the sole right to change the document, and reads it again.
     fn lock(&mut self, call: &Call) -> Result<Replacement> {
         let (replacement, text) = lock(self.store, self.key(), call)?;
@@ -120,9 +125,15 @@ impl<'a> Node<'a> {
     }
 }
 
-/// The text of the `zarr.json` or else the `.zarray` at a normal path.
-pub(crate) fn array_metadata(store: &Store, path: &str, call: &Call) -> Result<Bytes> {
-    Ok(Node::open_array(store, path, call)?.text)
+/// What the `zarr.json` or else the `.zarray` at a normal path says.
+pub(crate) fn array_layout(store: &Store, path: &str, call: &Call) -> Result<Layout> {
+    let node =
+        Node::find(store, path, call)?.ok_or_else(|| list::missing("array", store, path, call))?;
+    // The kind of node matters only to an error, so an array's document is parsed once.
+    node.layout().map_err(|error| match node.is_array() {
+        Ok(false) => list::not_an_array(&node, call),
+        _ => error,
+    })
 }
 
 fn is_v3_array(root: Json) -> Result<bool> {

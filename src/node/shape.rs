@@ -90,12 +90,6 @@ pub(super) fn claim(store: &Store, path: &str) -> Result<KeyLock> {
     store.try_lock(&key::join(path, CLAIM))?.ok_or_else(taken)
 }
 
-impl Node<'_> {
-    fn layout(&self) -> Result<Layout> {
-        Layout::from_json(&self.text).map_err(|error| self.store.locate(&self.key(), error))
-    }
-}
-
 /// Replaces an array's document with the text that `edit` gives under its lock.
 fn change<T>(
     store: &Store,
@@ -109,7 +103,7 @@ fn change<T>(
     let replacement = node.lock(call)?;
     let (text, result) = edit(&node)?;
     replacement.finish(Some(text.as_bytes()), call)?;
-    copies.mend(call).map(|_| result)
+    copies.mend(call).map(|()| result)
 }
 
 /// A document with the shape of a grid, and with any edges that it has gained.

@@ -36,8 +36,7 @@ pub(super) enum Family {
     Bytes,
     /// Bytes in base64, of just the item's size.
     Raw,
-    /// v3's `r8`, `r16` and so on, whose bytes are listed.
-    Bits,
+
     Record(Vec<(String, ItemType)>),
 }
 
@@ -143,11 +142,11 @@ impl ItemType {
             Kind::Complex(_) => (Family::Complex, dtype('c', size).filter(|_| is_numpy)),
             Kind::Utf32 => (Family::Text, dtype('U', size / 4)),
             Kind::Text => (Family::Bytes, dtype('S', size)),
-            Kind::Raw if name != "raw_bytes" => (Family::Bits, dtype('V', size)),
+
             Kind::Raw | Kind::Record(_) => (Family::Raw, dtype('V', size)),
         };
-        let v3 = match family {
-            Family::Text | Family::Bytes | Family::Raw => {
+        let v3 = match name {
+            "fixed_length_utf32" | "null_terminated_bytes" | "raw_bytes" => {
                 given.options(["length_bytes"])?;
                 declared(name, &format!(r#"{{"length_bytes": {size}}}"#))?
             }

@@ -7,14 +7,14 @@ use crate::codec::HostCodecs;
 use crate::error::{Result, error};
 use crate::json::{self, Json, Member};
 use crate::node::Format;
-use crate::node::attributes::{V2_DIMENSIONS, names_in};
+use crate::node::attributes::{self, V2_DIMENSIONS, names_in};
 use crate::node::members::{Members, check_storable, list, quoted};
 use crate::store::Store;
 use crate::zarr::{Declared, Layout};
 
 /// TensorStore's limits on the rank, and on an extent or an edge.
 const MOST_AXES: usize = 32;
-const LARGEST_EXTENT: i64 = (1 << 62) - 2;
+const LARGEST_EXTENT: i64 = 1 << 62;
 
 /// What is stored for a new array.
 pub(crate) struct Metadata {
@@ -68,7 +68,9 @@ impl Metadata {
             json::parse_as_written(text.as_bytes(), "the metadata", |all| {
                 check_storable(all, true)
             })?;
-            Ok(Self { format, layout: Layout::from_json(&text)?, text, v2_attributes })
+            let layout = Layout::from_json(&text)?;
+            check_transposed_shards(&layout)?;
+            Ok(Self { format, text, v2_attributes, layout })
         })
     }
 }
@@ -89,9 +91,15 @@ fn v3<'a>(
     document.push("codecs", Codecs { item, hosts }.v3(codecs.optional())?)?;
     let ([attributes, names, transformers], _) =
         root.members(["attributes", "dimension_names", "storage_transformers"])?;
-    document.push("attributes", attributes_in(attributes)?.text())?;
+    let attributes = attributes_in(attributes)?;
+    attributes::check(attributes, Some(rank))?;
+    document.push("attributes", attributes.text())?;
     if let Some(names) = names.optional() {
-        document.push("dimension_names", names_in(names, rank).map(|_| names.text())?)?;
+        let all = names_in(names, rank)?;
+        if (0..rank).any(|axis| !all[axis].is_empty() && all[..axis].contains(&all[axis])) {
+            return Err(names.expected("names that differ, which TensorStore needs"));
+        }
+        document.push("dimension_names", names.text())?;
     }
     if transformers.value.is_some() {
         document.push("storage_transformers", transformers.optional().map_or("[]", Json::text))?;
@@ -139,7 +147,7 @@ fn v2<'a>(root: Json<'a>, document: &mut Members<'a>, hosts: &HostCodecs) -> Res
 fn v2_attributes(root: Json, rank: usize) -> Result<Option<String>> {
     let ([attributes, names], _) = root.members(["attributes", "dimension_names"])?;
     let given = attributes_in(attributes)?;
-    check_storable(given, false)?;
+    attributes::check(given, None)?;
     let mut all = Members::of(given)?;
     match (names.optional(), given.members([V2_DIMENSIONS])?.0[0].optional()) {
         (Some(names), _) => {
@@ -158,6 +166,23 @@ fn v2_attributes(root: Json, rank: usize) -> Result<Option<String>> {
 
 fn attributes_in(given: Member<'_>) -> Result<Json<'_>> {
     given.optional().map_or(Ok(Json::EMPTY_OBJECT), |object| object.entries().map(|_| object))
+}
+
+/// zarr-python overlooks a transpose before a shard, when it checks that the inner chunks divide it.
+fn check_transposed_shards(layout: &Layout) -> Result<()> {
+    let mut outer: Vec<_> = layout.grid().axes().iter().map(|axis| axis.edge_range().0).collect();
+    for level in layout.levels() {
+        let inner: Vec<_> = level.slot_order.iter().map(|&axis| level.inner_shape[axis]).collect();
+        if outer.iter().zip(&inner).any(|(outer, inner)| outer % inner != 0) {
+            return Err(error!(
+                Parse,
+                "zarr-python needs the chunk_shape {inner:?} to divide {outer:?}: \
+                 put the transpose among the shard's own codecs"
+            ));
+        }
+        outer = inner;
+    }
+    Ok(())
 }
 
 /// A shape, whose extents are at least `least`.

@@ -53,9 +53,7 @@ pub(super) fn spell(given: Option<Json>, item: &ItemType, format: Format) -> Res
             };
             record(fields, value_of)
         }
-        Family::Bytes | Family::Raw | Family::Bits | Family::Record(_) => {
-            spell_bytes(&bytes(given)?, item, format)
-        }
+        Family::Bytes | Family::Raw | Family::Record(_) => spell_bytes(&bytes(given)?, item),
     }
 }
 
@@ -68,9 +66,7 @@ fn default(item: &ItemType, format: Format) -> Result<String> {
         Family::Complex => "[0.0, 0.0]".into(),
         Family::Text => "\"\"".into(),
         Family::Record(fields) if format == Format::V3 => record(fields, |_| Ok(None))?,
-        Family::Bytes | Family::Raw | Family::Bits | Family::Record(_) => {
-            spell_bytes(&[], item, format)?
-        }
+        Family::Bytes | Family::Raw | Family::Record(_) => spell_bytes(&[], item)?,
     })
 }
 
@@ -119,14 +115,12 @@ fn bytes(given: Json) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn spell_bytes(bytes: &[u8], item: &ItemType, format: Format) -> Result<String> {
+fn spell_bytes(bytes: &[u8], item: &ItemType) -> Result<String> {
     // TensorStore wants all of an item's bytes, even the NULs that pad a string.
     let is_padded = bytes.is_empty() || matches!(item.family, Family::Bytes);
     let zeros = if is_padded { item.size.saturating_sub(bytes.len()) } else { 0 };
     let mut all = memory::zeroed(bytes.len() + zeros)?;
     all[..bytes.len()].copy_from_slice(bytes);
-    if matches!(item.family, Family::Bits) && format == Format::V3 {
-        return list(&all);
-    }
+
     text::to_string(format_args!("\"{}\"", Base64Display::new(&all, &STANDARD)))
 }
