@@ -9,6 +9,8 @@ mod failures;
 mod fixture;
 #[cfg(feature = "http")]
 mod http;
+mod mortal;
+mod nodes;
 mod round_trips;
 #[cfg(feature = "http")]
 mod server;
