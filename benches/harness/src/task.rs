@@ -56,6 +56,8 @@ pub enum Ours {
     Read,
     /// The same from chunks in the other byte order.
     ReadSwapped,
+    /// A whole write to chunks in memory: select, create, every part with its key, and free.
+    Write,
     /// A whole write into one shard, with `WRITE_APPEND`.
     Append,
     /// Applies a mask to an array in one piece, by `memchr` and `memcpy`.
@@ -134,6 +136,7 @@ impl Task {
                 Ours::Resize => "resize",
                 Ours::Read => "read",
                 Ours::ReadSwapped => "swapping read",
+                Ours::Write => "write",
                 Ours::Append => "append",
                 Ours::MaskLoop => "memchr and memcpy",
                 Ours::ReadRows => "read rows",

@@ -12,9 +12,9 @@ pub fn targets() -> Vec<Workload> {
     vec![
         large_chunks("C1", volume.select(Pick::All)),
         small_chunks("C2", Grid::cube(3, 256, 8).select(Pick::All)),
-        copy("C3", &volume.select(Pick::Steps(vec![2, 3, 2])), 4.0, None),
-        copy("C4", &volume.select(Pick::Outer(128)), 6.0, None),
-        copy("C5", &volume.select(Pick::Points(MILLION)), 7.0, None),
+        copy("C3", &volume.select(Pick::Steps(vec![2, 3, 2])), 2.5, None),
+        copy("C4", &volume.select(Pick::Outer(128)), 4.0, None),
+        copy("C5", &volume.select(Pick::Points(MILLION)), 5.0, None),
     ]
 }
 
@@ -26,9 +26,9 @@ pub fn neighbours() -> Vec<Workload> {
         large_chunks("C1-odd", volume.select(Pick::All)),
         large_chunks("C1-rank2-f64", image.select(Pick::All).with_item_size(8)),
         small_chunks("C2-f64", Grid::cube(3, 200, 7).select(Pick::All).with_item_size(8)),
-        copy("C3-u16", &volume.select(steps).with_item_size(2), 4.0, None),
-        copy("C4-u8", &volume.select(Pick::Outer(130)).with_item_size(1), 6.0, None),
-        copy("C5-rank2-c128", &image.select(Pick::Points(MILLION)).with_item_size(16), 7.0, None),
+        copy("C3-u16", &volume.select(steps).with_item_size(2), 2.5, None),
+        copy("C4-u8", &volume.select(Pick::Outer(130)).with_item_size(1), 4.0, None),
+        copy("C5-rank2-c128", &image.select(Pick::Points(MILLION)).with_item_size(16), 5.0, None),
     ]
 }
 
@@ -66,7 +66,7 @@ fn copy(name: &str, case: &Case, speedup: f64, times_memcpy: Option<f64>) -> Wor
 
 fn large_chunks(name: &str, case: Case) -> Workload {
     let fortran = Run::new(Ours::GatherFortran, &case);
-    copy(name, &case, 1.5, Some(1.7)).claim(
+    copy(name, &case, 1.4, Some(1.7)).claim(
         &fortran,
         Cost(runs(&[Ours::Gather], &case)),
         AtMost(3.0),

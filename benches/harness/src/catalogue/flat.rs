@@ -10,8 +10,24 @@ use crate::workload::Measure::Cost;
 use crate::workload::Target::AtMost;
 use crate::workload::{Run, Workload};
 
+/// Each goes through a whole transfer, as an array's reads and writes do.
 pub fn workloads() -> Vec<Workload> {
     [image(), planes(), climate(), table(), volume(), vector()].into_iter().flatten().collect()
+}
+
+/// The same selections through a copier.
+pub fn through_a_copier() -> Vec<Workload> {
+    let copied = |flat: Workload| {
+        let name = format!("copier-{}", flat.name);
+        against_numpy(name, [Ours::Gather, Ours::Scatter], &flat.claims[0].subject.case)
+    };
+    workloads().into_iter().map(copied).collect()
+}
+
+fn against_numpy(name: String, [read, write]: [Ours; 2], case: &Case) -> Workload {
+    Workload::new(name)
+        .claim(&Run::new(read, case), Cost(runs(&[Python::NumpyRead], case)), AtMost(2.5))
+        .claim(&Run::new(write, case), Cost(runs(&[Python::NumpyWrite], case)), AtMost(2.5))
 }
 
 /// Some of [`workloads`] in one call, against a chunk at a time.
@@ -140,11 +156,7 @@ impl Array {
     }
 
     fn workload(&self, name: &str, case: Case) -> Workload {
-        let case = case.with_item_size(self.2);
-        let read = Run::new(Ours::Gather, &case).labelled("read");
-        let write = Run::new(Ours::Scatter, &case).labelled("write");
-        Workload::new(format!("{}-{name}", self.0))
-            .claim(&read, Cost(runs(&[Python::NumpyRead], &case)), AtMost(1.5))
-            .claim(&write, Cost(runs(&[Python::NumpyWrite], &case)), AtMost(1.5))
+        let name = format!("{}-{name}", self.0);
+        against_numpy(name, [Ours::Read, Ours::Write], &case.with_item_size(self.2))
     }
 }

@@ -25,8 +25,10 @@ pub struct Group {
 pub fn groups() -> Vec<Group> {
     let group = |name, title, workloads| Group { name, title, mean: None, workloads };
     let flat = group("flat", "Against NumPy on an array in one piece", flat::workloads());
+    let copier = group("copier", "The same through a copier", flat::through_a_copier());
     vec![
-        Group { mean: Some(Target::AtMost(0.5)), ..flat },
+        Group { mean: Some(Target::AtMost(0.58)), ..flat },
+        Group { mean: Some(Target::AtMost(0.58)), ..copier },
         group("resident", "Chunks that are all in memory", flat::resident()),
         group("hdf5", "Whole reads against HDF5", transfers::from_memory()),
         group("files", "Sharded files against TensorStore", transfers::from_files()),

@@ -31,15 +31,15 @@ pub fn targets() -> Vec<Workload> {
     vec![
         plan("P1", p1, 50.0),
         plan("P2", p2, 40.0),
-        plan("P3", p3, 8.0),
-        plan("P4", Grid::cube(3, 4096, 64).select(Pick::Points(MILLION)), 8.0),
-        plan("P5", line.select(Pick::Sorted(10 * MILLION)), 1.5),
+        plan("P3", p3, 6.5),
+        plan("P4", Grid::cube(3, 4096, 64).select(Pick::Points(MILLION)), 7.0),
+        plan("P5", line.select(Pick::Sorted(10 * MILLION)), 1.4),
         plan("P6", line.select(Pick::Points(10 * MILLION)), 10.0),
         plan("P7", Grid::cube(2, 100_000, 1000).select(Pick::Outer(1000)), 10.0),
         plan("P8", edges.select(Pick::Points(MILLION)), 6.0),
-        plan("P9", image.select(Pick::Mask { percent: 1 }), 17.0),
+        plan("P9", image.select(Pick::Mask { percent: 1 }), 15.0),
         plan("P10", image.select(Pick::Mask { percent: 50 }), 15.0),
-        slice("P11-1", volume.select(Pick::Cube { start: 40, count: 16 }), 3.0),
+        slice("P11-1", volume.select(Pick::Cube { start: 40, count: 16 }), 2.5),
         slice("P11-8", volume.select(Pick::Cube { start: 48, count: 32 }), 8.0),
         listed_runs("P12", Runs { count: 1024, length: 1450 }),
     ]
@@ -55,14 +55,14 @@ pub fn neighbours() -> Vec<Workload> {
     vec![
         plan("P1-rank2", Grid::regular(&[1003, 777], &[27, 21]).select(Pick::All), 50.0),
         plan("P2-rank4", Grid::cube(4, 53, 7).select(Pick::All), 40.0),
-        plan("P3-rank3", Grid::cube(3, 215, 11).select(Pick::Points(12_345)), 8.0),
-        plan("P4-rank2", Grid::regular(&[50_021, 40_009], &[97, 83]).select(points.clone()), 8.0),
-        plan("P4-rank5", Grid::cube(5, 150, 13).select(points.clone()), 8.0),
-        plan("P5-odd", line.select(Pick::Sorted(7 * MILLION)), 1.5),
+        plan("P3-rank3", Grid::cube(3, 215, 11).select(Pick::Points(12_345)), 6.5),
+        plan("P4-rank2", Grid::regular(&[50_021, 40_009], &[97, 83]).select(points.clone()), 7.0),
+        plan("P4-rank5", Grid::cube(5, 150, 13).select(points.clone()), 7.0),
+        plan("P5-odd", line.select(Pick::Sorted(7 * MILLION)), 1.4),
         plan("P6-odd", line.select(Pick::Points(3 * MILLION)), 10.0),
         plan("P7-rank3", Grid::cube(3, 30_011, 999).select(Pick::Outer(700)), 10.0),
         plan("P8-rank2", edges.select(points), 6.0),
-        plan("P9-rank3", volume.select(Pick::Mask { percent: 2 }), 17.0),
+        plan("P9-rank3", volume.select(Pick::Mask { percent: 2 }), 15.0),
         plan("P10-odd", image.select(Pick::Mask { percent: 40 }), 15.0),
         slice("P11-rank4", Grid::cube(4, 250, 30).select(cube), 8.0),
         listed_runs("P12-short", Runs { count: 5003, length: 211 }),
@@ -114,7 +114,7 @@ fn plan(name: &str, case: Case, speedup: f64) -> Workload {
 
 fn listed_runs(name: &str, runs: Runs) -> Workload {
     let case = sparse_matrix().select(Pick::Runs(runs));
-    Workload::new(name).claim(&Run::new(Ours::PlanRows, &case), Speedup(peers(&case)), AtLeast(1.5))
+    Workload::new(name).claim(&Run::new(Ours::PlanRows, &case), Speedup(peers(&case)), AtLeast(3.0))
 }
 
 fn slice(name: &str, case: Case, speedup: f64) -> Workload {

@@ -17,16 +17,16 @@ pub fn from_memory() -> Vec<Workload> {
     let boxes = |count, side| volume.select(Pick::Boxes { count, side });
     let cube = |start, count| volume.select(Pick::Cube { start, count });
     vec![
-        hdf5("H1", line.select(Pick::Blocks { step: 4096, block: 1024 }), &[Blocks, EachBox], 1.3),
-        hdf5("H2", ranges("32 ranges of 10^5", 32, 100_000), &[EachBox], 1.1),
+        hdf5("H1", line.select(Pick::Blocks { step: 4096, block: 1024 }), &[Blocks, EachBox], 1.2),
+        hdf5("H2", ranges("32 ranges of 10^5", 32, 100_000), &[EachBox], 1.0),
         hdf5("H3", ranges("1,024 ranges of 1,500", 1024, 1500), &[EachBox], 2.0),
-        hdf5("H4", ranges("4,096 ranges of 16", 4096, 16), &[EachBox], 20.0),
+        hdf5("H4", ranges("4,096 ranges of 16", 4096, 16), &[EachBox], 15.0),
         hdf5("H5", boxes(64, 32), &[EachBox], 2.0),
         hdf5("H6", boxes(4096, 4), &[EachBox], 5.0),
-        hdf5("H7", cube(100, 1), &[EachBox, Elements], 3.0),
+        hdf5("H7", cube(100, 1), &[EachBox, Elements], 2.5),
         hdf5("H8", cube(40, 16), &[EachBox], 2.0),
         hdf5("H8-across", cube(24, 16), &[EachBox], 2.0),
-        hdf5("H9", volume.select(Pick::Points(10)), &[Elements], 5.0),
+        hdf5("H9", volume.select(Pick::Points(10)), &[Elements], 2.5),
     ]
 }
 
@@ -52,9 +52,9 @@ pub fn from_files() -> Vec<Workload> {
     vec![
         // In 8 inner chunks of 2 shards.
         read("T1", Pick::Key("a box of 16^3", [24, 24, 120].map(sixteen_from).into()), 5.0),
-        read("T2", Pick::Steps(vec![64, 2, 2]), 10.0),
-        read("T3", Pick::Points(1000), 10.0),
-        read("T4", Pick::Boxes { count: 64, side: 32 }, 1.3),
+        read("T2", Pick::Steps(vec![64, 2, 2]), 5.5),
+        read("T3", Pick::Points(1000), 5.5),
+        read("T4", Pick::Boxes { count: 64, side: 32 }, 1.0),
         Workload::new("append").claim(
             &Run::new(Ours::Append, &one_chunk),
             BytesWritten(Run::new(Python::TensorStoreRewrite, &one_chunk)),

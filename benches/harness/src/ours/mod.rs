@@ -15,6 +15,7 @@ mod shards;
 mod stores;
 mod tables;
 mod transfer;
+mod writing;
 
 use anyhow::Result;
 
@@ -28,6 +29,7 @@ use self::projections::Projections;
 use self::resident::Resident;
 use self::resizing::Resize;
 use self::shards::{FirstPartition, Subdivide};
+use self::writing::Write;
 use crate::chunks::Chunks;
 use crate::input::{Input, Selection};
 use crate::task::Ours;
@@ -67,6 +69,7 @@ pub fn prepare(api: &'static Api, task: Ours, input: &Input) -> Result<Box<dyn J
         Ours::ScatterAll => Box::new(Resident::new(api, input, true)?),
         Ours::Read => reading::job(api, input, false)?,
         Ours::ReadSwapped => reading::job(api, input, true)?,
+        Ours::Write => Box::new(Write::new(api, input)?),
         Ours::Append => Box::new(Append::new(api, input)?),
         Ours::MaskLoop => Box::new(MaskLoop::new(input)?),
         Ours::Memcpy => Box::new(Memcpy::new(input)?),

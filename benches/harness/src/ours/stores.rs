@@ -1,4 +1,4 @@
-//! The stores that a read fetches from.
+//! The stores that a transfer uses.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -40,7 +40,7 @@ fn range(step: &Step, object_size: impl FnOnce() -> Result<usize>) -> Result<Ran
 
 /// A hash map that lends its bytes.
 pub struct Memory {
-    chunks: Chunks,
+    pub chunks: Chunks,
     starts: HashMap<Vec<u8>, usize>,
     swapped: bool,
 }
@@ -55,12 +55,16 @@ impl Memory {
     pub fn request_size(&self) -> usize {
         self.chunks.request_size()
     }
+
+    pub fn chunk(&mut self, key: &[u8]) -> Result<&mut [u8]> {
+        let start = *self.starts.get(key).context("the key is of no chunk")?;
+        Ok(&mut self.chunks.bytes[start..][..self.chunks.size])
+    }
 }
 
 impl Store for Memory {
     fn fetch(&mut self, key: &[u8], step: &Step, _: &mut [u8]) -> Result<*const [u8]> {
-        let start = *self.starts.get(key).context("the key is of no chunk")?;
-        let chunk = &self.chunks.bytes[start..][..self.chunks.size];
+        let chunk = self.chunk(key)?;
         Ok(&raw const chunk[range(step, || Ok(chunk.len()))?])
     }
 
