@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::kernel::memory;
 use crate::store::{Store, key};
 
-pub(super) const MARKER: &str = ".zarrplan-deleting";
+pub(super) const MARKER: &str = key::DELETING;
 
 impl Store {
     /// Deletes an array or a group, with everything inside it. A link is removed, and never followed.

@@ -1,6 +1,7 @@
 //! Getting, putting, deleting and listing the objects of any store by their keys.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use bytes::Bytes;
 
@@ -32,7 +33,14 @@ impl Store {
     ) -> Result<Option<(Vec<u8>, Option<u64>)>> {
         let call = &self.call();
         call.check()?;
-        let object = Object::new(self, normalize_key(key)?, Access::Fresh, call)?;
+        // A range that is too long to ask for may be one that means "to the end" of a small object.
+        let size = match range {
+            FetchRange::Range(Range { start, end }) => call.check_size(end.saturating_sub(start)),
+            FetchRange::Suffix(size) => call.check_size(size),
+            FetchRange::Whole => Ok(0),
+        };
+        let access = if size.is_ok() { Access::Fresh } else { Access::AtOnce };
+        let object = Object::new(self, normalize_key(key)?, access, call)?;
         let Some(bytes) = object.get(range, call)? else { return Ok(None) };
         let mut copy = memory::reserve(bytes.len())?;
         copy.extend_from_slice(&bytes);

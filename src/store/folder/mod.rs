@@ -57,7 +57,7 @@ impl Folder {
         let file = match system::open_to_read(&path) {
             Ok(file) => file,
             // A link to nothing is a file that cannot be read, as when git-annex has not fetched it.
-            Err(cause) if is_missing(&cause) && !path.is_symlink() => return Ok(None),
+            Err(cause) if is_absent(key, &cause) && !path.is_symlink() => return Ok(None),
             Err(cause) => return Err(error!(Io, "cannot open it: {cause}")),
         };
         match file.metadata().map_err(Error::io)? {
@@ -97,6 +97,14 @@ impl Folder {
         }
         Ok(keys)
     }
+}
+
+/// A path that leads through a file is no array or group. Inside an array it is damage, and not a chunk of
+/// fill values.
+fn is_absent(key: &str, cause: &io::Error) -> bool {
+    let name = key.rsplit('/').next().unwrap_or(key);
+    let is_metadata = name == "zarr.json" || name.starts_with(".z");
+    cause.kind() == ErrorKind::NotFound || is_metadata && is_missing(cause)
 }
 
 fn is_missing(cause: &io::Error) -> bool {
