@@ -74,6 +74,8 @@ static void store_calls(const zarrplan_store *store) {
   CALL(store_with_settings, FIXED(store), N(1), BYTES(&one_thread, sizeof one_thread), NEW);
   CALL(store_with_monitor, FIXED(store), OPTIONAL(silent), NEW);
   CALL(store_with_codec, FIXED(store), WORDS("name"), BYTES(&passing, sizeof passing), NEW);
+  CALL(store_with_locks_of, FIXED(store), FIXED(store), NEW);
+  CALL(store_location, HANDLE(store), TEXT_OUT);
   CALL(store_get, HANDLE(store), WORDS(".zgroup"), N(1), N(2), NEW, OPTIONAL_OUT(1));
   CALL(store_put, HANDLE(store), WORDS("key"), STRING("bytes"));
   CALL(store_delete, HANDLE(store), WORDS("key"));
@@ -115,7 +117,7 @@ static void list_array_calls(void) {
   zarrplan_array *array, *other, *growing, *names;
   zarrplan_strings *strings;
   zarrplan_appender *appender;
-  zarrplan_jobs *jobs;
+  zarrplan_jobs *jobs, *writes;
   const zarrplan_transform *whole = identity(2, I64(3, 2));
   const zarrplan_target target = {.transform = whole};
   OK(zarrplan_store_from_host("the store", &forgetful, &store, &error));
@@ -126,6 +128,7 @@ static void list_array_calls(void) {
   OK(zarrplan_array_read_strings(names, &strings, &error));
   OK(zarrplan_appender_create(growing, 0, &appender, &error));
   OK(zarrplan_array_read_jobs(array, NULL, 1, &target, request, 12, &jobs, &error));
+  OK(zarrplan_array_write_jobs(array, NULL, 1, &target, request, 12, &writes, &error));
   zarrplan_array_free(growing);
 
   store_calls(store);
@@ -142,6 +145,7 @@ static void list_array_calls(void) {
   CALL(array_read_jobs, FIXED(array), type, N(1), targets, ROOM(12), N(12), NEW);
   CALL(array_write_jobs, FIXED(array), type, N(1), targets, cells, N(12), NEW);
   CALL(jobs_count, HANDLE(jobs));
+  CALL(jobs_key, HANDLE(writes), N(1), TEXT_OUT);
   CALL(jobs_run, HANDLE(jobs), N(1));
   CALL(array_read_strings, HANDLE(names), NEW);
   CALL(array_write_strings, HANDLE(names), N(6), IN(0, 1, 1, 2, 2, 3, 3), STRING("abc"));

@@ -106,6 +106,8 @@ static void own_threads(const zarrplan_array *array) {
   zarrplan_transform *backwards = selected(1, I64(8), "::-1");
   const zarrplan_target target = {.transform = backwards};
   OK(zarrplan_array_write_jobs(array, NULL, 1, &target, "12345678", 8, &jobs, &error));
+  OK(zarrplan_jobs_key(jobs, 3, cells, sizeof cells, NULL, &error));
+  CHECK(!strcmp(cells, "3"));
   run_on_two_threads();
   OK(zarrplan_array_read_jobs(array, NULL, 1, &target, cells, 8, &jobs, &error));
   run_on_two_threads();
@@ -170,7 +172,25 @@ static void hosted(bool is_thread_safe) {
   zarrplan_store_free(host.objects);
 }
 
+static void sharing_locks(void) {
+  zarrplan_store *first, *second, *joined;
+  zarrplan_array *own, *apart, *together;
+  char location[32];
+  OK(zarrplan_store_memory(&first, &error));
+  OK(zarrplan_store_memory(&second, &error));
+  OK(zarrplan_store_with_locks_of(second, first, &joined, &error));
+  OK(zarrplan_store_location(joined, location, sizeof location, NULL, &error));
+  CHECK(!strcmp(location, "the memory store"));
+  OK(zarrplan_array_create(first, "", "int8", 1, I64(1), NULL, NULL, NULL, &own, &error));
+  OK(zarrplan_array_create(second, "", "int8", 1, I64(1), NULL, NULL, NULL, &apart, &error));
+  OK(zarrplan_array_open(joined, "", &together, &error));
+  CHECK(zarrplan_array_is_same(own, together) && !zarrplan_array_is_same(own, apart));
+  zarrplan_store_free(first), zarrplan_store_free(second), zarrplan_store_free(joined);
+  zarrplan_array_free(own), zarrplan_array_free(apart), zarrplan_array_free(together);
+}
+
 int main(void) {
+  sharing_locks();
   hosted(false);
   hosted(true);
 }

@@ -291,6 +291,13 @@ zarrplan_status zarrplan_store_memory(struct zarrplan_store **out, struct zarrpl
 
 void zarrplan_store_free(struct zarrplan_store *store);
 
+// What messages call the store. A URL is without its query string, which may hold a secret.
+zarrplan_status zarrplan_store_location(const struct zarrplan_store *store,
+                                        char *buffer,
+                                        size_t capacity,
+                                        size_t *length,
+                                        struct zarrplan_error *error);
+
 // The same store, with some of its settings changed.
 zarrplan_status zarrplan_store_with_settings(const struct zarrplan_store *store,
                                              size_t count,
@@ -501,6 +508,15 @@ zarrplan_status zarrplan_array_write_jobs(const struct zarrplan_array *array,
 void zarrplan_jobs_free(struct zarrplan_jobs *jobs);
 
 int64_t zarrplan_jobs_count(const struct zarrplan_jobs *jobs);
+
+// The key, relative to the array, of the object that a job of a write replaces. The jobs of a read are
+// INVALID_ARGUMENT.
+zarrplan_status zarrplan_jobs_key(const struct zarrplan_jobs *jobs,
+                                  int64_t job,
+                                  char *buffer,
+                                  size_t capacity,
+                                  size_t *length,
+                                  struct zarrplan_error *error);
 
 // Does one job, all on this thread. It reports to the array's monitor as a call of its own. A job may be run
 // again, but not on two threads at once.
@@ -744,6 +760,14 @@ zarrplan_status zarrplan_store_from_host(const char *name,
                                          const struct zarrplan_host_store *host,
                                          struct zarrplan_store **out,
                                          struct zarrplan_error *error);
+
+// The same store of the host's, with the locks of `other`, for two sets of callbacks that reach the same
+// objects. No write through either is then lost, and their arrays at one path count as the same. `other` may
+// be an empty store in memory that serves only for this. No callback may use a store with those locks.
+zarrplan_status zarrplan_store_with_locks_of(const struct zarrplan_store *store,
+                                             const struct zarrplan_store *other,
+                                             struct zarrplan_store **out,
+                                             struct zarrplan_error *error);
 
 // A codec of the host's. Without `encode`, an array that has it can only be read.
 typedef struct zarrplan_host_codec {

@@ -186,3 +186,18 @@ pub unsafe extern "C" fn zarrplan_store_from_host(
         Ok(zarrplan_store(Store::new(Hosted { callbacks, context, location })))
     })
 }
+
+/// The same store of the host's, with the locks of `other`, for two sets of callbacks that reach the same
+/// objects. No write through either is then lost, and their arrays at one path count as the same. `other` may
+/// be an empty store in memory that serves only for this. No callback may use a store with those locks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zarrplan_store_with_locks_of(
+    store: Option<&zarrplan_store>,
+    other: Option<&zarrplan_store>,
+    out: *mut *mut zarrplan_store,
+    error: *mut zarrplan_error,
+) -> zarrplan_status {
+    create(out, error, || {
+        Ok(zarrplan_store(handle("store", store)?.0.with_locks_of(&handle("other", other)?.0)))
+    })
+}

@@ -5,11 +5,12 @@ use std::ffi::{c_char, c_void};
 use super::array::zarrplan_array;
 use super::cells::{buffer, target_list};
 use super::guard::{create, guard};
-use super::pointers::handle;
+use super::pointers::{handle, write_text};
 use super::status::{zarrplan_error, zarrplan_status};
 use super::strings::optional_text;
 use super::transfer::zarrplan_target;
 use crate::array::Work;
+use crate::error::error;
 use crate::transfer::{Request, RequestMut};
 use crate::{Job, Jobs, check};
 
@@ -65,6 +66,28 @@ pub unsafe extern "C" fn zarrplan_jobs_free(jobs: Option<Box<zarrplan_jobs>>) {
 #[unsafe(no_mangle)]
 pub extern "C" fn zarrplan_jobs_count(jobs: Option<&zarrplan_jobs>) -> i64 {
     jobs.map_or(0, |jobs| jobs.0.count_left() as i64)
+}
+
+/// The key, relative to the array, of the object that a job of a write replaces. The jobs of a read are
+/// INVALID_ARGUMENT.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zarrplan_jobs_key(
+    jobs: Option<&zarrplan_jobs>,
+    job: i64,
+    buffer: *mut c_char,
+    capacity: usize,
+    length: *mut usize,
+    error: *mut zarrplan_error,
+) -> zarrplan_status {
+    guard(error, || {
+        let jobs = &handle("jobs", jobs)?.0;
+        check::within("job", job, 0..jobs.count_left() as i64)?;
+        let Work::Write(parts) = &jobs.work else {
+            return Err(error!(InvalidArgument, "only the jobs of a write tell their keys"));
+        };
+        let part = parts.only(job).next().expect("the job exists")?;
+        write_text(part.key(), buffer, capacity, length)
+    })
 }
 
 /// Does one job, all on this thread. It reports to the array's monitor as a call of its own. A job may be run

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::guard::{create, guard};
-use super::pointers::{handle, inputs, outputs, write_all};
+use super::pointers::{handle, inputs, outputs, write_all, write_text};
 use super::status::{zarrplan_error, zarrplan_status};
 use super::strings::{text, zarrplan_strings};
 use crate::Store;
@@ -106,6 +106,18 @@ pub unsafe extern "C" fn zarrplan_store_memory(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_store_free(store: Option<Box<zarrplan_store>>) {
     drop(store);
+}
+
+/// What messages call the store. A URL is without its query string, which may hold a secret.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn zarrplan_store_location(
+    store: Option<&zarrplan_store>,
+    buffer: *mut c_char,
+    capacity: usize,
+    length: *mut usize,
+    error: *mut zarrplan_error,
+) -> zarrplan_status {
+    guard(error, || write_text(handle("store", store)?.0.location(), buffer, capacity, length))
 }
 
 /// The same store, with some of its settings changed.

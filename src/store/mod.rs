@@ -53,6 +53,7 @@ use crate::error::{Error, Result, error};
 #[derive(Clone)]
 pub struct Store {
     shared: Arc<Shared>,
+    turns: Arc<Turns>,
     settings: Settings,
     codecs: Arc<HostCodecs>,
     monitor: Option<Arc<Monitor>>,
@@ -62,7 +63,6 @@ struct Shared {
     medium: Medium,
     location: String,
     profile: Profile,
-    turns: Arc<Turns>,
     cache: Cache,
     pool: Arc<Pool>,
     /// Counting them reads several files, so it waits until threads are wanted.
@@ -126,8 +126,8 @@ impl Store {
 
     fn of(medium: Medium, location: String, profile: Profile) -> Self {
         let (turns, cache, pool, processors) = Default::default();
-        let shared = Arc::new(Shared { medium, location, profile, turns, cache, pool, processors });
-        Self { shared, settings: Settings::default(), codecs: Arc::default(), monitor: None }
+        let shared = Arc::new(Shared { medium, location, profile, cache, pool, processors });
+        Self { shared, turns, settings: Settings::default(), codecs: Arc::default(), monitor: None }
     }
 
     /// What messages call the store. A URL is without its query string, which may hold a secret.
@@ -151,6 +151,11 @@ impl Store {
     #[must_use]
     pub fn with_codec(&self, name: &str, codec: impl Codec + 'static) -> Self {
         self.with_host_codec(name, HostCodec { codec: Arc::new(codec), is_thread_safe: true })
+    }
+
+    /// The same store, as another way to the objects of `other`. They take turns, and keep their own caches.
+    pub(crate) fn with_locks_of(&self, other: &Self) -> Self {
+        Self { turns: other.turns.clone(), ..self.clone() }
     }
 
     pub(crate) fn with_host_codec(&self, name: &str, codec: HostCodec) -> Self {
@@ -242,7 +247,7 @@ impl Store {
             Medium::Folder(folder) => folder.path(path).ok()?.canonicalize().ok(),
             Medium::Backend(_) => None,
         };
-        Arc::ptr_eq(&self.shared, &other.shared) && path == other_path
+        Arc::ptr_eq(&self.turns, &other.turns) && path == other_path
             || real(self, path).is_some_and(|own| Some(own) == real(other, other_path))
     }
 

@@ -58,7 +58,7 @@ impl<'s> Object<'s> {
     pub fn new(store: &'s Store, key: String, access: Access, call: &Call) -> Result<Self> {
         let turn = match store.profile().has_versions {
             true => None,
-            false => Some(store.shared.turns.read(&key, call)?),
+            false => Some(store.turns.read(&key, call)?),
         };
         Ok(Self { _turn: turn, ..Self::unlocked(store, key, access) })
     }

@@ -49,9 +49,7 @@ impl Store {
         self.check_writable()?;
         let held = call.waiting(|| match &self.shared.medium {
             Medium::Folder(folder) => folder.lock(key, self.settings().sync, call).map(Held::File),
-            Medium::Backend(_) => {
-                self.shared.turns.write(key, call).map(|_turn| Held::Turn { _turn })
-            }
+            Medium::Backend(_) => self.turns.write(key, call).map(|_turn| Held::Turn { _turn }),
         });
         held.map(KeyLock).map_err(|error| self.locate(key, error))
     }
@@ -64,9 +62,7 @@ impl Store {
                 let lock = folder.try_lock(key, self.settings().sync);
                 lock.map_err(|error| self.locate(key, error))?.map(Held::File)
             }
-            Medium::Backend(_) => {
-                self.shared.turns.try_write(key).map(|_turn| Held::Turn { _turn })
-            }
+            Medium::Backend(_) => self.turns.try_write(key).map(|_turn| Held::Turn { _turn }),
         };
         Ok(held.map(KeyLock))
     }
