@@ -2,9 +2,9 @@
 cmake_minimum_required(VERSION 3.21)
 project(zarrplan_cpp_tests LANGUAGES CXX)
 
-find_package(zarrplan 0.1 CONFIG)
+find_package(zarrplan 0.2 CONFIG)
 if(NOT zarrplan_FOUND)
-  message(FATAL_ERROR "Install zarrplan 0.1 or a later 0.x (see docs/install.md in its sources), "
+  message(FATAL_ERROR "Install zarrplan 0.2 or a later 0.x (see docs/install.md in its sources), "
                       "and name its prefix with -DCMAKE_PREFIX_PATH=PREFIX.")
 endif()
 find_package(Threads REQUIRED)
@@ -38,25 +38,29 @@ function(extract_code heading file)
   file(WRITE "${PROJECT_BINARY_DIR}/${file}" "${block}")
 endfunction()
 
+function(expect_output name heading)
+  first_block("${heading}" text)
+  string(STRIP "${block}" block)
+  string(REGEX REPLACE "[][().*+?^$|]" "\\\\\\0" output "${block}")
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${output}[ \n]*$")
+endfunction()
+
 function(add_example name heading)
   extract_code("${heading}" ${name}.cpp)
   add_executable(${name} "${PROJECT_BINARY_DIR}/${name}.cpp")
   add_test(NAME ${name} COMMAND ${name} ${ARGN})
-  first_block("${heading}" text)
-  string(REGEX REPLACE "[][().*+?^$|]" "\\\\\\0" output "${block}")
-  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${output}$")
+  expect_output(${name} "${heading}")
 endfunction()
 
 set(ZARRPLAN_STORES "" CACHE PATH "Run, instead, the tests on this folder from bindings/stores.py")
 if(ZARRPLAN_STORES)
-  add_example(first "zarrplan for C++" WORKING_DIRECTORY "${ZARRPLAN_STORES}/read")
+  add_example(first "zarrplan for C++" WORKING_DIRECTORY "${ZARRPLAN_STORES}")
 
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-  extract_code("Codecs" readme_codec.hpp)
+  extract_code("Groups and attributes" readme_groups.inc)
   add_executable(stores tests/stores.cpp)
-  target_link_libraries(stores PRIVATE PkgConfig::zstd)
   add_test(NAME stores COMMAND stores "${ZARRPLAN_STORES}")
+  add_test(NAME groups COMMAND stores)
+  expect_output(groups "Groups and attributes")
   return()
 endif()
 
@@ -65,7 +69,8 @@ endif()
 extract_code("Your own threads" readme_threads.hpp)
 add_executable(tests tests/main.cpp tests/algebra.cpp tests/allocation.cpp tests/array.cpp
                      tests/copier.cpp tests/failures.cpp tests/grid.cpp tests/partition.cpp
-                     tests/selection.cpp tests/shard.cpp tests/store.cpp tests/transfer.cpp)
+                     tests/nodes.cpp tests/selection.cpp tests/shard.cpp tests/sharing.cpp
+                     tests/store.cpp tests/transfer.cpp)
 set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(tests/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME tests COMMAND tests)

@@ -15,68 +15,103 @@
 #include <vector>
 
 #include "element.hpp"
+#include "node.hpp"
+#include "read.hpp"
 #include "steps.hpp"
+#include "write.hpp"
 
 namespace zarrplan {
 
+/// What an array is made from. By default it is compressed with Zstandard, and filled with zeros.
+struct NewArray {
+  /// A Zarr v3 name such as "float32" or "string", or a NumPy type string such as "<M8[s]".
+  std::string data_type;
+  std::vector<Index> shape;
+  /// Without `chunks`, they are chosen. Without `shards`, there are none.
+  std::vector<Index> chunks{}, shards{};
+  /// A JSON object with any of fill_value, codecs, dimension_names and attributes.
+  std::string members = "{}";
+};
+
 /// A stored array, or a view of one. Making a view reads nothing. `const` is shallow, as in
 /// std::span: a const Array still writes to its store.
-class Array {
+class Array : public Node {
  public:
-  /// Opens the array whose zarr.json or .zarray is in the store.
+  /// Opens the array whose zarr.json or .zarray is at the store's root. For others, see Group.
   explicit Array(const Store& store, const Codecs& codecs = {})
-      : Array(store, metadata_in(store), codecs) {}
+      : Array(open_root(detail::Place::of(store, codecs))) {}
   /// From metadata in hand. A data type that the library does not know needs options.
   Array(const Store& store, const Layout& layout, const Codecs& codecs = {},
         const std::optional<TransferOptions>& options = {})
-      : backend_(make_backend(store, layout, codecs, options)), transform_(layout.transform()) {}
+      : Array(from_layout(detail::Place::of(store, codecs), layout, options)) {}
+  /// Makes an array at the store's root. If one is there already, that is Status::exists.
+  static Array create(const Store& store, const NewArray& array, const Codecs& codecs = {}) {
+    return create_at(detail::Place::of(store, codecs), array);
+  }
   // No moves, so that every object stays usable.
   Array(const Array&) = default;
   Array& operator=(const Array&) = default;
 
-  Layout layout() const noexcept { return backend_->layout; }
+  Layout layout() const noexcept { return stored_->layout; }
   /// From the view's cells to the stored array's.
   Transform transform() const noexcept { return transform_; }
   std::vector<Index> shape() const { return transform_.shape(); }
+  /// One for each axis of the stored array, which is empty where it has none.
+  std::vector<std::string> dimension_names() const {
+    return strings_of(zarrplan_array_dimension_names);
+  }
 
   /// Views, as the functions of Transform make them.
   [[nodiscard]] Array select(std::initializer_list<Selector> selectors, Mode mode = Mode::numpy,
                              Dialect dialect = Dialect::positions) const {
-    return with_transform(transform_.select(selectors, mode, dialect));
+    return view([&] { return transform_.select(selectors, mode, dialect); });
   }
   [[nodiscard]] Array select(const std::vector<Selector>& selectors, Mode mode = Mode::numpy,
                              Dialect dialect = Dialect::positions) const {
-    return with_transform(transform_.select(selectors, mode, dialect));
+    return view([&] { return transform_.select(selectors, mode, dialect); });
   }
   [[nodiscard]] Array select(std::string_view text, Mode mode = Mode::numpy,
                              Dialect dialect = Dialect::positions) const {
-    return with_transform(transform_.select(text, mode, dialect));
+    return view([&] { return transform_.select(text, mode, dialect); });
   }
   [[nodiscard]] Array slice(Indices start, Indices count, Indices step = {}) const {
-    return with_transform(transform_.slice(start, count, step));
+    return view([&] { return transform_.slice(start, count, step); });
   }
   [[nodiscard]] Array blocks(Indices start, Indices count, Indices step, Indices block) const {
-    return with_transform(transform_.blocks(start, count, step, block));
+    return view([&] { return transform_.blocks(start, count, step, block); });
   }
   [[nodiscard]] Array permute(Indices order) const {
-    return with_transform(transform_.permute(order));
+    return view([&] { return transform_.permute(order); });
   }
   /// Any view of the stored array, in place of this one.
-  [[nodiscard]] Array with_transform(const Transform& view) const {
+  [[nodiscard]] Array with_transform(const Transform& transform) const {
     Array out = *this;
-    out.transform_ = view;
+    out.transform_ = transform;
+    return out;
+  }
+  /// The same view, which takes and gives numbers of any type. A floating type takes the nearest
+  /// value, and any other value that a type cannot hold throws Status::overflow.
+  [[nodiscard]] Array converting() const {
+    Array out = *this;
+    out.converts_ = true;
+    return out;
+  }
+  /// The same view, whose calls report their progress. One that is cancelled throws
+  /// Status::cancelled.
+  [[nodiscard]] Array with_progress(Progress progress) const {
+    Array out = *this;
+    out.report_to(std::move(progress));
     return out;
   }
 
   /// The cells in C order.
   template <class T>
   std::vector<T> read() const {
-    require_type<T>();
-    const Read plan = plan_read({{transform_}});
+    const std::string type = type_of<T>();
     // std::vector<bool> packs its elements.
     constexpr bool packed = std::is_same_v<T, bool>;
-    std::vector<std::conditional_t<packed, unsigned char, T>> out(plan.request_bytes() / sizeof(T));
-    ReadSteps(backend_, plan, out).run_all();
+    std::vector<std::conditional_t<packed, unsigned char, T>> out(cell_count(sizeof(T)));
+    transfer(zarrplan_array_read_targets, whole(type, out.data(), out.size()));
     if constexpr (packed) {
       return std::vector<bool>(out.begin(), out.end());
     } else {
@@ -86,12 +121,12 @@ class Array {
   /// Into a StridedSpan of the view's shape, or a contiguous container of as many cells.
   template <class Cells>
   void read_into(Cells&& cells) const {
-    read_steps(cells).run_all();
+    transfer(zarrplan_array_read_targets, changeable(request_of(cells)));
   }
   /// From the same.
   template <class Cells>
   void write(const Cells& cells) const {
-    write_steps(cells).run_all();
+    writable().transfer(zarrplan_array_write_targets, request_of(cells));
   }
   void write(const std::vector<bool>& cells) const {
     const auto unpacked = std::make_unique<bool[]>(cells.size());
@@ -104,114 +139,316 @@ class Array {
     write(StridedSpan(&value, shape(), std::vector<Index>(transform_.request_rank())));
   }
 
-  /// The same reads and writes, planned and checked but not yet run.
-  template <class T>
-  [[nodiscard]] ReadSteps read_steps(const StridedSpan<T>& cells) const {
-    static_assert(!std::is_const_v<T>, "a read needs elements that it can change");
-    const Target target = target_of(cells);
-    const Read plan = plan_read({target});
-    auto* lowest = reinterpret_cast<std::byte*>(cells.first) - target.offset;
-    return {backend_, plan, {lowest, plan.request_bytes()}};
-  }
-  template <class T>
-  [[nodiscard]] WriteSteps write_steps(const StridedSpan<T>& cells) const {
-    const Target target = target_of(cells);
-    const Write plan = plan_write({target});
-    const auto* lowest = reinterpret_cast<const std::byte*>(cells.first) - target.offset;
-    return {backend_, plan, {lowest, plan.request_bytes()}};
-  }
-  template <class Container, class T = detail::ElementOf<Container>>
-  [[nodiscard]] ReadSteps read_steps(Container& cells) const {
-    static_assert(!std::is_const_v<T>, "a read needs elements that it can change");
-    require_type<T>();
-    const Read plan = plan_read({{transform_}});
-    require_cells(std::size(cells), plan.request_bytes() / sizeof(T));
-    return {backend_, plan, cells};
-  }
-  template <class Container, class T = detail::ElementOf<Container>>
-  [[nodiscard]] WriteSteps write_steps(Container& cells) const {
-    require_type<T>();
-    const Write plan = plan_write({{transform_}});
-    require_cells(std::size(cells), plan.request_bytes() / sizeof(T));
-    return {backend_, plan, cells};
+  /// The cells in C order, of an array of text (as UTF-8) or of bytes, of varying or fixed length.
+  std::vector<std::string> read_strings() const { return strings_of(zarrplan_array_read_strings); }
+  void write_strings(Span<const std::string> cells) const {
+    const detail::PackedStrings packed(cells);
+    writable().call_on_view(zarrplan_array_write_strings, cells.size(), packed.offsets.data(),
+                            packed.data.data(), packed.data.size());
   }
 
   /// Items as plain bytes, for any number of targets, of which each is some view's transform().
   /// Each object is visited once, and each chunk is decoded once.
+  void read_into(const std::vector<Target>& targets, Buffer request) const {
+    transfer(zarrplan_array_read_targets, Batch<void>{detail::to_c(targets), request});
+  }
+  void write(const std::vector<Target>& targets, ConstBuffer request) const {
+    writable().transfer(zarrplan_array_write_targets,
+                        Batch<const void>{detail::to_c(targets), request});
+  }
+
+  /// The same reads and writes, planned and checked but not yet run.
+  template <class T>
+  [[nodiscard]] ReadSteps read_steps(const StridedSpan<T>& cells) const {
+    return plan<ReadSteps>(zarrplan_array_read_jobs, changeable(request_of(cells)));
+  }
+  template <class T>
+  [[nodiscard]] WriteSteps write_steps(const StridedSpan<T>& cells) const {
+    return writable().template plan<WriteSteps>(zarrplan_array_write_jobs, request_of(cells));
+  }
+  template <class Container, class T = detail::ElementOf<Container>>
+  [[nodiscard]] ReadSteps read_steps(Container& cells) const {
+    return plan<ReadSteps>(zarrplan_array_read_jobs, changeable(request_of(cells)));
+  }
+  template <class Container, class T = detail::ElementOf<Container>>
+  [[nodiscard]] WriteSteps write_steps(Container& cells) const {
+    return writable().template plan<WriteSteps>(zarrplan_array_write_jobs, request_of(cells));
+  }
   [[nodiscard]] ReadSteps read_steps(const std::vector<Target>& targets, Buffer request) const {
-    return {backend_, plan_read(targets), request};
+    return plan<ReadSteps>(zarrplan_array_read_jobs, Batch<void>{detail::to_c(targets), request});
   }
   [[nodiscard]] WriteSteps write_steps(const std::vector<Target>& targets,
                                        ConstBuffer request) const {
-    return {backend_, plan_write(targets), request};
+    return writable().plan<WriteSteps>(zarrplan_array_write_jobs,
+                                       Batch<const void>{detail::to_c(targets), request});
+  }
+
+  /// Changes the stored array's shape, and returns all of it. Other Arrays keep the old shape.
+  Array resize(Indices shape) const {
+    Array out = open(*place_, [&](const detail::Call& call) {
+      return detail::make_array(zarrplan_array_resize, call.watch(stored_->array).handle(),
+                                shape.size(), shape.data());
+    }, stored_->item_size);
+    out.converts_ = converts_;
+    return out;
+  }
+
+  /// Copies this view into one of the same shape in another array, whatever its chunks, codecs and
+  /// type, within `memory` bytes. Of `parts` processes, each passes its own `part`, from 0.
+  void copy_to(const Array& target, Index memory = Index{256} << 20, Index part = 0,
+               Index parts = 1) const {
+    const detail::Call call(*place_, target.writable().place_.get());
+    call.run([&] {
+      detail::call(zarrplan_array_copy, call.watch(viewed()).handle(),
+                   call.watch(target.viewed()).handle(), memory, part, parts);
+    });
   }
 
  private:
-  static void require_get(const Store& store) {
-    if (!store.get) throw Error(Status::invalid_argument, store.name + " has no get");
+  friend class Appender;
+  friend class Group;
+
+  /// What the views of one array share.
+  struct Stored {
+    detail::ArrayHandle array;
+    Layout layout;
+    std::string data_type{};
+    /// 0 for strings of varying length.
+    std::size_t item_size = 0;
+    /// Why the user's store or codecs cannot write it, or empty.
+    std::string refusal{};
+  };
+
+  /// The caller's memory for this view's cells.
+  template <class Void>
+  struct Request {
+    /// Empty for the array's own.
+    std::string type;
+    BasicBuffer<Void> buffer;
+    Index offset = 0;
+    std::vector<Index> strides{};
+  };
+  template <class T>
+  using RequestOf = Request<std::conditional_t<std::is_const_v<T>, const void, void>>;
+
+  /// The caller's memory for any transforms.
+  template <class Void>
+  struct Batch {
+    std::vector<zarrplan_target> targets;
+    BasicBuffer<Void> buffer;
+  };
+
+  Array(const detail::Place& place, const Stored& stored, std::nullptr_t)
+      : Node(place), stored_(std::make_shared<const Stored>(stored)),
+        transform_(stored.layout.transform()) {}
+
+  /// `make` gives the library's array. An `item_size` overrides the metadata's.
+  template <class Make>
+  static Array open(const detail::Place& place, Make make, std::size_t item_size = 0,
+                    const detail::Place* other = nullptr) {
+    const detail::Call call(place, other);
+    std::optional<detail::ArrayHandle> made;
+    call.run([&] { made = make(call); });
+    return adopt(place, detail::make_array(zarrplan_array_with_monitor, made->handle(), nullptr),
+                 item_size);
   }
-  static Layout metadata_in(const Store& store) {
-    require_get(store);
-    for (const char* key : {"zarr.json", ".zarray"}) {
-      if (const std::optional<Bytes> text = store.get(key)) {
-        return Layout::from_json({reinterpret_cast<const char*>(text->data()), text->size()});
+  static Array adopt(const detail::Place& place, const detail::ArrayHandle& array,
+                     std::size_t item_size) {
+    Stored out{array, Layout(detail::get<zarrplan_layout*>(zarrplan_array_layout, array.handle()))};
+    // These two fail for types that open all the same: the caller's own, and strings.
+    zarrplan_extension type{"", ""};
+    zarrplan_options options{};
+    zarrplan_layout_data_type(out.layout.handle(), &type, nullptr);
+    zarrplan_layout_options(out.layout.handle(), &options, nullptr);
+    out.data_type = type.name;
+    out.item_size = item_size != 0 ? item_size : options.item_size;
+    out.refusal = refusal_of(place, out.layout);
+    return Array(place, out, nullptr);
+  }
+  static std::string refusal_of(const detail::Place& place, const Layout& layout) {
+    if (place.lacks_changes) return "the store is read-only: a write needs its put and erase";
+    for (const std::string& decoder : place.decoders) {
+      for (std::size_t level = 0; level <= layout.shard_levels(); ++level) {
+        for (const Extension& codec : layout.codecs(level)) {
+          if (codec.name == decoder) return "the codec \"" + decoder + "\" cannot encode";
+        }
       }
     }
-    throw Error(Status::invalid_argument, store.name + " has neither zarr.json nor .zarray");
-  }
-  static std::shared_ptr<const detail::Backend> make_backend(
-      const Store& store, const Layout& layout, const Codecs& codecs,
-      const std::optional<TransferOptions>& options) {
-    require_get(store);
-    detail::Backend out{store, layout, options ? *options : TransferOptions::of(layout), {}};
-    for (std::size_t level = 0; level <= layout.shard_levels(); ++level) {
-      out.codecs.emplace_back(layout.codecs(level), codecs);
-    }
-    return std::make_shared<const detail::Backend>(std::move(out));
+    return {};
   }
 
-  Read plan_read(const std::vector<Target>& targets) const {
-    return Read(backend_->layout, targets, backend_->options);
+  static Array open_at(const detail::Place& place) {
+    return open(place, [&](const detail::Call& call) {
+      return detail::make_array(zarrplan_array_open, call.store().handle(), place.path.c_str());
+    });
   }
-  Write plan_write(const std::vector<Target>& targets) const {
-    return Write(backend_->layout, targets, backend_->options);
+  /// A store without an array is a wrong argument to the constructor.
+  static Array open_root(const detail::Place& place) {
+    return open(place, [&](const detail::Call& call) {
+      try {
+        return detail::make_array(zarrplan_array_open, call.store().handle(), "");
+      } catch (const Error& error) {
+        const std::string message = error.what();
+        if (message.find(": it is a group") != message.npos) {
+          throw Error(error.status(), message + "; use Group(store).array(name)");
+        }
+        if (message.find("register a codec") != message.npos) {
+          throw Error(error.status(), message + ", with Array(store, codecs)");
+        }
+        if (error.status() != Status::not_found) throw;
+        const auto advice = std::min(message.find("; ", place.location.size()), message.size());
+        throw Error(Status::invalid_argument,
+                    place.name() + " has neither zarr.json nor .zarray" + message.substr(advice));
+      }
+    });
+  }
+  static Array from_layout(const detail::Place& place, const Layout& layout,
+                           const std::optional<TransferOptions>& options) {
+    const zarrplan_options fields = options ? detail::to_c(*options) : zarrplan_options{};
+    return open(place, [&](const detail::Call& call) {
+      return detail::make_array(zarrplan_array_from_layout, call.store().handle(), "",
+                                layout.handle(), options ? &fields : nullptr);
+    }, fields.item_size);
+  }
+  static Array create_at(const detail::Place& place, const NewArray& array) {
+    const std::size_t rank = array.shape.size();
+    return open(place, [&](const detail::Call& call) {
+      return detail::make_array(
+          zarrplan_array_create, call.store().handle(), place.path.c_str(),
+          detail::c_string("the data type", array.data_type), rank, array.shape.data(),
+          detail::optional_axes("chunks", array.chunks, rank),
+          detail::optional_axes("shards", array.shards, rank),
+          detail::c_string("the JSON", array.members));
+    });
   }
 
-  template <class T>
-  void require_type() const {
-    static_assert(std::is_trivially_copyable_v<T>, "an element is copied as bytes");
-    require_type(DataTypeOf<std::remove_cv_t<T>>::name(), sizeof(T));
-  }
-  void require_type(const std::string& given, std::size_t size) const {
-    const std::string stored = backend_->layout.data_type().name;
-    if (given != stored) {
-      throw Error(Status::invalid_argument, "the array holds " + stored + ", not " + given);
-    }
-    if (size != backend_->options.item_size) {
-      throw Error(Status::invalid_argument,
-                  "an item of " + stored + " has " + std::to_string(backend_->options.item_size) +
-                      " bytes, but the element type has " + std::to_string(size));
+  template <class Select>
+  Array view(Select select) const {
+    try {
+      return with_transform(select());
+    } catch (const Error& error) {
+      throw place_->named(error);
     }
   }
-  void require_cells(std::size_t given, std::size_t cells) const {
-    if (given == cells) return;
-    throw Error(Status::shape_mismatch, "the view of shape " + detail::shape_text(shape()) +
-                                            " has " + std::to_string(cells) + " cells, not " +
-                                            std::to_string(given));
+  detail::ArrayHandle viewed() const {
+    return detail::make_array(zarrplan_array_with_transform, stored_->array.handle(),
+                              transform_.handle());
+  }
+  [[noreturn]] void refuse(Status status, const std::string& why) const {
+    throw place_->named(Error(status, why));
+  }
+  const Array& writable() const {
+    if (!stored_->refusal.empty()) refuse(Status::unsupported, stored_->refusal);
+    return *this;
+  }
+
+  /// Calls a C function whose first input is this view.
+  template <class Function, class... Arguments>
+  void call_on_view(Function function, Arguments... arguments) const {
+    const detail::Call call(*place_);
+    call.run([&] { detail::call(function, call.watch(viewed()).handle(), arguments...); });
+  }
+  std::vector<std::string> strings_of(decltype(zarrplan_array_read_strings)* function) const {
+    const detail::Call call(*place_);
+    std::vector<std::string> out;
+    call.run([&] { out = detail::strings(function, call.watch(viewed()).handle()); });
+    return out;
+  }
+
+  /// Calls a C function that takes an array, a data type, targets and a buffer.
+  template <class Function, class Void, class... Output>
+  void pass(Function function, const detail::ArrayHandle& array, const Request<Void>& cells,
+            Output... output) const {
+    const zarrplan_target target{transform_.handle(), cells.offset,
+                                 cells.strides.empty() ? nullptr : cells.strides.data()};
+    detail::call(function, array.handle(), cells.type.empty() ? nullptr : cells.type.c_str(),
+                 std::size_t{1}, &target, cells.buffer.data(), cells.buffer.bytes(), output...);
+  }
+  template <class Function, class Void, class... Output>
+  static void pass(Function function, const detail::ArrayHandle& array, const Batch<Void>& batch,
+                   Output... output) {
+    detail::call(function, array.handle(), nullptr, batch.targets.size(), batch.targets.data(),
+                 batch.buffer.data(), batch.buffer.bytes(), output...);
+  }
+  template <class Function, class Memory>
+  void transfer(Function function, const Memory& memory) const {
+    const detail::Call call(*place_);
+    call.run([&] { pass(function, call.watch(stored_->array), memory); });
+  }
+  template <class Steps, class Function, class Memory>
+  Steps plan(Function function, const Memory& memory) const {
+    const auto owner = std::make_shared<const detail::LongCall>(place_);
+    zarrplan_jobs* jobs = nullptr;
+    pass(function, owner->call.watch(stored_->array), memory, &jobs);
+    return Steps(owner, jobs);
+  }
+
+  /// The data type to tell the library, which is empty if there is nothing to convert.
+  template <class T>
+  std::string type_of() const {
+    static_assert(std::is_trivially_copyable_v<T>,
+                  "an element is copied as bytes: for text, use read_strings and write_strings");
+    return checked_type(DataTypeOf<std::remove_cv_t<T>>::name(), sizeof(T));
+  }
+  std::string checked_type(const std::string& given, std::size_t size) const {
+    const std::string& own = stored_->data_type;
+    if (given != own) {
+      if (converts_ && !given.empty()) return given;
+      refuse(Status::invalid_argument,
+             "the array holds " + own + ", not " + given + ": use " +
+                 (stored_->item_size == 0 ? "read_strings and write_strings"
+                                          : "its own type, or converting() for numbers"));
+    }
+    if (size != stored_->item_size) {
+      refuse(Status::invalid_argument,
+             "an item of " + own + " has " + std::to_string(stored_->item_size) +
+                 " bytes, but the element type has " + std::to_string(size));
+    }
+    // A stored bool may be any byte, of which the library then makes 0 or 1.
+    return std::string_view(own) == "bool" && size == 1 ? own : std::string();
+  }
+
+  std::size_t cell_count(std::size_t item_size) const {
+    Index extents[ZARRPLAN_MAX_RANK];
+    const std::size_t rank = transform_.request_rank();
+    detail::call(zarrplan_transform_domain, transform_.handle(), rank, nullptr, +extents);
+    return detail::cell_count({extents, rank}, item_size);
   }
   template <class T>
-  Target target_of(const StridedSpan<T>& cells) const {
-    require_type<T>();
+  static RequestOf<T> whole(const std::string& type, T* cells, std::size_t count) {
+    return {type, {cells, count * sizeof(T)}};
+  }
+  template <class Container, class T = detail::ElementOf<Container>>
+  RequestOf<T> request_of(Container& cells) const {
+    const std::string type = type_of<T>();
+    const std::size_t given = std::size(cells), needed = cell_count(sizeof(T));
+    if (given != needed) {
+      refuse(Status::shape_mismatch, "the view of shape " + detail::shape_text(shape()) + " has " +
+                                         std::to_string(needed) + " cells, not " +
+                                         std::to_string(given));
+    }
+    return whole(type, std::data(cells), given);
+  }
+  template <class T>
+  RequestOf<T> request_of(const StridedSpan<T>& cells) const {
+    const std::string type = type_of<T>();
     if (cells.shape != shape()) {
-      throw Error(Status::shape_mismatch, "the view has shape " + detail::shape_text(shape()) +
-                                              ", not " + detail::shape_text(cells.shape));
+      refuse(Status::shape_mismatch, "the view has shape " + detail::shape_text(shape()) +
+                                         ", not " + detail::shape_text(cells.shape));
     }
     detail::ByteLayout bytes(cells.shape, cells.strides, sizeof(T));
-    return {transform_, bytes.offset, std::move(bytes.strides)};
+    T* lowest = cells.first - bytes.offset / Index{sizeof(T)};
+    return {type, {lowest, bytes.size}, bytes.offset, std::move(bytes.strides)};
+  }
+  template <class Void>
+  static const Request<Void>& changeable(const Request<Void>& cells) {
+    static_assert(!std::is_const_v<Void>, "a read needs elements that it can change");
+    return cells;
   }
 
-  std::shared_ptr<const detail::Backend> backend_;
+  std::shared_ptr<const Stored> stored_;
   Transform transform_;
+  bool converts_ = false;
 };
 
 }  // namespace zarrplan

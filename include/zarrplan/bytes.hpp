@@ -34,18 +34,6 @@ inline ByteRange clip(ByteRange range, Index size) noexcept {
   return {first, std::clamp<Index>(range.size, 0, size - first)};
 }
 
-namespace detail {
-
-/// As much of `range` as there is. The library refuses what is too short, and names the key.
-inline ByteView cut(ByteView bytes, ByteRange range) noexcept {
-  const ByteRange part = clip(range, saturate(bytes.size()));
-  return {bytes.data() + part.offset, static_cast<std::size_t>(part.size)};
-}
-
-inline Bytes copy_of(ByteView bytes) { return Bytes(bytes.begin(), bytes.end()); }
-
-}  // namespace detail
-
 }  // namespace zarrplan
 
 #endif  // ZARRPLAN_BYTES_HPP

@@ -70,15 +70,25 @@ std::vector<Index> values(std::size_t count, Function function, Arguments... arg
   return out;
 }
 
-/// The same for a function that writes text as snprintf does.
-template <class Function, class... Arguments>
+/// The same for a function that writes text as snprintf does. Stored text can grow between calls.
+template <std::size_t Likely = 128, class Function, class... Arguments>
 std::string text(Function function, Arguments... arguments) {
-  char buffer[128];
-  const auto length = get<std::size_t>(function, arguments..., +buffer, sizeof buffer);
+  char buffer[Likely];
+  auto length = get<std::size_t>(function, arguments..., +buffer, sizeof buffer);
   if (length < sizeof buffer) return std::string(buffer, length);
-  std::string whole(length, '\0');
-  get<std::size_t>(function, arguments..., whole.data(), length + 1);
+  std::string whole;
+  while (length > whole.size()) {
+    whole.resize(length);
+    length = get<std::size_t>(function, arguments..., whole.data(), length + 1);
+  }
+  whole.resize(length);
   return whole;
+}
+
+/// For a function that reads text up to a NUL, and so would take only a part of text that has one.
+inline const char* c_string(const char* name, const std::string& given) {
+  if (given.find('\0') == std::string::npos) return given.c_str();
+  throw Error(Status::invalid_argument, std::string(name) + " holds a NUL");
 }
 
 inline void require_length(const char* name, std::size_t length, std::size_t expected) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -49,34 +50,55 @@ struct StridedSpan {
 
 namespace detail {
 
-/// A StridedSpan's layout in the bytes that the C interface counts.
-struct ByteLayout {
-  ByteLayout(Indices shape, Indices element_strides, std::size_t item_size) {
-    if (!optional_axes("strides", element_strides, shape.size())) return;
-    const bool empty = std::count(shape.begin(), shape.end(), 0) != 0;
-    const Index item = saturate(item_size), most = saturate(PTRDIFF_MAX);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      const Index stride = element_strides.data()[axis], last = empty ? 0 : shape.data()[axis] - 1;
-      const Index limit = (most - offset) / item / std::max<Index>(last, 1);
-      if (stride < -limit || stride > limit) {
-        throw Error(Status::overflow, "the stride " + std::to_string(stride) + " of axis " +
-                                          std::to_string(axis) + " reaches past all memory");
-      }
-      strides.push_back(stride * item);
-      if (stride < 0) offset -= stride * item * last;
-    }
-  }
-
-  /// From the lowest address to element (0, ..., 0).
-  Index offset = 0;
-  std::vector<Index> strides;
-};
-
 inline std::string shape_text(Indices shape) {
   std::string out;
   for (const Index extent : shape) out += (out.empty() ? "" : ", ") + std::to_string(extent);
   return "(" + out + ")";
 }
+
+/// Refuses a shape whose items could not all be in memory.
+inline std::size_t cell_count(Indices shape, std::size_t item_size) {
+  if (std::count(shape.begin(), shape.end(), 0) != 0) return 0;
+  Index cells = 1;
+  for (const Index extent : shape) {
+    if (extent > saturate(PTRDIFF_MAX) / saturate(item_size) / cells) {
+      throw Error(Status::overflow, "the shape " + shape_text(shape) + " cannot be in memory");
+    }
+    cells *= extent;
+  }
+  return static_cast<std::size_t>(cells);
+}
+
+/// A StridedSpan's layout in the bytes that the C interface counts.
+struct ByteLayout {
+  ByteLayout(Indices shape, Indices element_strides, std::size_t item_size) {
+    if (!optional_axes("strides", element_strides, shape.size())) {
+      size = cell_count(shape, item_size) * item_size;
+      return;
+    }
+    const bool empty = std::count(shape.begin(), shape.end(), 0) != 0;
+    const Index item = saturate(item_size), most = saturate(PTRDIFF_MAX);
+    Index reach = empty ? 0 : item;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const Index stride = element_strides.data()[axis], last = empty ? 0 : shape.data()[axis] - 1;
+      const Index limit = (most - reach) / item / std::max<Index>(last, 1);
+      if (stride < -limit || stride > limit) {
+        throw Error(Status::overflow, "the stride " + std::to_string(stride) + " of axis " +
+                                          std::to_string(axis) + " reaches past all memory");
+      }
+      strides.push_back(stride * item);
+      reach += std::abs(stride) * item * last;
+      if (stride < 0) offset -= stride * item * last;
+    }
+    size = static_cast<std::size_t>(reach);
+  }
+
+  /// From the lowest address to element (0, ..., 0).
+  Index offset = 0;
+  /// From the lowest address to the end of the highest element.
+  std::size_t size = 0;
+  std::vector<Index> strides;
+};
 
 }  // namespace detail
 

@@ -27,6 +27,10 @@ enum class Status : zarrplan_status {
   parse = ZARRPLAN_ERROR_PARSE,
   unsupported = ZARRPLAN_ERROR_UNSUPPORTED,
   internal = ZARRPLAN_ERROR_INTERNAL,
+  io = ZARRPLAN_ERROR_IO,
+  not_found = ZARRPLAN_ERROR_NOT_FOUND,
+  exists = ZARRPLAN_ERROR_EXISTS,
+  cancelled = ZARRPLAN_ERROR_CANCELLED,
 };
 
 /// Such as "OUT_OF_BOUNDS".

@@ -43,18 +43,20 @@ struct TransferOptions {
 
 namespace detail {
 
-/// Calls zarrplan_read_create or zarrplan_write_create.
-template <class Transfer, class Function>
-Transfer* create_transfer(Function create, const Layout& layout, const std::vector<Target>& targets,
-                          const TransferOptions& options) {
+/// Borrows the fill value.
+inline zarrplan_options to_c(const TransferOptions& options) {
   const bool zeros = options.fill.empty();
   if (!zeros) require_length("the fill value, in bytes,", options.fill.size(), options.item_size);
-  const zarrplan_options fields{options.item_size,
-                                options.swap_size,
-                                zeros ? nullptr : options.fill.data(),
-                                options.max_gap,
-                                options.max_fetch,
-                                std::uint32_t(options.append ? ZARRPLAN_WRITE_APPEND : 0)};
+  return {options.item_size,
+          options.swap_size,
+          zeros ? nullptr : options.fill.data(),
+          options.max_gap,
+          options.max_fetch,
+          std::uint32_t(options.append ? ZARRPLAN_WRITE_APPEND : 0)};
+}
+
+/// Borrows the transforms and the strides.
+inline std::vector<zarrplan_target> to_c(const std::vector<Target>& targets) {
   std::vector<zarrplan_target> converted;
   converted.reserve(targets.size());
   for (const Target& target : targets) {
@@ -62,7 +64,15 @@ Transfer* create_transfer(Function create, const Layout& layout, const std::vect
     converted.push_back({view.handle(), target.offset,
                          optional_axes("strides", target.strides, view.request_rank())});
   }
-  return get<Transfer*>(create, layout.handle(), &fields, converted.size(), converted.data());
+  return converted;
+}
+
+/// Calls zarrplan_read_create or zarrplan_write_create.
+template <class Transfer, class Function>
+Transfer* create_transfer(Function create, const Layout& layout, const std::vector<Target>& targets,
+                          const TransferOptions& options) {
+  const zarrplan_options fields = to_c(options);
+  return get<Transfer*>(create, layout.handle(), &fields, targets.size(), to_c(targets).data());
 }
 
 /// For a value that the C interface gives as -1 when there is none.

@@ -99,6 +99,9 @@ TEST(a_batch_fetches_each_object_once) {
   batch = {10, 11, 12, 13};
   array.write_steps(targets, batch).run_all();
   CHECK(numbers(array.select("0, :4")) == Numbers{10, 13, 12, 3});
+  array.write(targets, Numbers{20, 21, 22, 23});
+  array.read_into(targets, batch);
+  CHECK(batch == Numbers{20, 23, 22, 23});
 }
 
 struct Half {
@@ -155,5 +158,6 @@ TEST(steps_run_on_a_pool_and_outlive_their_array) {
   schedule(readers, open_array(store).select(":, 5").read_steps(column));
   readers.drain();
   CHECK(column == Numbers{5, 13, 21, 29, 37, 45});
-  CHECK(readers.waves == 3);  // indexes, inner chunks, decoding
+  // No step leaves fetched bytes waiting in the pool's queue.
+  CHECK(readers.waves == 1 && open_array(store).select(":, 5").read_steps(column).run(1).size() == 0);
 }

@@ -59,3 +59,16 @@ inline Numbers numbers(const Array& array) { return array.read<std::int32_t>(); 
 inline Bytes bytes_in(const Store& store, const std::string& key, ByteRange range) {
   return store.get_range(key, range).value().bytes;
 }
+
+namespace fs = std::filesystem;
+
+inline fs::path empty_directory() {
+  fs::remove_all("scratch");
+  return "scratch";
+}
+
+/// The same objects, through callables that the library takes for the user's own.
+inline Store wrapped(Store store) {
+  store.get = [get = store.get](const std::string& key) { return get(key); };
+  return store;
+}

@@ -37,6 +37,11 @@ inline bool has_status(const std::optional<Error>& error, Status status) {
   return error && error->status() == status;
 }
 
+inline bool says(const std::optional<Error>& error, Status status, std::string_view words) {
+  return has_status(error, status) &&
+         std::string_view(error->what()).find(words) != std::string_view::npos;
+}
+
 #define CHECK_THROWS(wanted, ...)                                                           \
   check(has_status(ERROR_OF(__VA_ARGS__), Status::wanted), #__VA_ARGS__ " throws " #wanted, \
         __FILE__, __LINE__)

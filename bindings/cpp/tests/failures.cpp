@@ -1,10 +1,5 @@
 #include "arrays.hpp"
 
-static bool says(const std::optional<Error>& error, Status status, std::string_view words) {
-  return has_status(error, status) &&
-         std::string_view(error->what()).find(words) != std::string_view::npos;
-}
-
 TEST(a_wrong_element_type_is_named) {
   const Array array(empty_array(plain));
   CHECK(says(ERROR_OF(array.read<float>()), Status::invalid_argument, "holds int32, not float32"));
@@ -74,4 +69,29 @@ TEST(the_exceptions_of_codecs_and_stores_reach_the_caller) {
     caught += error.what();
   }
   CHECK(caught == "no tagfull");
+}
+
+TEST(a_first_mistake_names_the_store_and_what_to_do) {
+  const Store store = memory_store();
+  const Group root(store);
+  const Array rain = root.create_array("rain", {"int32", {4}});
+  const Array names = root.create_array("names", {"string", {4}});
+  constexpr Status wrong = Status::invalid_argument;
+  CHECK(says(ERROR_OF(root.array("rian")), Status::not_found, "the memory store/rian: "));
+  CHECK(says(ERROR_OF(Array(store)), wrong, "\"rain\"; use Group(store).array(name)"));
+  CHECK(says(ERROR_OF(rain.read<float>()), wrong, "store/rain: the array holds int32"));
+  CHECK(says(ERROR_OF(rain.read<float>()), wrong, "converting()"));
+  CHECK(says(ERROR_OF(names.read<char>()), wrong, "read_strings"));
+  CHECK(says(ERROR_OF(Array(empty_array(tagged))), Status::unsupported, "Array(store, codecs)"));
+  const auto outside = ERROR_OF(rain.select("9"));
+  CHECK(says(outside, Status::out_of_bounds, "store/rain: ") && outside->value() == 9);
+  CHECK(says(ERROR_OF(root.array(std::string("rain\0y", 6))), wrong, "NUL"));
+}
+
+TEST(a_huge_chunk_or_result_is_an_error) {
+  const Layout huge = Layout::from_json(R"({"zarr_format": 2, "shape": [1048576, 1048576],
+      "chunks": [1048576, 1048576], "order": "C", "dtype": "<i4", "fill_value": 0})");
+  CHECK_THROWS(limit, Array(memory_store(), huge).select("0, 0").fill(1));
+  const Values vast{Index{1} << 40, Index{1} << 40};
+  CHECK_THROWS(overflow, numbers(Array::create(memory_store(), {"int32", vast, {8, 8}})));
 }
