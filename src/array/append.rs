@@ -216,6 +216,7 @@ impl Appender {
         if self.buffer.len() != size {
             self.buffer = Vec::new();
             self.buffer = memory::zeroed(size)?;
+            memory::prefault(self.buffer.as_ptr(), size);
         }
         Ok(chunk.start..chunk.start + chunk.codec_size)
     }

@@ -12,6 +12,12 @@ use crate::error::{Result, error};
 use crate::kernel::memory;
 use crate::transfer::{Parts, Request, RequestMut, Steps, Target};
 
+/// One thread makes a result's huge pages, so many threads are faster with ordinary faults.
+const MOST_THREADS_TO_PREFAULT: usize = 6;
+
+/// The bytes that are prefaulted between two chances to cancel.
+const PREFAULTED: usize = 128 << 20;
+
 /// A type that cells can be read as and written from: `bool`, the integers, the floats (with `half`'s
 /// `f16` and `bf16`), and `num_complex`'s `Complex<f32>` and `Complex<f64>`.
 pub trait Element: sealed::Element {
@@ -164,7 +170,23 @@ impl Stored {
         request: RequestMut,
         call: &Call,
     ) -> Result<()> {
-        self.read(self.plan_read(data_type, targets, request)?, None, call)
+        let (start, size) = request.extent();
+        let steps = self.plan_read(data_type, targets, request)?;
+        if size >= 4 << 20 && self.store.thread_count() <= MOST_THREADS_TO_PREFAULT {
+            let cells =
+                targets.iter().map(|target| cell_count(target.transform)).sum::<Result<usize>>()?;
+            // Pages that no cell lands in should go on costing nothing.
+            if cells * self.request_item_size(data_type)? == size {
+                for done in (0..size).step_by(PREFAULTED) {
+                    call.check()?;
+                    memory::prefault(
+                        start.wrapping_add(done),
+                        (PREFAULTED + (2 << 20)).min(size - done),
+                    );
+                }
+            }
+        }
+        self.read(steps, None, call)
     }
 
     fn write_cells(

@@ -141,7 +141,8 @@ impl Decoder<'_> {
             decode_to(place)?;
             return decode.finish_direct().map(drop);
         } else {
-            let mut chunk = store.buffer(decode.decoded_size().unwrap_or(0) as u64, call)?;
+            let chunk = store.buffer(decode.decoded_size().unwrap_or(0) as u64, call)?;
+            let mut chunk = if is_partial { chunk } else { chunk.prefaulted() };
             decode_to(&mut chunk)?;
             let size = if is_kept { chunk.capacity() } else { chunk.len() };
             (chunk.freeze(), size)

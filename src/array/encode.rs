@@ -32,7 +32,7 @@ impl Encoder<'_> {
                 varying.rewrite(part, unsized_old()?.as_deref(), strings, &mut handles, call)?
             }
             (Some(size), None) => {
-                let mut chunk = store.buffer(size as u64, call)?;
+                let mut chunk = store.buffer(size as u64, call)?.prefaulted();
                 if let Some(old) = &old {
                     let pool = store.pool();
                     pool.with_workspace(|w| {

@@ -89,6 +89,12 @@ impl Buffer {
         self.bytes.len()
     }
 
+    /// For a buffer that is about to be filled, as opposed to touched here and there.
+    pub fn prefaulted(self) -> Self {
+        memory::prefault(self.as_ptr(), self.size);
+        self
+    }
+
     pub fn freeze(self) -> Bytes {
         Bytes::from_owner(self)
     }

@@ -101,6 +101,11 @@ impl<'r> RequestMut<'r> {
     pub unsafe fn of_buffer(buffer: Buffer) -> Self {
         Self { request: Request { buffer, view: None, borrow: PhantomData }, may_overlap: false }
     }
+
+    /// Its lowest address and its size.
+    pub fn extent(&self) -> (*const u8, usize) {
+        (self.request.buffer.start, self.request.buffer.size)
+    }
 }
 
 /// All that a read or a write is planned from.

@@ -75,6 +75,7 @@ impl<'a> Cells<'a> {
             Self::Items { size, bytes, .. } if bytes.len() < count.saturating_mul(*size) => {
                 *bytes = Vec::new();
                 *bytes = memory::zeroed(count.saturating_mul(*size))?;
+                memory::prefault(bytes.as_ptr(), bytes.len());
             }
             Self::Items { .. } => {}
             Self::Strings { ranges, bytes } => {

@@ -4,7 +4,12 @@
 pub mod arena;
 pub mod long_vec;
 pub mod once;
+#[cfg(feature = "arrays")]
+mod prefault;
 pub mod write;
+
+#[cfg(feature = "arrays")]
+pub use prefault::prefault;
 
 use crate::error::{Error, Result};
 
