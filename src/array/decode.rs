@@ -130,9 +130,7 @@ impl Decoder<'_> {
         let wanted = wanted.transpose()?;
         let decode_to = |out: &mut [u8]| {
             let wanted = wanted.as_ref();
-            store
-                .pool()
-                .with_workspace(|w| chain.decode(&encoded, wanted, out, &mut w.scratch, call))
+            store.pool().with_scratch(|scratch| chain.decode(&encoded, wanted, out, scratch, call))
         };
         let (chunk, size) = if self.heap.is_some() {
             let chunk = self.decode_unsized(&decode, &encoded)?;
@@ -243,6 +241,6 @@ impl Stored {
             return Ok(bytes);
         }
         let pool = self.store.pool();
-        pool.with_workspace(|w| chain.decode_unsized(&bytes, &mut w.scratch, call)).map(Bytes::from)
+        pool.with_scratch(|scratch| chain.decode_unsized(&bytes, scratch, call)).map(Bytes::from)
     }
 }

@@ -35,8 +35,8 @@ impl Encoder<'_> {
                 let mut chunk = store.buffer(size as u64, call)?.prefaulted();
                 if let Some(old) = &old {
                     let pool = store.pool();
-                    pool.with_workspace(|w| {
-                        chain.decode(old, None, &mut chunk, &mut w.scratch, call)
+                    pool.with_scratch(|scratch| {
+                        chain.decode(old, None, &mut chunk, scratch, call)
                     })?;
                 }
                 let is_fill = part.write_chunk(&mut chunk, old.is_some())?;
@@ -49,12 +49,12 @@ impl Encoder<'_> {
         if chain.is_empty() {
             return Ok(Some(new));
         }
-        store.pool().with_workspace(|workspace| {
-            chain.encode(&new, &mut workspace.encoded, &mut workspace.scratch, call)?;
-            let mut encoded = store.buffer(workspace.encoded.len() as u64, call)?;
-            encoded.copy_from_slice(&workspace.encoded);
-            Ok(Some(encoded.freeze()))
-        })
+        let pool = store.pool();
+        let encoded = pool
+            .filled_by(|out| pool.with_scratch(|scratch| chain.encode(&new, out, scratch, call)))?;
+        // What a read would refuse is not stored.
+        call.check_size(encoded.len() as u64)?;
+        Ok(Some(encoded.freeze()))
     }
 
     /// Both are decoded.

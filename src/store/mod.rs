@@ -195,7 +195,7 @@ impl Store {
         &self.codecs
     }
 
-    pub(crate) fn pool(&self) -> &Pool {
+    pub(crate) fn pool(&self) -> &Arc<Pool> {
         &self.shared.pool
     }
 

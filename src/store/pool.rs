@@ -13,22 +13,17 @@ use crate::codec::Scratch;
 use crate::error::Result;
 use crate::kernel::memory;
 
-/// The most bytes of buffers that a store keeps between calls, and likewise of codec contexts.
+/// The most bytes of buffers that a store keeps between calls, and likewise of vectors and of codec contexts.
 const KEPT: usize = 24 << 20;
 
 #[derive(Default)]
 pub(crate) struct Pool {
     buffers: Mutex<Vec<Vec<u8>>>,
-    workspaces: Mutex<Vec<Workspace>>,
-    /// Spares the locks to a call that has used neither.
+    /// What encoders have filled. Their lengths say nothing of their room, as a buffer's does.
+    vectors: Mutex<Vec<Vec<u8>>>,
+    scratches: Mutex<Vec<Scratch>>,
+    /// Spares the locks to a call that has used none of them.
     is_used: AtomicBool,
-}
-
-/// What one thread needs to run codecs.
-#[derive(Default)]
-pub(crate) struct Workspace {
-    pub scratch: Scratch,
-    pub encoded: Vec<u8>,
 }
 
 impl Pool {
@@ -48,13 +43,23 @@ impl Pool {
             // Compressed chunks differ a little in size, and pages that are not touched cost nothing.
             None => memory::zeroed(size.saturating_add(size / 8))?,
         };
-        Ok(Buffer { bytes, size, pool: self.clone() })
+        Ok(Buffer { bytes, size, pool: self.clone(), is_vector: false })
     }
 
-    pub fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> Result<T>) -> Result<T> {
-        let mut workspace = lock(&self.workspaces).pop().unwrap_or_default();
-        let result = work(&mut workspace);
-        lock(&self.workspaces).push(workspace);
+    /// The bytes that `fill` leaves in a vector, which may hold anything before.
+    pub fn filled_by(
+        self: &Arc<Self>,
+        fill: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<Buffer> {
+        let mut bytes = lock(&self.vectors).pop().unwrap_or_default();
+        fill(&mut bytes)?;
+        Ok(Buffer { size: bytes.len(), bytes, pool: self.clone(), is_vector: true })
+    }
+
+    pub fn with_scratch<T>(&self, work: impl FnOnce(&mut Scratch) -> Result<T>) -> Result<T> {
+        let mut scratch = lock(&self.scratches).pop().unwrap_or_default();
+        let result = work(&mut scratch);
+        lock(&self.scratches).push(scratch);
         self.is_used.store(true, Ordering::Relaxed);
         result
     }
@@ -71,7 +76,8 @@ impl Pool {
         if self.is_used.load(Ordering::Relaxed) {
             self.is_used.store(false, Ordering::Relaxed);
             keep_latest(&self.buffers, Vec::len);
-            keep_latest(&self.workspaces, |idle| idle.scratch.size() + idle.encoded.capacity());
+            keep_latest(&self.vectors, Vec::capacity);
+            keep_latest(&self.scratches, Scratch::size);
         }
     }
 }
@@ -81,6 +87,7 @@ pub(crate) struct Buffer {
     bytes: Vec<u8>,
     size: usize,
     pool: Arc<Pool>,
+    is_vector: bool,
 }
 
 impl Buffer {
@@ -102,7 +109,8 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        lock(&self.pool.buffers).push(std::mem::take(&mut self.bytes));
+        let idle = if self.is_vector { &self.pool.vectors } else { &self.pool.buffers };
+        lock(idle).push(std::mem::take(&mut self.bytes));
         self.pool.is_used.store(true, Ordering::Relaxed);
     }
 }
