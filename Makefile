@@ -81,7 +81,6 @@ check-shipped: $(LIBRARY)
 
 check-examples: examples demo
 	ZARRPLAN_LIBRARY=$(LIBRARY) tools/python -m pytest -q tests/peers tests/docs
-	ZARRPLAN_LIBRARY=$(LIBRARY) tools/python -m pytest -q benches/python
 
 check-install: $(LIBRARY)
 	tests/install/run build/install-test
@@ -110,7 +109,6 @@ $(CROSS):
 	tools/cross $(@:cross-%=%)
 
 bench: $(LIBRARY)
-	benches/run E
 	benches/run $(WORKLOADS)
 
 clean:

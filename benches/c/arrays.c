@@ -115,12 +115,29 @@ static void write_box(const request *r) {
   zarrplan_array_free(view);
 }
 
+static void copy(const request *r) {
+  zarrplan_array *target = open_array(r->file, 0);
+  check(zarrplan_array_copy(r->array, target, r->memory, 0, 1, &error));
+  zarrplan_array_free(target);
+}
+
+static void append(const request *r) {
+  size_t size = box_size(r);
+  zarrplan_appender *appender;
+  check(zarrplan_appender_create(r->array, 0, &appender, &error));
+  for (size_t i = 0; i < (size_t)r->numbers[RANK]; i++)
+    check(zarrplan_appender_write(appender, 1, r->data_type, r->cells + i * size % r->size, size, &error));
+  check(zarrplan_appender_flush(appender, &error));
+  zarrplan_appender_free(appender);
+}
+
 static const struct {
   const char *name;
   void (*run)(const request *);
   int takes_cells;
 } OPERATIONS[] = {
-    {"read", read_each, 0}, {"batch", read_batch, 0}, {"strings", read_strings, 0}, {"write", write_box, 1},
+    {"read", read_each, 0}, {"batch", read_batch, 0}, {"strings", read_strings, 0},
+    {"write", write_box, 1}, {"append", append, 1}, {"copy", copy, 0},
 };
 
 static void load_cells(request *r) {

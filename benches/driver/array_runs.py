@@ -3,17 +3,16 @@
 import shutil
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import Path
 
 import numpy as np
 import tensorstore as ts
 from model import Reading
-from stored import DATA, Array, Shape, Stored, let_age, size
-from workers import BUILD, Workers
+from stored import Array, Shape, Stored, folder_of_words, let_age, size, words
+from workers import SCRATCH, Workers
 
-SCRATCH = BUILD / "scratch"
 RESULTS = SCRATCH / "results"
 
 
@@ -36,7 +35,6 @@ class ArrayRun:
     program: str
 
     def ask(self, workers: Workers, fields: Sequence[object], numbers: Sequence[int]) -> float:
-        SCRATCH.mkdir(exist_ok=True)
         line = "\t".join([*map(str, fields), " ".join(map(str, numbers))])
         return int(workers.ask(self.program, line)) / 1e9
 
@@ -77,7 +75,7 @@ class Read(ArrayRun):
         RESULTS.unlink()
         if not self.over_http:
             return Reading()
-        _, requests, moved = map(int, workers.ask("server", str(DATA)).split())
+        _, requests, moved = map(int, workers.ask("server", "").split())
         return Reading(requests=requests, moved=moved)
 
     def time(self, workers: Workers, expected: float, turn: float) -> float:
@@ -87,7 +85,7 @@ class Read(ArrayRun):
     def _run(self, workers: Workers, count: int) -> float:
         location = str(self.array.folder())
         if self.over_http:
-            port = workers.ask("server", str(DATA)).split()[0]
+            port = workers.ask("server", "").split()[0]
             location = f"http://127.0.0.1:{port}/{self.array.folder().name}"
         fields = self.operation, self.data_type or self.array.data_type, location, RESULTS
         return self.ask(workers, fields, [count, self.cache, *self.boxes.numbers()])
@@ -130,3 +128,71 @@ class WritePatch(ArrayRun):
     def time(self, workers: Workers, expected: float, turn: float) -> float:
         fields = "write", self.array.data_type, SCRATCH / self.array.name, SCRATCH / "patch"
         return self.ask(workers, fields, [repeats(expected, turn), 0, *self.box.numbers()])
+
+
+@dataclass(frozen=True)
+class ReadStrings(ArrayRun):
+    """With no indices, all are read."""
+
+    count: int
+    indices: list[int]
+
+    def check(self, workers: Workers) -> Reading:
+        self._run(workers, 0)
+        expected = words(self.count)[self.indices or slice(None)]
+        self.ensure(RESULTS.read_text().splitlines() == expected.tolist())
+        return Reading()
+
+    def time(self, workers: Workers, expected: float, turn: float) -> float:
+        return self._run(workers, repeats(expected, turn))
+
+    def _run(self, workers: Workers, count: int) -> float:
+        fields = "strings", "string", folder_of_words(self.count), RESULTS
+        return self.ask(workers, fields, [count, 0, *self.indices])
+
+
+@dataclass(frozen=True)
+class Copy(ArrayRun):
+    """A target that is longer than the source is copied from as many of it, end to end."""
+
+    source: Stored
+    target: Stored
+    memory: int
+    bands: Boxes
+    """For peers, which do not bound their memory themselves."""
+
+    def check(self, workers: Workers) -> Reading:
+        time = self.time(workers, 0, 0)
+        last = slice(self.target.shape[0] - self.source.shape[0], None)
+        copied = read_back(SCRATCH / self.target.name, (last,))
+        self.ensure(np.array_equal(copied, self.source.values()))
+        return Reading(time)
+
+    def time(self, workers: Workers, expected: float, turn: float) -> float:
+        target = SCRATCH / self.target.name
+        self.target.create(target)
+        source = self.source.repeated(self.target.shape[0] // self.source.shape[0])
+        fields = "copy", self.source.data_type, source, target
+        return self.ask(workers, fields, [1, self.memory, *self.bands.numbers()])
+
+
+@dataclass(frozen=True)
+class Append(ArrayRun):
+    """The planes of `frames` are appended in a cycle, to an empty array with its chunks."""
+
+    frames: Stored
+    count: int
+
+    def check(self, workers: Workers) -> Reading:
+        time, frames = self.time(workers, 0, 0), self.frames.values()
+        appended = read_back(SCRATCH / self.frames.name)
+        self.ensure(len(appended) == self.count)
+        for number, frame in enumerate(appended):
+            self.ensure(np.array_equal(frame, frames[number % len(frames)]))
+        return Reading(time)
+
+    def time(self, workers: Workers, expected: float, turn: float) -> float:
+        folder, plane = SCRATCH / self.frames.name, self.frames.shape[1:]
+        replace(self.frames, shape=(0, *plane)).create(folder)
+        fields = "append", self.frames.data_type, folder, self.frames.values_file()
+        return self.ask(workers, fields, [1, 0, 1, *plane, self.count, 0, 0])

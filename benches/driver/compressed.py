@@ -1,6 +1,7 @@
 """Family E: compressed arrays in folders, read and written end to end."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import prod
 
@@ -17,6 +18,7 @@ TENSORSTORE = "TensorStore", "TensorStore arrays"
 ZARR = [("zarr", "zarr arrays"), ("zarr fused", "zarr fused arrays")]
 PEERS = [TENSORSTORE, ("zarrs", "zarrs arrays"), *ZARR]
 
+LANGUAGE_NAMES = {"cpp": "C++", "go": "Go", "julia": "Julia", "rust": "Rust"}
 PATCH = 16, 64, 64
 
 type Runner = Callable[[str, str], Run]
@@ -81,9 +83,9 @@ def languages(scale: float, seed: int) -> list[Family]:
             for array in arrays(scale)
             for name, read in reads(array, seed).items()
         ]
-        return Family(f"E-{language}", f"Reading from {language}", workloads)
+        return Family(f"E-{language}", f"Reading from {LANGUAGE_NAMES[language]}", workloads)
 
-    return [family(start.parent.name) for start in sorted(LANGUAGES.glob("*/start"))]
+    return [family(language) for language in LANGUAGE_NAMES if (LANGUAGES / language).exists()]
 
 
 def families(scale: float, seed: int) -> list[Family]:
@@ -92,6 +94,9 @@ def families(scale: float, seed: int) -> list[Family]:
         for name, read in reads(array, seed).items():
             # Only TensorStore has a cache that checks its files.
             claims = [race(read, [TENSORSTORE] if name == "scroll" else PEERS)]
+            if name == "patches" and not array.shards:
+                shared = read("zarrs shared", "zarrs arrays", operation="shared batch")
+                claims = [replace(claims[0], others=[*claims[0].others, shared])]
             ours = read(*OURS)
             count = len(ours.boxes.starts) if ours.operation == "batch" else 1
             result = count * prod(ours.boxes.shape) * np.dtype(array.data_type).itemsize
@@ -104,7 +109,6 @@ def families(scale: float, seed: int) -> list[Family]:
         patch = partial(WritePatch, array=array, box=anywhere(array, 1, PATCH, seed))
         writing.append(Workload(f"{array.name}-update", str(array), [race(patch, PEERS)]))
     return [
-        Family("E-read", "Reading compressed arrays", reading, 2),
-        Family("E-write", "Writing compressed arrays", writing, 1.5),
-        *languages(scale, seed),
+        Family("E-read", "Compressed reads", reading, 2),
+        Family("E-write", "Compressed writes", writing, 1.5),
     ]

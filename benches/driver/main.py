@@ -2,18 +2,22 @@
 
 import argparse
 import os
-import shutil
 import sys
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from time import perf_counter
 
 import compressed
-from array_runs import SCRATCH
+import copying
+import numpy as np
+import page
+import pipelines
+import planning
+import transfers
 from measure import measure
 from model import Family, Run
 from report import Results, tables
-from workers import BUILD, Workers
+from workers import Workers
 
 
 def arguments() -> argparse.Namespace:
@@ -26,7 +30,31 @@ def arguments() -> argparse.Namespace:
     add("--scale", type=float, default=1, help="multiply each extent of the stored arrays by this")
     add("--seconds", type=float, default=0.5, help="the time that the runs of a workload share")
     add("--seed", type=int, default=1, help="the seed of the boxes, indices, masks and edges")
-    return parser.parse_args()
+    add("--publish", action="store_true", help="rewrite the figures of docs/performance.md")
+    options = parser.parse_args()
+    if options.publish and (options.ours or options.without or options.scale != 1):
+        parser.error("published figures are at full scale, and against every peer")
+    return options
+
+
+def catalogue(scale: float, seed: int) -> list[Family]:
+    rng = np.random.default_rng(seed)
+    return [
+        *compressed.families(scale, seed),
+        pipelines.over_http(scale, seed),
+        pipelines.others(scale, seed),
+        pipelines.tenfold(scale),
+        *compressed.languages(scale, seed),
+        transfers.flat(),
+        transfers.from_memory(),
+        transfers.from_files(),
+        planning.floors(rng),
+        copying.floors(),
+        planning.neighbours(rng),
+        copying.neighbours(),
+        planning.cliffs(rng),
+        copying.twins(rng),
+    ]
 
 
 def chosen(families: list[Family], patterns: list[str]) -> list[Family]:
@@ -48,34 +76,37 @@ def chosen(families: list[Family], patterns: list[str]) -> list[Family]:
 def run(families: list[Family], options: argparse.Namespace) -> Results:
     def wanted(run: Run) -> bool:
         if options.ours:
-            return run.program == "C"
+            return run.program in ("C", "C again", "ours", *compressed.LANGUAGE_NAMES)
         return run.label.split()[0] not in options.without
 
-    BUILD.mkdir(parents=True, exist_ok=True)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     workloads = [workload for family in families for workload in family.workloads]
-    start, workers, results = perf_counter(), Workers(), {}
+    start, workers, results = perf_counter(), Workers(options.seed), {}
     try:
         for number, workload in enumerate(workloads, 1):
             elapsed = perf_counter() - start
             print(f"[{number}/{len(workloads)}, {elapsed:.0f} s] {workload.name}", file=sys.stderr)
             results[workload.name] = measure(workload, workers, options.seconds, wanted)
-            shutil.rmtree(SCRATCH, ignore_errors=True)
     finally:
-        workers.stop()
+        workers.close()
     return results
 
 
 def main() -> None:
     options = arguments()
-    families = chosen(compressed.families(options.scale, options.seed), options.patterns or ["*"])
+    every = catalogue(options.scale, options.seed)
+    usual = [each.name for each in every if each.name in page.PUBLISHED or not options.publish]
+    families = chosen(every, options.patterns or usual)
     if options.list:
         for family in families:
             print(family.name)
             for workload in family.workloads:
                 print(f"  {workload.name:24} {workload.text}")
-    else:
-        print(tables(families, run(families, options)))
+        return
+    results = run(families, options)
+    print(tables(families, results))
+    if options.publish:
+        page.publish(every, results)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,6 @@ LONG_ENOUGH = 1.5
 HOPELESS = 2
 VERY_SLOW = 6
 
-# These keep their process from one workload to the next, since they take long to start.
-SLOW_TO_START = {"TensorStore arrays", "zarr arrays", "zarr fused arrays", "julia", "server"}
-
 type Readings = dict[str, Reading]
 
 
@@ -26,9 +23,8 @@ def measure(
     runs = list(filter(wanted, workload.runs()))
     weighing = [claim for claim in workload.claims if claim.measure.weighs]
     weighed = {run.label for claim in weighing for run in (claim.subject, *claim.others)}
-    for run in runs:
-        if run.program not in SLOW_TO_START or run.label in weighed:
-            workers.stop(run.program)
+    workers.next_session()
+    workers.stop(*(run.program for run in runs if run.label in weighed))
 
     readings = {run.label: run.check(workers) for run in runs}
     spent = dict.fromkeys(readings, 0.0)

@@ -49,6 +49,8 @@ class Measure:
     of: Callable[[Reading, Reading], float]
     is_floor: bool = False
     weighs: bool = False
+    sums: bool = False
+    """Whether the time of all the other runs together counts, and not that of the fastest."""
 
 
 def known(value: int | None) -> int:
@@ -78,8 +80,6 @@ class Claim:
 
 @dataclass(frozen=True)
 class Workload:
-    """Its first claim is the one that stands for it in means and charts."""
-
     name: str
     text: str
     claims: list[Claim]
@@ -96,3 +96,5 @@ class Family:
     workloads: list[Workload] = field(repr=False)
     mean: float | None = None
     """The bound on the geometric mean of its workloads."""
+    leading: int = 1
+    """How many of each workload's first claims stand for it, in the mean and in the chart."""

@@ -28,7 +28,10 @@ def findings(workload: Workload, results: Results) -> list[Finding]:
             others.sort(key=lambda other: other[1].time)
             # A claim about peak memory lists the peers' for comparison, and stands without them.
             can_judge = others or not claim.others or claim.measure.weighs
-            value = claim.measure.of(subject, others[0][1] if others else subject)
+            other = others[0][1] if others else subject
+            if claim.measure.sums:
+                other = Reading(sum(reading.time for _, reading in others))
+            value = claim.measure.of(subject, other)
             found.append(Finding(claim, subject, others, value if can_judge else None))
     return found
 
@@ -88,7 +91,7 @@ def tables(families: list[Family], results: Results) -> str:
                 else:
                     rows.append(["" if number else workload.name, ours, *verdict, "", others])
                 verdicts.append((workload.name, verdict[2]))
-                values += [found.value] if found.value and not number else []
+                values += [found.value] if found.value and number < family.leading else []
         if len(values) > 1:
             verdict = _verdict(family.workloads[0].claims[0], geometric_mean(values), family.mean)
             rows.append(["geometric mean", f"of {len(values)}", *verdict, "", ""])

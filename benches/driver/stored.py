@@ -1,18 +1,18 @@
 """Arrays in folders. zarr-python writes each once, and it is kept under build/ with its values."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import zarr
 from numpy.typing import NDArray
-from workers import BUILD
-
-DATA = BUILD / "data"
+from workers import DATA
 
 type Array = NDArray[Any]
 type Shape = tuple[int, ...]
@@ -92,6 +92,17 @@ class Stored:
         name = f"{self.name}-{times(self.shape)}"
         return kept(name, lambda path: self.create(path).__setitem__(..., self.values()))
 
+    def repeated(self, count: int) -> Path:
+        """So many of it along the first axis, whose chunks must be single planes."""
+
+        def link(path: Path) -> None:
+            replace(self, shape=(count * self.shape[0], *self.shape[1:])).create(path)
+            for plane in range(count * self.shape[0]):
+                chunks = self.folder() / f"c/{plane % self.shape[0]}"
+                shutil.copytree(chunks, path / f"c/{plane}", copy_function=os.link)
+
+        return kept(f"{self.folder().name}-{count}", link) if count > 1 else self.folder()
+
 
 def kept(name: str, write: Callable[[Path], None]) -> Path:
     path, partial = DATA / name, DATA / f"{name}.partial"
@@ -109,3 +120,19 @@ def let_age(folder: Path) -> None:
 
 def size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+@cache
+def words(count: int) -> Array:
+    """Strings of 5 to 30 random letters."""
+    rng = np.random.default_rng(0)
+    letters = rng.integers(ord("a"), ord("z") + 1, (count, 30), np.uint8)
+    letters[np.arange(30) >= rng.integers(5, 31, (count, 1))] = 0
+    return letters.view("S30").ravel().astype("T")
+
+
+def folder_of_words(count: int) -> Path:
+    def write(path: Path) -> None:
+        zarr.create_array(path, data=words(count), chunks=(1 << 16,), overwrite=True)
+
+    return kept(f"words-{count}", write)

@@ -22,6 +22,12 @@ def write(given: Input) -> Job:
     return Job(partial(view.__setitem__, key, values), lambda _: _holds(view, given, values))
 
 
+def memcpy(given: Input) -> Job:
+    """A plain copy of as many bytes as the array has."""
+    source, out = _array(given.shape, given.dtype), np.ones(given.shape, given.dtype)
+    return Job(partial(np.copyto, out, source), lambda _: np.array_equal(out, source))
+
+
 def _view(given: Input) -> Array:
     steps = tuple(slice(None, None, step) for step in given.view["steps"])
     return _array(given.shape, given.dtype).transpose(given.view["order"])[steps]

@@ -36,7 +36,7 @@ def copy(request: Request) -> Callable[[], Any]:
 
     def run() -> None:
         for box in request.boxes():
-            band = source.domain.intersect(ts.IndexDomain(3)[box])
+            band = tuple(slice(*axis.indices(n)) for axis, n in zip(box, source.shape, strict=True))
             cells = source[band].read().result()
             target[band].write(cells, can_reference_source_data_indefinitely=True).result()
             del cells

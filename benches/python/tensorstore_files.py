@@ -34,16 +34,6 @@ def read(given: Input) -> Job:
     return Job(run, lambda out: np.array_equal(out, expected), _counter("batch_read", "bytes_read"))
 
 
-def rewrite(given: Input) -> Job:
-    cells = _open(given)[given.selection]
-    values = _numbers(given, given.selection) + 1
-    return Job(
-        lambda: cells.write(values).result(),
-        lambda _: np.array_equal(cells.read().result(), values),
-        _counter("write", "bytes_written"),
-    )
-
-
 def _open(given: Input) -> Any:
     spec = {"driver": "zarr3", "kvstore": {"driver": "file", "path": f"{given.files}/"}}
     return ts.open(spec, context=ts.Context(CONTEXT)).result()

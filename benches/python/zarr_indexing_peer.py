@@ -1,6 +1,5 @@
-"""zarr-indexing's partitions and projections."""
+"""zarr-indexing's partitions."""
 
-from collections import deque
 from collections.abc import Callable
 
 from inputs import Input, Job
@@ -17,11 +16,3 @@ def _planner(given: Input) -> Callable[[], ChunkPlan]:
 def partition(given: Input) -> Job:
     plan = _planner(given)
     return Job(lambda: plan().partition().chunk_coords(), given.touches)
-
-
-def projections(given: Input) -> Job:
-    plan = _planner(given)
-    return Job(
-        lambda: deque(plan().projections(), maxlen=0),
-        lambda _: given.touches([row.chunk_coords for row in plan().projections()]),
-    )

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::input::{Index, Input, Selection, read_array};
 
@@ -80,19 +80,12 @@ impl Input {
     fn chunks_by_factor(&self) -> Result<Vec<Vec<Vec<i64>>>> {
         let (locate, rank) = (self.locator(), self.shape.len());
         let span = |axis, start, count| locate(axis, start).0..=locate(axis, start + count - 1).0;
-        // These two can have too many cells to list.
-        match &self.selection {
-            Selection::Diagonal => {
-                self.chunk_shape().context("a diagonal needs a regular grid")?;
-                return Ok(vec![
-                    span(0, 0, self.shape[0]).map(|chunk| vec![chunk; rank]).collect(),
-                ]);
-            }
-            Selection::Slab { start, count, step } if step.iter().all(|&step| step == 1) => {
-                let axis = |a| span(a, start[a], count[a]).map(|chunk| vec![chunk]).collect();
-                return Ok((0..rank).map(axis).collect());
-            }
-            _ => {}
+        // A box can have too many cells to list.
+        if let Selection::Slab { start, count, step } = &self.selection
+            && step.iter().all(|&step| step == 1)
+        {
+            let axis = |a| span(a, start[a], count[a]).map(|chunk| vec![chunk]).collect();
+            return Ok((0..rank).map(axis).collect());
         }
         let mut factors = self.factors()?;
         factors.sort_by_key(|factor| factor.first_axis);

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use bytemuck::Pod;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 pub use crate::cells::Factor;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Input {
     pub shape: Vec<i64>,
     /// Each axis's chunk size, or all of its edges.
@@ -26,14 +26,14 @@ pub struct Input {
 }
 
 /// What the selection is made from: `array.transpose(order)[::steps[0], ::steps[1], ...]`.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 pub struct View {
     pub order: Vec<i64>,
     pub steps: Vec<i64>,
 }
 
 /// Index arrays are files of native int64, one for each axis; a mask is a file of bytes.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Selection {
     Slab { start: Vec<i64>, count: Vec<i64>, step: Vec<i64> },
@@ -44,11 +44,10 @@ pub enum Selection {
     // The request holds them one after another.
     Boxes { starts: Vec<Vec<i64>>, count: Vec<i64> },
     Blocks { count: i64, step: i64, block: i64 },
-    Diagonal,
 }
 
 /// One item of a NumPy key.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Index {
     At { at: i64 },
@@ -59,7 +58,7 @@ pub enum Index {
 }
 
 /// How the library is given the selection's arrays. The cells are the same.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 pub enum Spelling {
     Plain,
     /// A mask in F order.
@@ -116,7 +115,7 @@ impl Input {
                 vec![Index::Mask { file: file.clone(), shape: self.view.shape(&self.shape) }]
             }
             Selection::Key { key } => key.clone(),
-            Selection::Boxes { .. } | Selection::Blocks { .. } | Selection::Diagonal => {
+            Selection::Boxes { .. } | Selection::Blocks { .. } => {
                 return None;
             }
         })
@@ -158,7 +157,7 @@ impl Input {
     }
 }
 
-pub fn running_sums(edges: &[i64]) -> Vec<i64> {
+fn running_sums(edges: &[i64]) -> Vec<i64> {
     let add = |sum: &mut i64, edge| {
         *sum += edge;
         Some(*sum)

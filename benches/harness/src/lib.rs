@@ -1,21 +1,9 @@
-//! Times zarrplan's C interface beside its peers.
-//!
-//! The [`catalogue`] defines each workload once, as claims about runs. A [`session`] hands the runs
-//! to worker processes (ours, zarrs, HDF5 and Python), which check their answers and then time themselves
-//! on request, so that no figure includes a pipe or another language's calls.
+//! What the native workers on uncompressed chunks share: their inputs, their protocol, and the naive
+//! answers that they are checked against. [`ours`] has the library's side.
 
-pub mod case;
-pub mod catalogue;
 pub mod cells;
 pub mod chunks;
 pub mod files;
 pub mod input;
-pub mod key;
-pub mod measure;
 pub mod ours;
-pub mod report;
-pub mod results;
-pub mod session;
-pub mod task;
 pub mod worker;
-pub mod workload;

@@ -1,56 +1,31 @@
 //! The workers' protocol, a line of JSON each way, and the native side of it.
 
+use std::io;
 use std::time::{Duration, Instant};
-use std::{error, fmt, io};
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::input::Input;
 
 /// A worker that fails says why on stderr and exits.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Request<T> {
-    /// Sets up the worker's next job and checks its answer. The reply is an [`Outcome`].
+enum Request<T> {
+    /// Sets up the worker's next job and checks its answer. The reply has its number and traffic.
     Prepare { task: T, input: Box<Input> },
     /// The shortest of `samples` timings, each of `iterations` runs of a job, in nanoseconds.
     Time { job: usize, iterations: u64, samples: u64 },
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Outcome {
-    /// `nanoseconds` is the time of the run that was checked, where that is known.
-    Checked {
-        nanoseconds: Option<u64>,
-        traffic: Option<Traffic>,
-    },
-    Refused {
-        reason: String,
-    },
-}
-
-/// What one run asks of a store: its reads, or for a write its writes.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+/// What one run fetches from a store.
+#[derive(Clone, Copy, Default, Serialize)]
 pub struct Traffic {
     pub requests: u64,
     pub bytes: u64,
 }
-
-/// An error from the library. Unlike a wrong answer, it leaves the other jobs to run: an older
-/// build lacks some calls.
-#[derive(Debug)]
-pub struct Refusal(pub String);
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl error::Error for Refusal {}
 
 pub trait Job {
     /// Comes before each timing, and is no part of it.
@@ -78,16 +53,10 @@ pub fn serve<T: DeserializeOwned>(
     for line in io::stdin().lines() {
         match serde_json::from_str(&line?)? {
             Request::Prepare { task, input } => {
-                let job = prepare(task, &input).and_then(|mut job| job.check(&input).map(|()| job));
-                let outcome = match job {
-                    Ok(job) => {
-                        let traffic = job.traffic();
-                        jobs.push(job);
-                        Outcome::Checked { nanoseconds: None, traffic }
-                    }
-                    Err(error) => Outcome::Refused { reason: error.downcast::<Refusal>()?.0 },
-                };
-                println!("{}", serde_json::to_string(&outcome)?);
+                let mut job = prepare(task, &input)?;
+                job.check(&input)?;
+                println!("{}", json!({"job": jobs.len(), "traffic": job.traffic()}));
+                jobs.push(job);
             }
             Request::Time { job, iterations, samples } => {
                 println!("{}", shortest(jobs[job].as_mut(), iterations, samples)?.as_nanos());

@@ -7,9 +7,9 @@ use std::ffi::CString;
 use std::ptr::null;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
 use zarrplan_bench::chunks::{Chunks, random_bytes};
 use zarrplan_bench::input::{Input, Selection};
-use zarrplan_bench::task::Hdf5;
 use zarrplan_bench::worker::{Job, serve};
 
 use crate::api::*;
@@ -19,6 +19,15 @@ const CACHE_SLOTS: usize = 50_021;
 
 fn main() -> Result<()> {
     serve(|task, input| Ok(Box::new(Reading::new(task, input)?)))
+}
+
+#[derive(Clone, Copy, Deserialize)]
+enum Hdf5 {
+    /// A hyperslab and an `H5Dread` for each box or range.
+    EachBox,
+    /// One hyperslab with a stride and a block.
+    Blocks,
+    Elements,
 }
 
 enum Calls {

@@ -1,6 +1,5 @@
 //! Reads and writes stored arrays with zarrs, by the protocol for arrays in README.md.
 
-use std::ffi::c_int;
 use std::hint::black_box;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,14 +7,10 @@ use std::{fs, io};
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
-use zarrs::array::{Array, ArrayBytes, ArraySubset};
+use zarrs::array::chunk_cache::{ChunkCache, ChunkCacheDecodedLruChunkLimit};
+use zarrs::array::{Array, ArrayBytes, ArraySubset, CodecOptions};
 use zarrs::filesystem::FilesystemStore;
-
-/// zarrs has no setting that stops it from waiting for the disk, so this stands in front of libc's.
-#[unsafe(no_mangle)]
-extern "C" fn fsync(_: c_int) -> c_int {
-    0
-}
+use zarrs::storage::ReadableStorage;
 
 pub fn serve() -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(2).use_current_thread().build_global()?;
@@ -38,6 +33,7 @@ fn answer(line: &str) -> Result<Duration> {
         |start: &[u64]| ArraySubset::new_with_start_shape(start.into(), numbers[2..5].into());
     let boxes = numbers[5..].chunks(3).map(subset).collect::<Result<Vec<_>, _>>()?;
     let array = open(path)?;
+    let readable = Arc::new(Array::open(array.storage() as ReadableStorage, "/")?);
     let cells = if operation == "write" { fs::read(file)? } else { Vec::new() };
     let read =
         |part: &ArraySubset| -> Result<ArrayBytes> { Ok(array.retrieve_array_subset(part)?) };
@@ -45,6 +41,15 @@ fn answer(line: &str) -> Result<Duration> {
     let run = |take: &mut dyn FnMut(ArrayBytes)| -> Result<()> {
         match operation {
             "read" => boxes.iter().try_for_each(|part| read(part).map(&mut *take))?,
+            // The boxes share each decoded chunk, by a cache that lasts for the batch.
+            "shared batch" => {
+                let cache = ChunkCacheDecodedLruChunkLimit::new(readable.clone(), 1 << 10);
+                let options = CodecOptions::default();
+                let read =
+                    |part: &ArraySubset| cache.retrieve_array_subset::<ArrayBytes>(part, &options);
+                let results = boxes.par_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+                results.into_iter().for_each(take);
+            }
             "batch" => {
                 boxes.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().for_each(take)
             }

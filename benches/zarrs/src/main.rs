@@ -7,11 +7,21 @@ mod planning;
 use std::num::NonZeroU64;
 
 use anyhow::{Context, Result, bail};
+use serde::Deserialize;
 use zarrplan_bench::input::{Input, Selection};
-use zarrplan_bench::task::Zarrs;
 use zarrplan_bench::worker::{Job, serve};
 use zarrs::array::chunk_grid::RegularChunkGrid;
 use zarrs::array::{ArraySubset, ChunkGrid};
+
+#[derive(Deserialize)]
+enum Zarrs {
+    /// Each chunk's subset, overlap and relative subsets.
+    Subsets,
+    /// `retrieve_array_subset_into` from a memory store.
+    Retrieve,
+    /// A host's own loop over zarrs' subsets and views, from decoded chunks.
+    Views,
+}
 
 fn main() -> Result<()> {
     if std::env::args().nth(1).is_some_and(|mode| mode == "arrays") {
@@ -20,7 +30,6 @@ fn main() -> Result<()> {
     serve(|task, input| -> Result<Box<dyn Job>> {
         Ok(match task {
             Zarrs::Subsets => Box::new(planning::Subsets::new(input)?),
-            Zarrs::Lookups => Box::new(planning::Lookups::new(input)?),
             Zarrs::Retrieve => Box::new(copying::Retrieve::new(input)?),
             Zarrs::Views => Box::new(copying::Views::new(input)?),
         })

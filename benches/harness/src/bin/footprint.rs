@@ -1,14 +1,13 @@
-//! Runs one of our tasks once and reports its memory. This program's `malloc`, `mmap` and their
-//! kin stand in front of glibc's, for the library that it loads too.
+//! Runs one of our tasks once and prints its allocations and its peak in bytes. This program's
+//! `malloc`, `mmap` and their kin stand in front of glibc's, for the library that it loads too.
 
 use std::ffi::{c_int, c_void};
+use std::io;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use zarrplan_bench::ours::{Api, prepare};
-use zarrplan_bench::session::Footprint;
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 static LIVE: AtomicUsize = AtomicUsize::new(0);
@@ -20,28 +19,13 @@ fn main() -> Result<()> {
     let api = Api::load()?;
     let mut job = prepare(api, task, &input)?;
 
-    // SAFETY: it only gives back free memory, which the run could otherwise reuse unseen.
-    unsafe { libc::malloc_trim(0) };
-    // 5 resets the peak of the resident set.
-    fs::write("/proc/self/clear_refs", "5")?;
-    let resident = resident_peak()?;
     let (allocations, live) = (ALLOCATIONS.load(SeqCst), LIVE.load(SeqCst));
     PEAK.store(live, SeqCst);
     job.run()?;
-    let footprint = Footprint {
-        allocations: ALLOCATIONS.load(SeqCst) - allocations,
-        heap: PEAK.load(SeqCst) - live,
-        resident: resident_peak()?.saturating_sub(resident),
-    };
+    let (allocations, peak) = (ALLOCATIONS.load(SeqCst) - allocations, PEAK.load(SeqCst) - live);
     ensure!(library_is_counted(), "the library's allocations bypass this program");
-    println!("{}", serde_json::to_string(&footprint)?);
+    println!("{allocations} {peak}");
     Ok(())
-}
-
-fn resident_peak() -> Result<usize> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let field = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    Ok(field.context("no VmHWM in /proc/self/status")?.trim().parse::<usize>()? * 1024)
 }
 
 /// Whether the dynamic linker gives libraries this program's `malloc` and `mmap`.

@@ -5,15 +5,12 @@ use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use libloading::Library;
-
-use crate::worker::Refusal;
 
 pub const DTYPE_BOOL: i32 = 1;
 pub const DTYPE_INT64: i32 = 5;
 pub const NONE: i64 = i64::MIN;
-pub const MAP_AFFINE: i32 = 2;
 pub const SELECTOR_INDEX: i32 = 1;
 pub const SELECTOR_SLICE: i32 = 2;
 pub const SELECTOR_ARRAY: i32 = 5;
@@ -26,9 +23,6 @@ pub const COLUMN_CHUNK_EXTENT: i32 = 3;
 pub const COLUMN_POINTER: i32 = 9;
 pub const COLUMN_LOCAL: i32 = 11;
 pub const COLUMN_POSITIONS: i32 = 12;
-pub const WRITE_APPEND: u32 = 1;
-pub const SEGMENT_OLD: i64 = -1;
-pub const SEGMENT_INDEX: i64 = -2;
 
 #[repr(C)]
 pub struct Error {
@@ -62,18 +56,6 @@ pub struct Column {
 }
 
 #[repr(C)]
-pub struct Map {
-    pub kind: i32,
-    pub dtype: i32,
-    pub offset: i64,
-    pub stride: i64,
-    pub request_axis: usize,
-    pub data: *const c_void,
-    pub shape: Ints,
-    pub strides: Ints,
-}
-
-#[repr(C)]
 pub struct Options {
     item_size: usize,
     swap_size: usize,
@@ -88,12 +70,6 @@ pub struct Target {
     pub transform: Raw,
     pub offset: i64,
     pub strides: Ints,
-}
-
-#[repr(C)]
-pub struct ChunkBuffer {
-    pub bytes: *mut u8,
-    pub size: usize,
 }
 
 #[repr(C)]
@@ -120,20 +96,10 @@ pub struct Part {
     pub index_size: i64,
 }
 
-#[repr(C)]
-#[derive(Clone, Default)]
-pub struct Segment {
-    pub source: i64,
-    pub offset: i64,
-    pub size: i64,
-}
-
 pub type Raw = *mut c_void;
 type Ints = *const i64;
 
-/// Fallible functions are listed without their last parameter, the error, and their status. One
-/// that the library lacks fails when called. A plain one that it lacks is never reached, since it
-/// takes a handle.
+/// Fallible functions are listed without their last parameter, the error, and their status.
 macro_rules! api {
     (
         fallible { $($fallible:ident($($parameter:ty),*);)* }
@@ -145,20 +111,13 @@ macro_rules! api {
         }
 
         impl Api {
-            unsafe fn bind(library: &'static Library) -> Self {
-                $(unsafe extern "C" fn $fallible($(_: $parameter,)* error: *mut Error) -> i32 {
-                    // SAFETY: `call` passes an error.
-                    unsafe { lacking(stringify!($fallible), error) }
-                })*
-                $(unsafe extern "C" fn $plain($(_: $input),*) $(-> $output)? {
-                    unreachable!("the library lacks zarrplan_{}", stringify!($plain))
-                })*
+            unsafe fn bind(library: &'static Library) -> Result<Self> {
                 // SAFETY: the caller vouches that the library has these signatures.
                 unsafe {
-                    Self {
-                        $($fallible: symbol(library, stringify!($fallible), $fallible as _),)*
-                        $($plain: symbol(library, stringify!($plain), $plain as _),)*
-                    }
+                    Ok(Self {
+                        $($fallible: *library.get(concat!("zarrplan_", stringify!($fallible)))?,)*
+                        $($plain: *library.get(concat!("zarrplan_", stringify!($plain)))?,)*
+                    })
                 }
             }
         }
@@ -174,16 +133,11 @@ api! {
         grid_axis_chunks(Raw, usize, i32, i64, usize, *mut i64);
         layout_from_json(*const u8, usize, *mut Raw);
         layout_options(Raw, *mut Options);
-        layout_gather(Raw, *const Options, usize, *const Target, usize, *const ChunkBuffer, *mut u8, usize);
-        layout_scatter(Raw, *const Options, usize, *const Target, usize, *const ChunkBuffer, *const u8, usize, *mut usize, *mut usize);
-        transform_create_from_maps(usize, Ints, Ints, usize, *const Map, *mut Raw);
         transform_permute(Raw, usize, Ints, *mut Raw);
         transform_slice(Raw, usize, Ints, Ints, Ints, *mut Raw);
         transform_blocks(Raw, usize, Ints, Ints, Ints, Ints, *mut Raw);
         transform_create(usize, Ints, Ints, *mut Raw);
         transform_select(Raw, usize, *const Selector, u32, *mut Raw);
-        transform_domain(Raw, usize, *mut i64, *mut i64);
-        transform_apply(Raw, usize, usize, Ints, usize, *mut i64);
         plan_create(Raw, Raw, *mut Raw);
         plan_partition(Raw, *mut Raw);
         partition_from_slice(Raw, usize, Ints, Ints, Ints, *mut Raw);
@@ -191,8 +145,6 @@ api! {
         partition_column(Raw, usize, i32, *mut Column);
         partition_rows(Raw, i32, i64, usize, *mut i64, usize);
         partition_subdivide(Raw, i64, usize, Ints, *mut Raw);
-        partition_projection(Raw, i64, *mut Raw);
-        projection_transforms(Raw, *mut Raw, *mut Raw);
         copier_create(Raw, usize, usize, Ints, usize, Ints, u32, *mut Raw);
         copier_gather(Raw, i64, *const u8, usize, *mut u8, usize);
         copier_scatter(Raw, i64, *mut u8, usize, *const u8, usize);
@@ -205,8 +157,6 @@ api! {
         write_part(Raw, i64, *mut Part);
         write_key(Raw, i64, *mut u8, usize, *mut usize);
         write_chunk(Raw, i64, i32, *mut u8, usize, *const u8, usize, *mut i32);
-        write_open(Raw, i64, *const u8, usize, i64, *mut Raw);
-        write_assemble(Raw, usize, Ints, *mut u8, usize, *mut Segment, usize, *mut usize);
     }
     plain {
         read_step_count(Raw) -> i64;
@@ -220,7 +170,6 @@ api! {
         transform_free(Raw);
         plan_free(Raw);
         partition_free(Raw);
-        projection_free(Raw);
         copier_free(Raw);
     }
 }
@@ -230,22 +179,9 @@ impl Api {
     pub fn load() -> Result<&'static Self> {
         let path = env::var_os("ZARRPLAN_LIBRARY").context("ZARRPLAN_LIBRARY is not set")?;
         // SAFETY: the user names a build of zarrplan, whose interface is frozen.
-        let api = unsafe { Self::bind(Box::leak(Box::new(Library::new(path)?))) };
+        let api = unsafe { Self::bind(Box::leak(Box::new(Library::new(path)?)))? };
         Ok(Box::leak(Box::new(api)))
     }
-}
-
-unsafe fn symbol<F: Copy>(library: &Library, name: &str, otherwise: F) -> F {
-    // SAFETY: the caller vouches for the type.
-    unsafe { library.get(format!("zarrplan_{name}").as_str()).map_or(otherwise, |found| *found) }
-}
-
-unsafe fn lacking(name: &str, error: *mut Error) -> i32 {
-    const UNSUPPORTED: i32 = 8;
-    let text = format!("this build has no zarrplan_{name}\0");
-    // SAFETY: the caller vouches for the error, whose message has room for any name.
-    unsafe { text.as_ptr().copy_to((&raw mut (*error).message).cast(), text.len()) };
-    UNSUPPORTED
 }
 
 /// Makes a fallible call, given the error to pass.
@@ -263,7 +199,7 @@ pub fn call(function: impl FnOnce(*mut Error) -> i32) -> Result<()> {
 unsafe fn failure(error: *const Error) -> anyhow::Error {
     // SAFETY: the caller vouches for the message.
     let message = unsafe { CStr::from_ptr((&raw const (*error).message).cast()) };
-    Refusal(message.to_string_lossy().into()).into()
+    anyhow!("{}", message.to_string_lossy())
 }
 
 /// A handle of any type, freed when dropped.

@@ -39,16 +39,6 @@ impl Planner {
         let Selection::Slab { start, count, step } = &self.selection else {
             bail!("partition_from_slice needs a box");
         };
-        self.partition_of_box(start, count, step)
-    }
-
-    #[inline(always)]
-    pub fn partition_of_box(
-        &self,
-        start: &[i64],
-        count: &[i64],
-        step: &[i64],
-    ) -> Result<Partition> {
         let (rank, start, count, step) =
             (start.len(), start.as_ptr(), count.as_ptr(), step.as_ptr());
         // SAFETY: a box's three arrays have one length.

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::planner::{Partition, Planner};
 use super::tables::{Table, check_tables};
-use crate::input::{Boxes, Input};
+use crate::input::Input;
 use crate::worker::Job;
 
 /// Room for CHUNK of every row.
@@ -49,40 +49,6 @@ impl<F: Fn(&Planner) -> Result<Partition>> Job for Walk<F> {
     fn check(&mut self, input: &Input) -> Result<()> {
         self.run()?;
         check_rows(&self.chunks, input)
-    }
-}
-
-/// Plans each box of the request on its own, and reads CHUNK for its rows.
-pub struct EachBox {
-    planner: Planner,
-    boxes: Boxes,
-    chunks: Vec<i64>,
-}
-
-impl EachBox {
-    pub fn new(planner: Planner, input: &Input) -> Result<Self> {
-        let (boxes, mut chunks) = (input.boxes()?, Vec::new());
-        for start in &boxes.starts {
-            let partition = planner.partition_of_box(start, &boxes.count, &boxes.step)?;
-            chunks.extend(row_buffer(&partition, input)?);
-        }
-        Ok(Self { planner, boxes, chunks })
-    }
-}
-
-impl Job for EachBox {
-    fn run(&mut self) -> Result<()> {
-        let (Boxes { starts, count, step }, mut written) = (&self.boxes, 0);
-        for start in starts {
-            let partition = self.planner.partition_of_box(start, count, step)?;
-            written += partition.read_chunks(&mut self.chunks[written..])? * start.len();
-        }
-        Ok(())
-    }
-
-    fn check(&mut self, input: &Input) -> Result<()> {
-        self.run()?;
-        check_row_set(&self.chunks, input)
     }
 }
 

@@ -5,7 +5,7 @@ use std::ptr::null;
 
 use anyhow::Result;
 
-use super::api::{self, Api, Handle, Map, Selector};
+use super::api::{self, Api, Handle, Selector};
 use crate::cells::true_cells;
 use crate::input::{Boxes, Index, Input, Selection, Spelling, View, c_strides, read_array};
 
@@ -30,7 +30,6 @@ pub struct Selecting {
 enum Call {
     Select(Selectors),
     Blocks { count: i64, step: i64, block: i64 },
-    Diagonal { extent: i64, maps: Vec<Map> },
 }
 
 #[derive(Default)]
@@ -45,20 +44,6 @@ impl Selecting {
     pub fn new(api: &'static Api, input: &Input) -> Result<Self> {
         let call = match input.selection {
             Selection::Blocks { count, step, block } => Call::Blocks { count, step, block },
-            Selection::Diagonal => {
-                let along_axis_0 = |_| Map {
-                    kind: api::MAP_AFFINE,
-                    dtype: 0,
-                    offset: 0,
-                    stride: 1,
-                    request_axis: 0,
-                    data: null(),
-                    shape: null(),
-                    strides: null(),
-                };
-                let maps = input.shape.iter().map(along_axis_0).collect();
-                Call::Diagonal { extent: input.shape[0], maps }
-            }
             _ => {
                 let flags = match (&input.selection, input.spelling) {
                     (Selection::Points { .. }, _) => api::SELECT_VECTORIZED,
@@ -86,10 +71,6 @@ impl Selecting {
                         (api.transform_blocks)(view, 1, &0, count, step, block, out, error)
                     })
                 }
-                Call::Diagonal { extent, maps } => Handle::new(api.transform_free, |out, error| {
-                    let (rank, maps) = (maps.len(), maps.as_ptr());
-                    (api.transform_create_from_maps)(1, null(), extent, rank, maps, out, error)
-                }),
             }
         }
     }

@@ -1,41 +1,24 @@
-//! Shards: the first partition, and the subdivision of all its rows. Neither borrows a
-//! column.
+//! Subdividing every shard of a partition that is made beforehand, with a copier for each.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::planner::{Partition, Planner};
 use super::planning::{check_row_set, row_buffer};
-use super::tables::{Table, check_tables};
-use crate::input::{Input, Selection};
+use crate::input::Input;
 use crate::worker::Job;
-
-pub struct FirstPartition(pub Planner);
-
-impl Job for FirstPartition {
-    fn run(&mut self) -> Result<()> {
-        self.0.partition()?.row_count().map(drop)
-    }
-
-    fn check(&mut self, input: &Input) -> Result<()> {
-        let shards = input.shards.as_ref().context("the array has no shards")?;
-        let locate = |axis: usize, at| (at / shards[axis], at % shards[axis]);
-        check_tables(&self.0.partition()?, &input.factors()?, locate)
-    }
-}
 
 pub struct Subdivide {
     planner: Planner,
     partition: Partition,
     inner: Vec<i64>,
     order: Vec<i64>,
-    /// That of a copier for each subdivision, if they get one.
-    item_size: Option<usize>,
+    item_size: usize,
 }
 
 impl Subdivide {
-    pub fn new(planner: Planner, input: &Input, item_size: Option<usize>) -> Result<Self> {
+    pub fn new(planner: Planner, input: &Input) -> Result<Self> {
         let inner = input.chunk_shape().context("inner chunks are regular")?;
-        let order = (0..inner.len() as i64).collect();
+        let (order, item_size) = ((0..inner.len() as i64).collect(), input.item_size);
         Ok(Self { partition: planner.partition()?, planner, inner, order, item_size })
     }
 }
@@ -51,9 +34,7 @@ impl Job for Subdivide {
         for row in 0..self.partition.row_count()? {
             let subdivision = self.partition.subdivide(row, &self.inner)?;
             subdivision.row_count()?;
-            if let Some(item_size) = self.item_size {
-                subdivision.copier(item_size, &self.order, None)?;
-            }
+            subdivision.copier(self.item_size, &self.order, None)?;
         }
         Ok(())
     }
@@ -61,31 +42,17 @@ impl Job for Subdivide {
     fn check(&mut self, input: &Input) -> Result<()> {
         self.run()?;
         let shards = input.shards.as_ref().context("the array has no shards")?;
-        let is_points = matches!(input.selection, Selection::Points { .. });
-        let points = &input.factors()?[0];
         let mut rows = row_buffer(&self.partition, input)?;
         self.partition.read_chunks(&mut rows)?;
-        let (mut entries, mut chunks) = (0, Vec::new());
+        let mut chunks = Vec::new();
         for (row, shard) in rows.chunks(shards.len()).enumerate() {
-            let corner = |axis: usize| shard[axis] * shards[axis];
             let subdivision = self.partition.subdivide(row, &self.inner)?;
-            if is_points {
-                let locate = |axis: usize, at| {
-                    let inside = at - corner(axis);
-                    (inside / self.inner[axis], inside % self.inner[axis])
-                };
-                entries += Table::borrow(&subdivision, 0)?.check(points, locate)?;
-            } else {
-                let mut inner = row_buffer(&subdivision, input)?;
-                subdivision.read_chunks(&mut inner)?;
-                let axes = (0..shards.len()).cycle();
-                chunks.extend(inner.iter().zip(axes).map(|(n, a)| n + corner(a) / self.inner[a]));
-            }
+            let mut inner = row_buffer(&subdivision, input)?;
+            subdivision.read_chunks(&mut inner)?;
+            let first = |axis: usize| shard[axis] * shards[axis] / self.inner[axis];
+            let axes = (0..shards.len()).cycle();
+            chunks.extend(inner.iter().zip(axes).map(|(chunk, axis)| first(axis) + chunk));
         }
-        if !is_points {
-            return check_row_set(&chunks, input);
-        }
-        ensure!(entries == points.cells(), "{entries} entries for {} points", points.cells());
-        Ok(())
+        check_row_set(&chunks, input)
     }
 }

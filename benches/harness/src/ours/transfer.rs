@@ -64,20 +64,6 @@ impl Transfer {
         create: Create,
         free: unsafe extern "C" fn(Raw),
     ) -> Result<Handle> {
-        // SAFETY: the layout and the transforms are alive.
-        self.with_targets(|layout, options, targets| unsafe {
-            Handle::new(free, |out, error| {
-                create(layout, options, targets.len(), targets.as_ptr(), out, error)
-            })
-        })
-    }
-
-    /// Selects, and lends the layout, the options and the targets.
-    #[inline(always)]
-    pub fn with_targets<T>(
-        &mut self,
-        using: impl FnOnce(Raw, &Options, &[Target]) -> Result<T>,
-    ) -> Result<T> {
         match &self.boxes {
             Some(boxes) => {
                 for start in &boxes.starts {
@@ -92,7 +78,13 @@ impl Transfer {
             offset: number * self.box_size,
             strides: null(),
         }));
-        let result = using(self.layout.raw, &self.options, &self.targets);
+        let (count, targets) = (self.targets.len(), self.targets.as_ptr());
+        // SAFETY: the layout and the transforms are alive.
+        let result = unsafe {
+            Handle::new(free, |out, error| {
+                create(self.layout.raw, &self.options, count, targets, out, error)
+            })
+        };
         self.transforms.clear();
         result
     }
