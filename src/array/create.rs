@@ -27,7 +27,8 @@ impl NewArray {
             }
         }
         let format = if layout.is_v2() { Format::V2 } else { Format::V3 };
-        let attributes = view.store().attributes(view.path(), "")?;
+        let attributes =
+            view.store().monitored_by(view.monitor.clone()).attributes(view.path(), "")?;
         let new = Self::new(&data_type, view.shape()).modelled_on(
             format,
             fill.unwrap_or("null"),
