@@ -696,7 +696,8 @@ void zarrplan_appender_free(struct zarrplan_appender *appender);
 #define ZARRPLAN_HOST_THREAD_SAFE 1
 
 // Adds a copy of some bytes to what a get, a decode or an encode gives. If this or the next two calls fail,
-// the callback should return their status.
+// the callback should return their status. It is CANCELLED once another part of the call has failed, so a
+// callback that waits for long can add no bytes now and then to find that out.
 zarrplan_status zarrplan_reply_bytes(struct zarrplan_reply *reply,
                                      const void *bytes,
                                      size_t size);

@@ -100,7 +100,7 @@ impl Call {
         self.shared.max_buffer
     }
 
-    fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.shared.is_stopped.load(Ordering::Relaxed)
     }
 

@@ -183,7 +183,12 @@ impl<W: Work> Crew<W> {
             Err(payload) => Some(Failure::Panic(payload)),
         };
         if let Some(failure) = failure {
-            lock(&self.board).failure.get_or_insert(failure);
+            // A host that cancels its other requests on a fault may have one of those come back first.
+            let is_cancelled =
+                |first: &mut Failure| matches!(first, Failure::Error(Error::Cancelled));
+            let first = &mut lock(&self.board).failure;
+            first.take_if(is_cancelled);
+            first.get_or_insert(failure);
             call.stop();
             self.changed.notify_all();
         }

@@ -136,7 +136,13 @@ impl Stored {
     /// About how long it takes to decode so many bytes, or to copy them if there are no codecs.
     pub(super) fn time_for(&self, bytes: u64) -> Duration {
         let has_codecs = self.layout.has_codecs(self.layout.shard_levels());
-        Duration::from_nanos(if has_codecs { bytes } else { bytes / 8 })
+        let time = Duration::from_nanos(if has_codecs { bytes } else { bytes / 8 });
+        // A user's codec may be slow on however few bytes.
+        if self.chains.iter().any(Chain::has_host) {
+            time.max(Duration::from_millis(1))
+        } else {
+            time
+        }
     }
 
     /// The key in the store of an object of the array.

@@ -83,6 +83,10 @@ impl Chain {
         self.links.is_empty()
     }
 
+    pub fn has_host(&self) -> bool {
+        self.links.iter().any(|link| matches!(link.coder, Coder::Host { .. }))
+    }
+
     pub fn is_thread_safe(&self) -> bool {
         self.links.iter().all(|link| match &link.coder {
             Coder::Builtin(_) => true,

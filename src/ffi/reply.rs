@@ -36,7 +36,8 @@ unsafe fn answer(
 }
 
 /// Adds a copy of some bytes to what a get, a decode or an encode gives. If this or the next two calls fail,
-/// the callback should return their status.
+/// the callback should return their status. It is CANCELLED once another part of the call has failed, so a
+/// callback that waits for long can add no bytes now and then to find that out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_reply_bytes(
     reply: Option<&mut zarrplan_reply>,
@@ -44,6 +45,9 @@ pub unsafe extern "C" fn zarrplan_reply_bytes(
     size: usize,
 ) -> zarrplan_status {
     answer(reply, |reply| {
+        if reply.call.is_stopped() {
+            return Err(Error::Cancelled);
+        }
         reply.call.check_size((reply.bytes.len() as u64).saturating_add(size as u64))?;
         let bytes = inputs("bytes", bytes.cast(), size)?;
         memory::grow(&mut reply.bytes, size)?;
