@@ -3,6 +3,7 @@ package zarrplan
 import (
 	"fmt"
 	"io/fs"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -130,6 +131,61 @@ func TestElementsOfDataTypes(t *testing.T) {
 	})
 }
 
+func TestRawBytes(t *testing.T) {
+	d := open(square(codecLists["big-endian"]))
+	equal(t, "read", must(Read[byte](ctx, d.Raw(), Index(0), Range(1, 3))), bytesOf([]int32{1, 2}))
+	check(Write(ctx, d.Raw(), bytesOf([]int32{-9}), Index(0), Index(1)))
+	equal(t, "written", must(ReadCell[int32](ctx, d.Raw(), 0, 1)), -9)
+	failsWith(t, Write(ctx, d.Raw(), make([]byte, 5), Index(0), Index(1)), ErrShapeMismatch, "5", "4")
+	failsWith(t, errOf(Read[byte](ctx, d)), ErrInvalidArgument, "the memory store", "Dataset.Raw")
+}
+
+func TestConverting(t *testing.T) {
+	d := open(square(gzipCodec))
+	numbers := d.Converting()
+	equal(t, "floats", must(Read[float64](ctx, numbers, Index(1), Range(0, 2))), []float64{12, 13})
+	check(Write(ctx, numbers, []int{300}, Index(0), Index(0)))
+	got := make([]uint16, 2)
+	check(ReadTargets(ctx, numbers, got, Target{must(d.Select(NumPy, Range(0, 2), Index(0))), 2, ints{-2}}))
+	equal(t, "targets", got, []uint16{12, 300})
+	failsWith(t, errOf(Read[uint8](ctx, numbers)), ErrOverflow, "300")
+	failsWith(t, Write(ctx, numbers, []float32{0.5}, Index(0), Index(0)), ErrOverflow, "0.5")
+	failsWith(t, errOf(Read[float64](ctx, d)), ErrInvalidArgument, "Dataset.Converting")
+}
+
+func TestArraysOfStrings(t *testing.T) {
+	type name string
+	for _, dataType := range []string{"string", "<U6"} {
+		d := create(new(MemoryStore), Spec{DataType: dataType, Shape: ints{2, 2}})
+		check(Write(ctx, d, []string{"Oslo", "Zürich"}, Index(1)))
+		equal(t, "all", must(Read[name](ctx, d)), []name{"", "", "Oslo", "Zürich"})
+		equal(t, "cell", must(ReadCell[[]byte](ctx, d, 1, 0)), []byte("Oslo"))
+		view := must(d.View(must(d.Select(Outer, Array(ints{1}), Array(ints{1, 0})))))
+		equal(t, "view", must(Read[string](ctx, view)), []string{"Zürich", "Oslo"})
+		failsWith(t, Write(ctx, d, [][]byte{{0xff}}, Index(0), Index(0)), ErrInvalidArgument, "UTF-8")
+		failsWith(t, Write(ctx, d, []string{"one"}), ErrShapeMismatch)
+		failsWith(t, errOf(Read[int64](ctx, d)), ErrInvalidArgument, "use string")
+		failsWith(t, ReadTargets(ctx, d, []string{""}), ErrInvalidArgument, "View")
+	}
+	d := create(new(MemoryStore), Spec{DataType: "bytes", Shape: ints{2}})
+	check(Write(ctx, d, [][]byte{{0, 0xff}, {7}}))
+	cells := must(Read[[]byte](ctx, d))
+	equal(t, "grown", append(cells[0], 1), []byte{0, 0xff, 1})
+	equal(t, "its neighbour", cells[1], []byte{7})
+	failsWith(t, errOf(Read[string](ctx, open(square(bytesCodec)))), ErrInvalidArgument, "int32")
+}
+
+func TestALargeResultIsFilled(t *testing.T) {
+	d := create(new(MemoryStore), Spec{DataType: "int32", Shape: ints{1 << 16}, Chunks: ints{1 << 14}})
+	for range 4 {
+		cells := must(Read[int32](ctx, d))
+		equal(t, "cells", slices.Equal(cells, make([]int32, 1<<16)), true)
+		// The next result is likely to get this memory.
+		copy(cells, counting(1<<16))
+		runtime.GC()
+	}
+}
+
 func TestBadArgumentsChangeNothing(t *testing.T) {
 	d, log := logged(square(bytesCodec), Options{})
 	failsWith(t, Write(ctx, d, counting(13), Index(0)), ErrShapeMismatch, "13", "12")
@@ -161,8 +217,9 @@ func TestOpen(t *testing.T) {
 	equal(t, "keys", store.Keys(), []string{"a/b/c/0", "a/b/zarr.json"})
 	failsWith(t, errOf(Open(ctx, store, "a", nil)), fs.ErrNotExist, "a/zarr.json", "a/.zarray")
 	failsWith(t, errOf(Open(ctx, storeOf(nil), "", nil)), ErrParse)
-	failsWith(t, errOf(Open(ctx, storeOf(typed(`"string"`, `""`, "[1]", "[1]", bytesCodec)), "", nil)),
-		ErrUnsupported, "string")
+	failsWith(t, errOf(Open(ctx, storeOf(typed(`"color"`, `""`, "[1]", "[1]", bytesCodec)), "", nil)),
+		ErrUnsupported, "color")
+	failsWith(t, errOf(Open(ctx, store, "a/b\x00c", nil)), ErrInvalidArgument, "NUL")
 	failsWith(t, errOf(Open(ctx, store, "a/b", &Options{Concurrency: -1})),
 		ErrInvalidArgument, "Concurrency")
 }

@@ -15,7 +15,6 @@ func TestOneCellIsWhatATransferGives(t *testing.T) {
 	} {
 		store := square(codecs)
 		d, log := logged(store, Options{})
-		equal(t, "has the shortcut", d.cells != nil, true)
 		check(store.Delete(ctx, "c/1/1"))
 		check(WriteTargets(ctx, d, []int32{-1}, Target{must(d.Select(NumPy, Range(0, 2))), 0, ints{0, 0}}))
 		for _, cell := range cells(ints{12, 12}) {

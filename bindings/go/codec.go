@@ -1,12 +1,12 @@
 package zarrplan
 
-import "fmt"
+import "sync"
 
 // Codec turns bytes into other bytes, and back. Several goroutines call its functions at once.
 // They must not change or keep src, but may return part of it.
 type Codec struct {
 	// Decode undoes Encode. Where the result's size is known, dst has that length, and decoding into
-	// it saves a copy; otherwise dst is nil. It must not be kept.
+	// it saves an allocation; otherwise dst is nil. It must not be kept.
 	Decode func(dst, src []byte) ([]byte, error)
 	// Encode returns bytes that are then the caller's. It is nil for a codec that only decodes.
 	Encode func(src []byte) ([]byte, error)
@@ -15,61 +15,46 @@ type Codec struct {
 // Codecs makes codecs by their names in the metadata, each from its configuration, a JSON object.
 type Codecs map[string]func(configuration []byte) (Codec, error)
 
-// A chain is the codecs of one level of a layout, in the order in which they encode.
-type chain []namedCodec
-
-type namedCodec struct {
-	Codec
-	name string
+// A hostCodec is an entry of [Codecs], as the library sees it.
+type hostCodec struct {
+	name   string
+	create func(configuration []byte) (Codec, error)
+	made   sync.Map // by configuration
 }
 
-func newChain(declared []Extension, known Codecs) (chain, error) {
-	var codecs chain
-	for _, extension := range declared {
-		create := known[extension.Name]
-		if create == nil {
-			return nil, errorf(ErrUnsupported,
-				"the codec %q is unknown: add it to Options.Codecs", extension.Name)
-		}
-		codec, err := create([]byte(extension.Configuration))
+func (c *hostCodec) configured(configuration string) (Codec, error) {
+	if codec, found := c.made.Load(configuration); found {
+		return codec.(Codec), nil
+	}
+	codec, err := c.create([]byte(configuration))
+	if err != nil {
+		return codec, causedBy(err, ErrParse, "the configuration of the codec %q", c.name)
+	}
+	if codec.Decode == nil {
+		return codec, errorf(ErrInvalidArgument, "the codec %q has no Decode", c.name)
+	}
+	c.made.Store(configuration, codec)
+	return codec, nil
+}
+
+// makeCodecs makes those of the user's that the array has, so that a fault shows at opening.
+func (d *Dataset) makeCodecs() error {
+	for level := range d.layout.shardLevels + 1 {
+		declared, err := d.layout.Codecs(level)
 		if err != nil {
-			return nil, causedBy(err, ErrParse, "the configuration of the codec %q", extension.Name)
+			return err
 		}
-		if codec.Decode == nil {
-			return nil, errorf(ErrInvalidArgument, "the codec %q has no Decode", extension.Name)
-		}
-		codecs = append(codecs, namedCodec{codec, extension.Name})
-	}
-	return codecs, nil
-}
-
-// decode undoes the chain. Only the last codec's result has a known size, so only it gets dst.
-func (c chain) decode(key string, dst, data []byte) (_ []byte, err error) {
-	for i := len(c) - 1; i >= 0; i-- {
-		var to []byte
-		if i == 0 {
-			to = dst
-		}
-		if data, err = c[i].Decode(to, data); err != nil {
-			return nil, causedBy(err, ErrParse, "decoding %q with %s", key, c[i].name)
+		for _, extension := range declared {
+			if host := d.session.codecs[extension.Name]; host != nil {
+				codec, err := host.configured(extension.Configuration)
+				if err != nil {
+					return err
+				}
+				if codec.Encode == nil {
+					d.onlyDecoder = host.name
+				}
+			}
 		}
 	}
-	return notNil(data), nil
-}
-
-func (c chain) encode(key string, data []byte) (_ []byte, err error) {
-	for _, codec := range c {
-		if data, err = codec.Encode(data); err != nil {
-			return nil, fmt.Errorf("zarrplan: encoding %q with %s: %w", key, codec.name, err)
-		}
-	}
-	return notNil(data), nil
-}
-
-// notNil keeps empty bytes apart from nil, which in transfers stands for what is not stored.
-func notNil(data []byte) []byte {
-	if data == nil {
-		return []byte{}
-	}
-	return data
+	return nil
 }

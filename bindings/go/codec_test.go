@@ -33,31 +33,40 @@ func TestStandardCodecs(t *testing.T) {
 		chunk := must(hex.DecodeString(encoded))
 		d := open(v2Store(compressor, chunk))
 		equal(t, compressor, string(must(Read[byte](ctx, d))), "zarrplan")
-		if err := Write(ctx, d, []byte("Z"), Index(0)); d.chains[0][0].name == "bz2" {
-			failsWith(t, err, ErrUnsupported, "bz2")
-		} else {
-			equal(t, compressor, string(must(Read[byte](ctx, d, Range(0, 4)))), "Zarr")
-		}
+		check(Write(ctx, d, []byte("Z"), Index(0)))
+		equal(t, compressor, string(must(Read[byte](ctx, d, Range(0, 4)))), "Zarr")
 		chunk[len(chunk)-2] ^= 1
 		failsWith(t, errOf(Read[byte](ctx, open(v2Store(compressor, chunk)))), ErrParse, `"0"`)
 	}
 }
 
+// unchanged is a codec whose bytes are stored as they are.
+var unchanged = Codec{
+	func(_, src []byte) ([]byte, error) { return src, nil },
+	func(src []byte) ([]byte, error) { return bytes.Clone(src), nil },
+}
+
+func only(name string, codec Codec) Codecs {
+	return Codecs{name: func([]byte) (Codec, error) { return codec, nil }}
+}
+
 func TestChunksOfAnotherSize(t *testing.T) {
-	for _, name := range []string{"gzip", "zlib", "crc32c"} {
-		codec := must(standardCodecs(noLimit)[name]([]byte("{}")))
-		for _, size := range []int{0, 7, 9, 1 << 16} {
-			d := open(v2Store(`{"id": "`+name+`"}`, must(codec.Encode(make([]byte, size)))))
-			failsWith(t, errOf(Read[byte](ctx, d)), ErrParse, "0")
-			failsWith(t, Write(ctx, d, []byte{1}, Index(0)), ErrParse, "0")
-		}
+	for _, size := range []int{0, 7, 9, 1 << 16} {
+		store := v2Store(`{"id": "zlib"}`, make([]byte, size))
+		d := must(Open(ctx, store, "", &Options{Codecs: only("zlib", unchanged)}))
+		failsWith(t, errOf(Read[byte](ctx, d)), ErrParse, "should have 8")
+		failsWith(t, Write(ctx, d, []byte{1}, Index(0)), ErrParse, "should have 8")
 	}
 }
 
-func TestExpansionIsBounded(t *testing.T) {
-	codec := must(standardCodecs(1000)["gzip"]([]byte("{}")))
-	equal(t, "size", len(must(codec.Decode(nil, must(codec.Encode(make([]byte, 1000)))))), 1000)
-	failsWith(t, errOf(codec.Decode(nil, must(codec.Encode(make([]byte, 1001))))), ErrLimit)
+func TestIncompleteCodecs(t *testing.T) {
+	store := v2Store(`{"id": "own"}`, []byte("zarrplan"))
+	failsWith(t, errOf(Open(ctx, store, "", &Options{Codecs: only("own", Codec{})})), ErrInvalidArgument, "Decode")
+	d := must(Open(ctx, store, "", &Options{Codecs: only("own", Codec{Decode: func(dst, src []byte) ([]byte, error) {
+		return dst[:copy(dst, src)], nil
+	}})}))
+	equal(t, "cells", string(must(Read[byte](ctx, d))), "zarrplan")
+	failsWith(t, Write(ctx, d, make([]byte, 8)), ErrUnsupported, "own", "only decodes")
 }
 
 func TestOwnCodec(t *testing.T) {

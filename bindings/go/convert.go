@@ -6,6 +6,7 @@ import "C"
 import (
 	"math"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -20,6 +21,18 @@ func first[T any](values []T) *T {
 func cInts(values []int64) *C.int64_t { return (*C.int64_t)(unsafe.Pointer(first(values))) }
 
 func cChars(text []byte) *C.char { return (*C.char)(unsafe.Pointer(first(text))) }
+
+// cText ends text with a NUL. [checkText] has made sure that it holds no other.
+func cText(text string) *C.char { return cChars(append([]byte(text), 0)) }
+
+func checkText(texts ...string) error {
+	for _, text := range texts {
+		if strings.ContainsRune(text, 0) {
+			return errorf(ErrInvalidArgument, "%q holds a NUL", text)
+		}
+	}
+	return nil
+}
 
 // cBytes is for this package's own C functions. Unlike a void pointer, cgo need not check it.
 func cBytes(data []byte) *C.uint8_t { return (*C.uint8_t)(first(data)) }
@@ -97,16 +110,20 @@ func readInts[P any](
 	return values, nil
 }
 
-// readText calls a C function that works as snprintf does, until its text fits.
+// readText calls a C function that works as snprintf does.
 func readText[P any](
 	h *handle[P], write func(P, *C.char, C.size_t, *C.size_t, *cError) cStatus,
 ) ([]byte, error) {
+	return fitText(64, func(out *C.char, room C.size_t, length *C.size_t) error {
+		return h.call(func(pointer P, e *cError) cStatus { return write(pointer, out, room, length, e) })
+	})
+}
+
+// fitText calls write with more room until its text fits.
+func fitText(room int, write func(*C.char, C.size_t, *C.size_t) error) ([]byte, error) {
 	var length C.size_t
-	for buffer := make([]byte, 64); ; buffer = make([]byte, length+1) {
-		err := h.call(func(pointer P, e *cError) cStatus {
-			return write(pointer, cChars(buffer), cLen(buffer), &length, e)
-		})
-		if err != nil {
+	for buffer := make([]byte, room); ; buffer = make([]byte, length+1) {
+		if err := write(cChars(buffer), cLen(buffer), &length); err != nil {
 			return nil, err
 		}
 		if length < cLen(buffer) {

@@ -1,144 +1,179 @@
 package zarrplan
 
+// #include <zarrplan.h>
+import "C"
+
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io/fs"
-	"maps"
 	"path"
-	"runtime"
 	"strings"
-	"sync"
 )
 
-// Dataset is a Zarr array in a store, for [Read] and [Write].
-//
-// Goroutines may read and write one Dataset at once, even the same chunk: they take turns on each
-// stored object. Nothing guards against other Datasets or programs that change those objects.
-type Dataset struct {
-	store       Store
-	prefix      string
-	layout      *Layout
-	whole       *Transform
-	dataType    Extension
-	kind        string // see goKind
-	options     cOptions
-	chains      []chain     // by level
-	cells       *cellReader // may be nil
-	concurrency int
-	limit       sizeLimit
-	storeFill   bool
-	locks       *[256]sync.RWMutex // by a hash of the key
-}
+type cArray = *C.zarrplan_array
 
-// Options tunes a [Dataset]. A field that is zero has its default.
-type Options struct {
-	// Codecs adds to, or replaces, those of the standard library: gzip, zlib, crc32c, crc32, adler32
-	// and, for reading only, bz2. Each is also known with "numcodecs." in front.
-	Codecs Codecs
-	// Concurrency is the most goroutines that work on one call, the caller's included. The default
-	// is GOMAXPROCS; a store across a network wants more.
-	Concurrency int
-	// Byte ranges of an object that are at most MaxGap apart are fetched as one, up to MaxFetch
-	// bytes. The defaults are 1 MiB and 16 MiB, and a negative MaxGap allows no gap.
-	MaxGap, MaxFetch int64
-	// MaxBuffer is the size in bytes of the largest chunk, shard or result of [Read] that this
-	// package allocates. A larger one fails with [ErrLimit]. The default is 4 GiB.
-	MaxBuffer int64
-	// StoreFill stores a chunk that holds only the fill value, rather than leave it out.
-	StoreFill bool
+// Dataset is a Zarr array in a store, or a view of one, for [Read] and [Write].
+//
+// Goroutines may read and write at once, even the same chunk, through one Dataset or through
+// several on one store. No write is lost, and a read sees one version of each stored object. In a
+// [Dir] that also holds against other programs that use zarrplan.
+type Dataset struct {
+	array        *handle[cArray]
+	session      *session
+	path         string
+	layout       *Layout
+	whole        *Transform
+	dataType     Extension
+	itemSize     int
+	kind         string // see goKind
+	holdsStrings bool
+	rule         elementRule
+	onlyDecoder  string // the name of a codec that cannot encode, if there is one
 }
 
 // Open reads the metadata, of Zarr v3 or v2, of the array at a path in a store; "" is its root. If
 // there is none, the error matches [fs.ErrNotExist]. The options may be nil.
 func Open(ctx context.Context, store Store, arrayPath string, options *Options) (*Dataset, error) {
-	if options == nil {
-		options = &Options{}
+	arrayPath = path.Clean(strings.Trim(arrayPath, "/"))
+	d, err := openWith(ctx, store, arrayPath, options,
+		func(store cStore, path *C.char, out *cArray, e *cError) cStatus {
+			return C.zarrplan_array_open(store, path, out, e)
+		})
+	e, isOurs := err.(*Error)
+	v3, v2 := path.Join(arrayPath, "zarr.json"), path.Join(arrayPath, ".zarray")
+	switch {
+	case isOurs && e.Status == ErrNotFound:
+		e.Message += fmt.Sprintf(" (looked for %q and %q)", v3, v2)
+	case isOurs && e.Status == ErrInvalidArgument && strings.Contains(e.Message, "is a group"):
+		// A group of v3 must not pass for absent, or a caller would put an array's metadata over it.
+		if _, err := store.Get(ctx, v3); errors.Is(err, fs.ErrNotExist) {
+			return nil, alsoMatching(e, fs.ErrNotExist)
+		}
+		return nil, alsoMatching(e, ErrParse)
 	}
-	err := cmp.Or(checkNotNegative("Concurrency", options.Concurrency),
-		checkNotNegative("MaxFetch", options.MaxFetch),
-		checkNotNegative("MaxBuffer", options.MaxBuffer), ctx.Err())
+	return d, err
+}
+
+// openWith makes a Dataset with a C function that opens or creates an array.
+func openWith(
+	ctx context.Context, store Store, path string, options *Options,
+	open func(cStore, *C.char, *cArray, *cError) cStatus,
+) (d *Dataset, err error) {
+	err = withSession(store, options, func(s *session, own cStore) error {
+		d, err = s.newDataset(path, func(out *cArray) error {
+			return s.onPath(ctx, own, path, func(store cStore, path *C.char, e *cError) cStatus {
+				return open(store, path, out, e)
+			})
+		})
+		return err
+	})
+	return d, err
+}
+
+// newDataset owns the array that create makes. The caller has acquired the session's store.
+func (s *session) newDataset(path string, create func(*cArray) error) (*Dataset, error) {
+	var monitored cArray
+	defer func() { C.zarrplan_array_free(monitored) }()
+	if err := create(&monitored); err != nil {
+		return nil, err
+	}
+	shared := s.shared
+	free := func(array cArray) { C.zarrplan_array_free(array); shared.release() }
+	array, err := newHandle(free, func(out *cArray) error {
+		return call(func(e *cError) cStatus { return C.zarrplan_array_with_monitor(monitored, nil, out, e) })
+	})
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{
-		store:       store,
-		concurrency: cmp.Or(options.Concurrency, runtime.GOMAXPROCS(0)),
-		limit:       min(sizeLimit(cmp.Or(options.MaxBuffer, 4<<30)), noLimit),
-		storeFill:   options.StoreFill,
-		locks:       new([256]sync.RWMutex),
-	}
-	if clean := path.Clean(strings.Trim(arrayPath, "/")); clean != "." {
-		d.prefix = clean + "/"
-	}
-	metadata, err := d.metadata(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if d.layout, err = ParseLayout(metadata); err != nil {
-		return nil, err
-	}
-	if err := d.prepare(options); err != nil {
+	shared.users.Add(1)
+	d := &Dataset{array: array, session: s, path: path}
+	if err := d.describe(); err != nil {
 		d.Close()
 		return nil, err
 	}
 	return d, nil
 }
 
-func (d *Dataset) metadata(ctx context.Context) ([]byte, error) {
-	v3, v2 := d.prefix+"zarr.json", d.prefix+".zarray"
-	for _, key := range []string{v3, v2} {
-		text, _, err := d.fetch(ctx, key, 0, -1, place{limit: d.limit})
-		if text != nil || err != nil {
-			return text, err
-		}
+func (d *Dataset) describe() (err error) {
+	d.layout, err = makeLayout(func(out *cLayout) error {
+		return d.array.call(func(a cArray, e *cError) cStatus { return C.zarrplan_array_layout(a, out, e) })
+	})
+	if err != nil {
+		return err
 	}
-	return nil, fmt.Errorf("zarrplan: the store has neither %q nor %q: %w", v3, v2, fs.ErrNotExist)
-}
-
-func (d *Dataset) prepare(options *Options) (err error) {
+	d.whole, err = makeTransform(func(out *cTransform) error {
+		return d.array.call(func(a cArray, e *cError) cStatus { return C.zarrplan_array_transform(a, out, e) })
+	})
+	if err != nil {
+		return err
+	}
 	if d.dataType, err = d.layout.DataType(); err != nil {
 		return err
 	}
-	d.kind = goKind(d.dataType.Name)
-	if d.options, err = transferOptions(d.layout, options); err != nil {
+	// Of the arrays that open, only those of strings of varying length have no size of an item.
+	var items C.zarrplan_options
+	err = d.layout.handle.call(func(l cLayout, e *cError) cStatus { return C.zarrplan_layout_options(l, &items, e) })
+	if err != nil && !errors.Is(err, ErrUnsupported) {
 		return err
 	}
-	known := standardCodecs(d.limit)
-	maps.Copy(known, options.Codecs)
-	d.chains = make([]chain, d.layout.shardLevels+1)
-	for level := range d.chains {
-		declared, err := d.layout.Codecs(level)
-		if err != nil {
-			return err
+	d.itemSize, d.kind = int(items.item_size), goKind(d.dataType.Name)
+	d.holdsStrings = d.itemSize == 0 || stringType.MatchString(d.dataType.Name)
+	return d.makeCodecs()
+}
+
+// derive makes another Dataset of the same stored array.
+func (d *Dataset) derive(create func(from cArray, out *cArray) error) (derived *Dataset, err error) {
+	err = d.array.use(func(from cArray) error {
+		derived, err = d.session.newDataset(d.path, func(out *cArray) error { return create(from, out) })
+		if err == nil {
+			derived.rule = d.rule
 		}
-		if d.chains[level], err = newChain(declared, known); err != nil {
-			return err
-		}
+		return err
+	})
+	return derived, err
+}
+
+// run calls a C function on the array or on a view of it, under the context.
+func (d *Dataset) run(ctx context.Context, array cArray, function func(cArray, *cError) cStatus) error {
+	return d.session.run(ctx, func(m *monitor, e *cError) cStatus {
+		return m.onArray(array, e, func(array cArray) cStatus { return function(array, e) })
+	})
+}
+
+// errorf names the array in an error that this package finds.
+func (d *Dataset) errorf(status Status, format string, arguments ...any) error {
+	name := storeName(d.session.store)
+	if d.path != "." && d.path != "" {
+		name = strings.TrimSuffix(name, "/") + "/" + d.path
 	}
-	d.cells = newCellReader(d)
-	d.whole, err = d.layout.Transform()
-	return err
+	return d.session.reword(errorf(status, "%s: %s", name, fmt.Sprintf(format, arguments...)))
+}
+
+func (d *Dataset) checkWritable() error {
+	if d.array == nil {
+		return errClosed()
+	}
+	if d.onlyDecoder != "" {
+		return d.errorf(ErrUnsupported,
+			"the codec %q only decodes: add one that encodes to Options.Codecs", d.onlyDecoder)
+	}
+	return checkWritable(d.session.store)
 }
 
 // Close frees the library's memory. Reads and writes under way finish. It always returns nil.
 func (d *Dataset) Close() error {
-	if d.cells != nil && d.cells.shard != nil {
-		d.cells.shard.Close()
-	}
 	if d.whole != nil {
 		d.whole.Close()
 	}
 	if d.layout != nil {
 		d.layout.Close()
 	}
-	return nil
+	return d.array.close()
 }
 
-// Shape returns the array's shape.
+// Shape returns the shape of the array, or of the view.
 func (d *Dataset) Shape() []int64 {
 	if d.whole == nil {
 		return nil
@@ -149,13 +184,13 @@ func (d *Dataset) Shape() []int64 {
 // DataType returns the data type, as [Layout.DataType] does.
 func (d *Dataset) DataType() Extension { return d.dataType }
 
-// ItemSize returns the size in bytes of a cell.
-func (d *Dataset) ItemSize() int { return int(d.options.item_size) }
+// ItemSize returns the size in bytes of a cell, or 0 for strings of varying length.
+func (d *Dataset) ItemSize() int { return d.itemSize }
 
 // Layout returns what the metadata says. It is closed with the Dataset, and must not be before.
 func (d *Dataset) Layout() *Layout { return d.layout }
 
-// Select returns a selection of the array, for a [Target]. See [Transform.Select].
+// Select returns a selection of the array, for a [Target] or a view. See [Transform.Select].
 func (d *Dataset) Select(mode Mode, selectors ...Selector) (*Transform, error) {
 	if d.whole == nil {
 		return nil, errClosed()
@@ -163,31 +198,15 @@ func (d *Dataset) Select(mode Mode, selectors ...Selector) (*Transform, error) {
 	return d.whole.Select(mode, selectors...)
 }
 
-var lockSeed = maphash.MakeSeed()
-
-// lockOf returns the lock of a stored object. A goroutine holds at most one.
-func (d *Dataset) lockOf(key string) *sync.RWMutex {
-	return &d.locks[maphash.String(lockSeed, key)%uint64(len(d.locks))]
-}
-
-// fetch returns a range of an object, or all of it for size -1, or nil if it is not stored. The
-// object's length is -1 if that is not known.
-func (d *Dataset) fetch(
-	ctx context.Context, key string, offset, size int64, to place,
-) (data []byte, length int64, err error) {
-	if store, places := d.store.(placingStore); places {
-		data, length, err = store.getAt(key, offset, size, to)
-	} else if size < 0 {
-		data, err = d.store.Get(ctx, key)
-		length = int64(len(data))
-	} else {
-		data, length, err = d.store.GetRange(ctx, key, offset, size)
+// View returns a Dataset of just the cells of a selection, which comes from [Dataset.Select] or is
+// derived from such a one. It reads nothing, and is closed on its own.
+func (d *Dataset) View(selection *Transform) (*Dataset, error) {
+	if selection == nil {
+		return nil, errorf(ErrInvalidArgument, "the selection is nil")
 	}
-	switch {
-	case err == nil:
-		return notNil(data), length, nil
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, -1, nil
-	}
-	return nil, -1, fmt.Errorf("zarrplan: getting %q: %w", key, err)
+	return d.derive(func(from cArray, out *cArray) error {
+		return selection.handle.call(func(t cTransform, e *cError) cStatus {
+			return C.zarrplan_array_with_transform(from, t, out, e)
+		})
+	})
 }

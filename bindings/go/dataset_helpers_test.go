@@ -42,6 +42,8 @@ func square(codecs string) *MemoryStore {
 
 func open(store Store) *Dataset { return must(Open(ctx, store, "", nil)) }
 
+func create(store Store, spec Spec) *Dataset { return must(Create(ctx, store, "", spec, nil)) }
+
 // A watchedStore tells a function of each request but those for metadata, and fails if that does.
 type watchedStore struct {
 	WritableStore

@@ -1,32 +1,48 @@
 package zarrplan
 
 import (
-	"cmp"
+	"archive/zip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
+	"path"
+	"reflect"
+	"slices"
 )
 
 // FS returns a read-only store of the files of a file system, such as an embed.FS or a zip.Reader.
 // A file that can neither seek nor read at an offset is read from its start for each range.
-func FS(system fs.FS) Store { return files{system} }
-
-// Dir returns a store of the files under a folder, which is made when it is first written to. A
-// file is replaced by renaming, so no reader sees half of one. Nothing is synced to the disk.
-func Dir(path string) WritableStore {
-	path = filepath.Clean(path)
-	return directory{files{os.DirFS(path)}, path}
+//
+// Of two entries with one name in a zip.Reader, the last counts, as in zarr-python. [fs.Sub] hides
+// that one, so pass the reader itself, and give the folder as part of the array's path.
+func FS(system fs.FS) Store {
+	switch archive := system.(type) {
+	case *zip.Reader:
+		return files{lastEntries(archive)}
+	case *zip.ReadCloser:
+		return files{lastEntries(&archive.Reader)}
+	}
+	// The library keeps a folder's file open for a whole read, so that no writer comes in between.
+	folder := reflect.ValueOf(system)
+	if reflect.TypeOf(system) == reflect.TypeOf(os.DirFS(".")) &&
+		folder.Kind() == reflect.String && folder.Len() > 0 {
+		return readOnlyPlace{Dir(folder.String())}
+	}
+	return files{system}
 }
 
-// A placingStore can put bytes where its caller wants them, which saves an allocation or a copy.
-// No exported type is one: a type that embedded it would have its own Get passed over.
-type placingStore interface {
-	getAt(key string, offset, size int64, to place) ([]byte, int64, error)
+type readOnlyPlace struct{ Store }
+
+func lastEntries(archive *zip.Reader) *zip.Reader {
+	last, seen := new(zip.Reader), map[string]bool{}
+	for _, file := range slices.Backward(archive.File) {
+		if !seen[file.Name] {
+			last.File, seen[file.Name] = append(last.File, file), true
+		}
+	}
+	return last
 }
 
 type files struct{ system fs.FS }
@@ -37,10 +53,25 @@ func (f files) Get(ctx context.Context, key string) ([]byte, error) {
 }
 
 func (f files) GetRange(_ context.Context, key string, offset, size int64) ([]byte, int64, error) {
-	return f.getAt(key, offset, size, place{limit: noLimit})
+	return f.read(key, offset, size, noLimit)
 }
 
-func (f files) getAt(key string, offset, size int64, to place) ([]byte, int64, error) {
+func (f files) ListKeys(_ context.Context, prefix string) (keys []string, err error) {
+	entries, err := fs.ReadDir(f.system, path.Clean(prefix))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			keys = append(keys, prefix+entry.Name()+"/")
+		} else {
+			keys = append(keys, prefix+entry.Name())
+		}
+	}
+	return keys, err
+}
+
+func (f files) read(key string, offset, size int64, limit sizeLimit) ([]byte, int64, error) {
 	file, err := f.system.Open(key)
 	if err != nil {
 		return nil, -1, err
@@ -54,10 +85,10 @@ func (f files) getAt(key string, offset, size int64, to place) ([]byte, int64, e
 		return nil, -1, errors.New("it is a folder")
 	}
 	start, count := clampRange(offset, size, info.Size())
-	data, err := to.room("the object", count)
-	if err != nil {
+	if err := limit.check("the object", count, 1); err != nil {
 		return nil, -1, err
 	}
+	data := make([]byte, count)
 	reader, err := readerFrom(file, start, count)
 	if err == nil {
 		_, err = io.ReadFull(reader, data)
@@ -67,6 +98,18 @@ func (f files) getAt(key string, offset, size int64, to place) ([]byte, int64, e
 		_, err = io.Copy(io.Discard, io.LimitReader(reader, 1))
 	}
 	return data, info.Size(), err
+}
+
+// clampRange returns the part of a range that an object of some length has. Size -1 is all of it.
+func clampRange(offset, size, length int64) (start, count int64) {
+	if offset < 0 {
+		offset += length
+	}
+	start = min(max(offset, 0), length)
+	if size < 0 {
+		return start, length - start
+	}
+	return start, min(size, length-start)
 }
 
 func readerFrom(file fs.File, start, count int64) (io.Reader, error) {
@@ -79,52 +122,4 @@ func readerFrom(file fs.File, start, count int64) (io.Reader, error) {
 	}
 	_, err := io.CopyN(io.Discard, file, start)
 	return file, err
-}
-
-type directory struct {
-	files
-	root string
-}
-
-func (d directory) path(key string) (string, error) {
-	local, err := filepath.Localize(key)
-	if err != nil || local == "." {
-		return "", errorf(ErrInvalidArgument, "the key %q names no file inside %s", key, d.root)
-	}
-	return filepath.Join(d.root, local), nil
-}
-
-func (d directory) Put(_ context.Context, key string, value []byte) error {
-	path, err := d.path(key)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	// Not os.CreateTemp, whose files only their owner can read.
-	partial := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%016x.partial", rand.Uint64()))
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(value)
-	if err = cmp.Or(err, file.Close()); err == nil {
-		err = os.Rename(partial, path)
-	}
-	if err != nil {
-		os.Remove(partial)
-	}
-	return err
-}
-
-func (d directory) Delete(_ context.Context, key string) error {
-	path, err := d.path(key)
-	if err != nil {
-		return err
-	}
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }

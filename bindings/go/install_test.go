@@ -70,7 +70,7 @@ func (p project) fail(script string, messages ...string) {
 	}
 }
 
-const aroundFiveLines = `package main
+const aroundStatements = `package main
 
 import ("context"; "fmt"; "zarrplan")
 
@@ -84,18 +84,13 @@ func main() {
 
 func TestReadmeExamples(t *testing.T) {
 	p, examples := newProject(t), readmeBlocks("go")
-	equal(t, "lines", strings.Count(examples[0], "\n"), 5)
-	p.write("slice/main.go", fmt.Sprintf(aroundFiveLines, examples[0]))
+	p.write("first/main.go", fmt.Sprintf(aroundStatements, examples[0]))
 	p.write("codec/main.go", examples[1])
 	p.succeed("go build -o bin/ ./...")
 	equal(t, "codec", p.succeed("LD_LIBRARY_PATH= bin/codec"), readmeBlocks("text")[0])
 	equal(t, "planning", p.succeed("LD_LIBRARY_PATH= bin/example"), p.expected)
-	t.Run("five lines", func(t *testing.T) {
-		p.t = t
-		sharded := os.DirFS(filepath.Join(peerStores(t), "read", "sharded.zarr"))
-		check(os.CopyFS(filepath.Join(p.dir, "sharded.zarr"), sharded))
-		equal(t, "output", p.succeed("LD_LIBRARY_PATH= bin/slice"), "[20 21 22 38 39 40] <nil>\n")
-	})
+	_, printed, _ := strings.Cut(examples[0], "fmt.Println(cells, err) // ")
+	equal(t, "first", p.succeed("LD_LIBRARY_PATH= bin/first"), printed)
 }
 
 func TestUsersOfALibrary(t *testing.T) {
@@ -126,23 +121,38 @@ func TestInstalledVersionDoesNotMatch(t *testing.T) {
 	p.write("zarrplan.pc",
 		"Name: zarrplan\nDescription: another\nVersion: 0\nCflags: -I${pcfiledir}\n")
 	header := string(must(os.ReadFile(installedHeader())))
-	for macro, value := range map[string]int{"MAJOR": 1, "MINOR": 0} {
+	for macro, value := range map[string]int{"MAJOR": 1, "MINOR": 1} {
 		p.write("zarrplan.h", header+fmt.Sprintf(
 			"#undef ZARRPLAN_VERSION_%s\n#define ZARRPLAN_VERSION_%[1]s %d\n", macro, value))
-		p.fail("PKG_CONFIG_PATH=$PWD go build", "install zarrplan 0.1 or a later 0.x")
+		p.fail("PKG_CONFIG_PATH=$PWD go build", "install zarrplan 0.2 or a later 0.x")
 	}
 }
 
+// Two libraries may each bring a copy of the package, and each copy has callbacks.
+const twoCopies = `package main
+
+import ("context"; "errors"; two "example/copy"; one "zarrplan")
+
+func init() {
+	_, a := one.Open(context.Background(), &struct{ one.MemoryStore }{}, "", nil)
+	_, b := two.Open(context.Background(), &struct{ two.MemoryStore }{}, "", nil)
+	if !errors.Is(a, one.ErrNotFound) || !errors.Is(b, two.ErrNotFound) {
+		panic(errors.Join(a, b))
+	}
+}
+`
+
 func TestLoadedVersionDoesNotMatch(t *testing.T) {
 	p := newProject(t)
-	p.succeed("go build -tags zarrplan_shared")
+	p.write("copies.go", twoCopies)
+	p.succeed("mkdir copy && cp binding/*.go copy && rm copy/*_test.go && go build -tags zarrplan_shared")
 	p.write("version.txt", `const char *zarrplan_version(void) { return VERSION; }`)
 	posingAs := func(version string) string {
 		return `$(go env CC) -shared -fPIC -DVERSION='"` + version + `"' -x c version.txt -o v.so &&
 			LD_LIBRARY_PATH=$(pkg-config --variable=libdir zarrplan) LD_PRELOAD=./v.so ./example`
 	}
 	equal(t, "a later release", p.succeed(posingAs("0.12.3")), p.expected)
-	for _, version := range []string{"0.0.9", "1.1.0"} {
-		p.fail(posingAs(version), version, "install zarrplan 0.1 or a later 0.x", "LD_LIBRARY_PATH")
+	for _, version := range []string{"0.1.9", "1.1.0"} {
+		p.fail(posingAs(version), version, "install zarrplan 0.2 or a later 0.x", "LD_LIBRARY_PATH")
 	}
 }

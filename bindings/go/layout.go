@@ -16,11 +16,15 @@ type Layout struct {
 
 // ParseLayout reads the contents of an array's zarr.json (Zarr v3) or .zarray (Zarr v2).
 func ParseLayout(metadata []byte) (*Layout, error) {
-	h, err := newHandle(func(l cLayout) { C.zarrplan_layout_free(l) }, func(out *cLayout) error {
+	return makeLayout(func(out *cLayout) error {
 		return call(func(e *cError) cStatus {
 			return C.zarrplan_layout_from_json(cChars(metadata), cLen(metadata), out, e)
 		})
 	})
+}
+
+func makeLayout(create func(*cLayout) error) (*Layout, error) {
+	h, err := newHandle(func(l cLayout) { C.zarrplan_layout_free(l) }, create)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,8 @@ package zarrplan
 
 import (
 	"math"
-	"sync"
+	"strings"
+	"unsafe"
 )
 
 // A sizeLimit bounds a buffer whose size comes from a store, since Go cannot recover from running
@@ -11,35 +12,24 @@ type sizeLimit int64
 
 const noLimit sizeLimit = math.MaxInt
 
-func (limit sizeLimit) check(what string, size int64) error {
-	if size > int64(limit) {
-		return errorf(ErrLimit,
-			"%s needs %d bytes, but Options.MaxBuffer is %d", what, size, int64(limit))
+// check takes the size as a count of items, so that their product need not fit.
+func (limit sizeLimit) check(what string, count, itemSize int64) error {
+	if itemSize > 0 && count > int64(limit)/itemSize {
+		return errorf(ErrLimit, "%s needs %.0f bytes, but Options.MaxBuffer is %d",
+			what, float64(count)*float64(itemSize), int64(limit))
 	}
 	return nil
 }
 
-var sparePool = sync.Pool{New: func() any { return new([]byte) }}
-
-// A place is where bytes that are on their way should go.
-type place struct {
-	exact []byte  // for bytes of just this length, if not nil
-	spare *[]byte // for any others, if not nil; it grows
-	limit sizeLimit
-}
-
-func (p place) room(what string, size int64) ([]byte, error) {
-	if p.exact != nil && int64(len(p.exact)) == size {
-		return p.exact, nil
+// uncleared returns a slice that the caller goes on to fill, of a type without pointers. Clearing
+// a large one would take a good part of a read's time, and a Builder is what allocates without it.
+func uncleared[T any](length int64) []T {
+	const wholePages = 64 << 10 // From this size on, Go's memory is aligned for any type.
+	if length*sizeOf[T]() < wholePages {
+		return make([]T, length)
 	}
-	if err := p.limit.check(what, size); err != nil {
-		return nil, err
-	}
-	if p.spare == nil {
-		return make([]byte, size), nil
-	}
-	if int64(cap(*p.spare)) < size {
-		*p.spare = make([]byte, size)
-	}
-	return (*p.spare)[:size:size], nil
+	var memory strings.Builder
+	memory.Grow(int(length * sizeOf[T]()))
+	memory.WriteByte(0)
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(memory.String()))), length)
 }

@@ -1,6 +1,7 @@
 package zarrplan
 
 import (
+	"archive/zip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,26 +25,83 @@ type peerStore struct {
 	shape        ints
 }
 
-func TestStoresOfZarrPython(t *testing.T) {
+// eachLine runs a test for each line of a manifest.
+func eachLine(t *testing.T, manifest string, test func(t *testing.T, folder string, fields []string)) {
 	folder := peerStores(t)
-	list := string(must(os.ReadFile(filepath.Join(folder, "stores.txt"))))
-	for _, line := range strings.Split(strings.TrimSpace(list), "\n") {
+	text := string(must(os.ReadFile(filepath.Join(folder, manifest))))
+	for _, line := range strings.Split(strings.TrimSpace(text), "\n") {
 		fields := strings.Fields(line)
-		store, dataType, codecs := peerStore{folder, fields[0], ints{}}, fields[1], fields[3]
-		if fields[2] != "-" {
-			for _, extent := range strings.Split(fields[2], ",") {
-				store.shape = append(store.shape, must(strconv.ParseInt(extent, 10, 64)))
-			}
-		}
-		t.Run(store.name, func(t *testing.T) {
-			if codecs == "zstd" {
-				_, err := Open(ctx, Dir(folder), "read/"+store.name+".zarr", nil)
-				failsWith(t, err, ErrUnsupported, "zstd")
-				return
-			}
-			peerTests[dataType](t, store)
-		})
+		t.Run(fields[0], func(t *testing.T) { test(t, folder, fields) })
 	}
+}
+
+func listOf(field string) []string {
+	if field == "-" {
+		return nil
+	}
+	return strings.Split(field, ",")
+}
+
+func shapeOf(field string) ints {
+	shape := ints{}
+	for _, extent := range listOf(field) {
+		shape = append(shape, must(strconv.ParseInt(extent, 10, 64)))
+	}
+	return shape
+}
+
+func TestStoresOfZarrPython(t *testing.T) {
+	eachLine(t, "stores.txt", func(t *testing.T, folder string, fields []string) {
+		peerTests[fields[1]](t, peerStore{folder, fields[0], shapeOf(fields[2])})
+	})
+}
+
+func TestStringsOfZarrPython(t *testing.T) {
+	eachLine(t, "strings.txt", func(t *testing.T, folder string, fields []string) {
+		readAndChange(func(n int64) string {
+			if n%10 == 0 {
+				return ""
+			}
+			return strings.Repeat("é", int(n%4)) + strconv.FormatInt(n, 10)
+		})(t, peerStore{folder, fields[0], shapeOf(fields[1])})
+	})
+}
+
+func TestDamagedStores(t *testing.T) {
+	statuses := map[string]Status{"PARSE": ErrParse, "UNSUPPORTED": ErrUnsupported, "LIMIT": ErrLimit}
+	eachLine(t, "damaged.txt", func(t *testing.T, folder string, fields []string) {
+		for _, selectors := range [][]Selector{nil, {Index(0), Index(0)}} {
+			d, err := Open(ctx, Dir(folder), "damaged/"+fields[0]+".zarr", nil)
+			if err == nil {
+				_, err = Read[int32](ctx, d, selectors...)
+			}
+			failsWith(t, err, statuses[fields[1]], listOf(fields[2])...)
+		}
+	})
+}
+
+func TestNodesOfZarrPython(t *testing.T) {
+	eachLine(t, "nodes.txt", func(t *testing.T, folder string, fields []string) {
+		location, path := filepath.Join(folder, "read", fields[0]), fields[1]
+		stores := []Store{At(location)}
+		if filepath.Ext(location) == ".zip" {
+			archive := must(zip.OpenReader(location))
+			defer archive.Close()
+			stores = append(stores, FS(archive))
+		}
+		for _, store := range stores {
+			equal(t, "title", must(Attribute[string](ctx, store, path, "title")), fields[4])
+			if fields[2] == "group" {
+				arrays, groups, err := List(ctx, store, path)
+				check(err)
+				equal(t, "names", append(arrays, groups...), listOf(fields[3]))
+				continue
+			}
+			d := must(Open(ctx, store, path, nil))
+			equal(t, "names", must(d.DimensionNames(ctx)), listOf(fields[3]))
+			equal(t, "cell", must(ReadCell[float32](ctx, d, 12, 9)), 1+129%113)
+		}
+	})
 }
 
 var peerTests = map[string]func(*testing.T, peerStore){

@@ -4,9 +4,9 @@ package zarrplan
 #include <zarrplan.h>
 
 #define NEEDED_MAJOR 0
-#define NEEDED_MINOR 1
+#define NEEDED_MINOR 2
 #if ZARRPLAN_VERSION_MAJOR != NEEDED_MAJOR || ZARRPLAN_VERSION_MINOR < NEEDED_MINOR
-#error "install zarrplan 0.1 or a later 0.x, and put its lib/pkgconfig first in PKG_CONFIG_PATH"
+#error "install zarrplan 0.2 or a later 0.x, and put its lib/pkgconfig first in PKG_CONFIG_PATH"
 #endif
 */
 import "C"

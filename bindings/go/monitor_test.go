@@ -48,13 +48,11 @@ func TestConcurrencyIsReachedAndBounded(t *testing.T) {
 	// With 9, there are more goroutines than objects, so some must work inside shards.
 	for _, limit := range []int64{1, 3, 9} {
 		var enter func()
-		standard := must(standardCodecs(noLimit)["crc32c"]([]byte("{}")))
 		gauged := Codec{
-			func(dst, src []byte) ([]byte, error) { enter(); return standard.Decode(dst, src) },
-			func(src []byte) ([]byte, error) { enter(); return standard.Encode(src) },
+			func(dst, src []byte) ([]byte, error) { enter(); return unchanged.Decode(dst, src) },
+			func(src []byte) ([]byte, error) { enter(); return unchanged.Encode(src) },
 		}
-		d := must(Open(ctx, store, "", &Options{Concurrency: int(limit),
-			Codecs: Codecs{"crc32c": func([]byte) (Codec, error) { return gauged, nil }}}))
+		d := must(Open(ctx, store, "", &Options{Concurrency: int(limit), Codecs: only("crc32c", gauged)}))
 		enter = gauge(t, limit)
 		check(Write(ctx, d, counting(144)))
 		enter = gauge(t, limit)
@@ -82,6 +80,53 @@ func TestFirstErrorCancelsTheRest(t *testing.T) {
 		failsWith(t, err, broken, "c/0/1")
 		equal(t, "requests started and ended", ints{started.Load(), ended.Load()}, ints{3, 3})
 	}
+}
+
+func TestDamageCancelsTheRest(t *testing.T) {
+	store, together := square(gzipCodec), gauge(t, 2)
+	check(store.Put(ctx, "c/0/1", []byte("damaged")))
+	d := watched(store, 2, func(ctx context.Context, _, key string) error {
+		if together(); key != "c/0/1" {
+			await(t, "the cancellation", ctx.Done())
+		}
+		return ctx.Err()
+	})
+	err := errOf(Read[int32](ctx, d))
+	failsWith(t, err, ErrParse, "c/0/1")
+	equal(t, "passes for cancelled", errors.Is(err, context.Canceled), false)
+}
+
+func TestProgress(t *testing.T) {
+	cancelled, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var last ints
+	tell := func(done, total int64) { last = ints{done, total} }
+	d := must(Open(ctx, square(gzipCodec), "", &Options{Concurrency: 1, Progress: func(done, total int64) {
+		tell(done, total)
+	}}))
+	must(Read[int32](ctx, d))
+	equal(t, "the end", last, ints{6, 6})
+	tell = func(done, _ int64) {
+		if done == 2 {
+			cancel()
+		}
+	}
+	equal(t, "error", errOf(Read[int32](cancelled, d)), context.Canceled)
+	tell = func(int64, int64) { panic(&last) }
+	equal(t, "panic", panicOf(func() { must(Read[int32](ctx, d)) }), any(&last))
+}
+
+func panicOf(function func()) (value any) {
+	defer func() { value = recover() }()
+	function()
+	return nil
+}
+
+func TestAFaultTellsWhereItBegan(t *testing.T) {
+	var counts map[string]int
+	d := watched(square(bytesCodec), 2, func(_ context.Context, _, key string) error { counts[key] = 1; return nil })
+	fault := panicOf(func() { must(Read[int32](ctx, d)) }).(runtime.Error)
+	equal(t, fault.Error(), strings.Contains(fault.Error(), "watchedStore.Get"), true)
 }
 
 func TestCancellation(t *testing.T) {
@@ -118,14 +163,16 @@ func TestPanicsReachTheCaller(t *testing.T) {
 }
 
 func TestAnEndedGoroutineIsAnError(t *testing.T) {
-	together := gauge(t, 2)
-	d := watched(square(bytesCodec), 2, func(_ context.Context, _, key string) error {
-		if together(); key == "c/0/1" {
-			runtime.Goexit()
-		}
-		return nil
-	})
-	failsWith(t, errOf(Read[int32](ctx, d)), errAbandoned)
+	for _, faulty := range []string{"c/0/0", "c/0/1"} {
+		together := gauge(t, 2)
+		d := watched(square(bytesCodec), 2, func(_ context.Context, _, key string) error {
+			if together(); key == faulty {
+				runtime.Goexit()
+			}
+			return nil
+		})
+		failsWith(t, errOf(Read[int32](ctx, d)), errAbandoned)
+	}
 }
 
 func TestGoroutinesShareAShard(t *testing.T) {
