@@ -16,7 +16,8 @@ namespace zarrplan {
 class Appender {
  public:
   /// It converts and reports progress if `array` does. An array has one appender at a time.
-  explicit Appender(const Array& array, std::size_t axis = 0) : state_(new State(array.writable())) {
+  explicit Appender(const Array& array, std::size_t axis = 0)
+      : state_(new State(array.writable())) {
     const detail::Call& call = state_->call;
     call.run([&] {
       state_->appender = detail::get<zarrplan_appender*>(

@@ -16,22 +16,12 @@
 
 #include "element.hpp"
 #include "node.hpp"
+#include "opened.hpp"
 #include "read.hpp"
 #include "steps.hpp"
 #include "write.hpp"
 
 namespace zarrplan {
-
-/// What an array is made from. By default it is compressed with Zstandard, and filled with zeros.
-struct NewArray {
-  /// A Zarr v3 name such as "float32" or "string", or a NumPy type string such as "<M8[s]".
-  std::string data_type;
-  std::vector<Index> shape;
-  /// Without `chunks`, they are chosen. Without `shards`, there are none.
-  std::vector<Index> chunks{}, shards{};
-  /// A JSON object with any of fill_value, codecs, dimension_names and attributes.
-  std::string members = "{}";
-};
 
 /// A stored array, or a view of one. Making a view reads nothing. `const` is shallow, as in
 /// std::span: a const Array still writes to its store.
@@ -39,14 +29,14 @@ class Array : public Node {
  public:
   /// Opens the array whose zarr.json or .zarray is at the store's root. For others, see Group.
   explicit Array(const Store& store, const Codecs& codecs = {})
-      : Array(open_root(detail::Place::of(store, codecs))) {}
+      : Array(detail::open_root(detail::Place::of(store, codecs))) {}
   /// From metadata in hand. A data type that the library does not know needs options.
   Array(const Store& store, const Layout& layout, const Codecs& codecs = {},
         const std::optional<TransferOptions>& options = {})
-      : Array(from_layout(detail::Place::of(store, codecs), layout, options)) {}
+      : Array(detail::open_layout(detail::Place::of(store, codecs), layout, options)) {}
   /// Makes an array at the store's root. If one is there already, that is Status::exists.
   static Array create(const Store& store, const NewArray& array, const Codecs& codecs = {}) {
-    return create_at(detail::Place::of(store, codecs), array);
+    return Array(detail::create_at(detail::Place::of(store, codecs), array));
   }
   // No moves, so that every object stays usable.
   Array(const Array&) = default;
@@ -185,10 +175,11 @@ class Array : public Node {
 
   /// Changes the stored array's shape, and returns all of it. Other Arrays keep the old shape.
   Array resize(Indices shape) const {
-    Array out = open(*place_, [&](const detail::Call& call) {
+    const auto make = [&](const detail::Call& call) {
       return detail::make_array(zarrplan_array_resize, call.watch(stored_->array).handle(),
                                 shape.size(), shape.data());
-    }, stored_->item_size);
+    };
+    Array out(detail::Opened(*place_, detail::Call(*place_).open(make), stored_->item_size));
     out.converts_ = converts_;
     return out;
   }
@@ -207,17 +198,6 @@ class Array : public Node {
  private:
   friend class Appender;
   friend class Group;
-
-  /// What the views of one array share.
-  struct Stored {
-    detail::ArrayHandle array;
-    Layout layout;
-    std::string data_type{};
-    /// 0 for strings of varying length.
-    std::size_t item_size = 0;
-    /// Why the user's store or codecs cannot write it, or empty.
-    std::string refusal{};
-  };
 
   /// The caller's memory for this view's cells.
   template <class Void>
@@ -238,89 +218,9 @@ class Array : public Node {
     BasicBuffer<Void> buffer;
   };
 
-  Array(const detail::Place& place, const Stored& stored, std::nullptr_t)
-      : Node(place), stored_(std::make_shared<const Stored>(stored)),
-        transform_(stored.layout.transform()) {}
-
-  /// `make` gives the library's array. An `item_size` overrides the metadata's.
-  template <class Make>
-  static Array open(const detail::Place& place, Make make, std::size_t item_size = 0,
-                    const detail::Place* other = nullptr) {
-    const detail::Call call(place, other);
-    std::optional<detail::ArrayHandle> made;
-    call.run([&] { made = make(call); });
-    return adopt(place, detail::make_array(zarrplan_array_with_monitor, made->handle(), nullptr),
-                 item_size);
-  }
-  static Array adopt(const detail::Place& place, const detail::ArrayHandle& array,
-                     std::size_t item_size) {
-    Stored out{array, Layout(detail::get<zarrplan_layout*>(zarrplan_array_layout, array.handle()))};
-    // These two fail for types that open all the same: the caller's own, and strings.
-    zarrplan_extension type{"", ""};
-    zarrplan_options options{};
-    zarrplan_layout_data_type(out.layout.handle(), &type, nullptr);
-    zarrplan_layout_options(out.layout.handle(), &options, nullptr);
-    out.data_type = type.name;
-    out.item_size = item_size != 0 ? item_size : options.item_size;
-    out.refusal = refusal_of(place, out.layout);
-    return Array(place, out, nullptr);
-  }
-  static std::string refusal_of(const detail::Place& place, const Layout& layout) {
-    if (place.lacks_changes) return "the store is read-only: a write needs its put and erase";
-    for (const std::string& decoder : place.decoders) {
-      for (std::size_t level = 0; level <= layout.shard_levels(); ++level) {
-        for (const Extension& codec : layout.codecs(level)) {
-          if (codec.name == decoder) return "the codec \"" + decoder + "\" cannot encode";
-        }
-      }
-    }
-    return {};
-  }
-
-  static Array open_at(const detail::Place& place) {
-    return open(place, [&](const detail::Call& call) {
-      return detail::make_array(zarrplan_array_open, call.store().handle(), place.path.c_str());
-    });
-  }
-  /// A store without an array is a wrong argument to the constructor.
-  static Array open_root(const detail::Place& place) {
-    return open(place, [&](const detail::Call& call) {
-      try {
-        return detail::make_array(zarrplan_array_open, call.store().handle(), "");
-      } catch (const Error& error) {
-        const std::string message = error.what();
-        if (message.find(": it is a group") != message.npos) {
-          throw Error(error.status(), message + "; use Group(store).array(name)");
-        }
-        if (message.find("register a codec") != message.npos) {
-          throw Error(error.status(), message + ", with Array(store, codecs)");
-        }
-        if (error.status() != Status::not_found) throw;
-        const auto advice = std::min(message.find("; ", place.location.size()), message.size());
-        throw Error(Status::invalid_argument,
-                    place.name() + " has neither zarr.json nor .zarray" + message.substr(advice));
-      }
-    });
-  }
-  static Array from_layout(const detail::Place& place, const Layout& layout,
-                           const std::optional<TransferOptions>& options) {
-    const zarrplan_options fields = options ? detail::to_c(*options) : zarrplan_options{};
-    return open(place, [&](const detail::Call& call) {
-      return detail::make_array(zarrplan_array_from_layout, call.store().handle(), "",
-                                layout.handle(), options ? &fields : nullptr);
-    }, fields.item_size);
-  }
-  static Array create_at(const detail::Place& place, const NewArray& array) {
-    const std::size_t rank = array.shape.size();
-    return open(place, [&](const detail::Call& call) {
-      return detail::make_array(
-          zarrplan_array_create, call.store().handle(), place.path.c_str(),
-          detail::c_string("the data type", array.data_type), rank, array.shape.data(),
-          detail::optional_axes("chunks", array.chunks, rank),
-          detail::optional_axes("shards", array.shards, rank),
-          detail::c_string("the JSON", array.members));
-    });
-  }
+  explicit Array(const detail::Opened& opened)
+      : Node(opened.place), stored_(std::make_shared<const detail::Opened>(opened)),
+        transform_(opened.layout.transform()) {}
 
   template <class Select>
   Array view(Select select) const {
@@ -446,7 +346,7 @@ class Array : public Node {
     return cells;
   }
 
-  std::shared_ptr<const Stored> stored_;
+  std::shared_ptr<const detail::Opened> stored_;
   Transform transform_;
   bool converts_ = false;
 };

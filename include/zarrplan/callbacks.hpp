@@ -43,12 +43,13 @@ class Watcher {
   /// The first failure. Steps share a Watcher, so each takes only that of its own thread.
   std::optional<Failure> take(bool own_thread) {
     const std::lock_guard lock(mutex_);
-    const auto taken = std::stable_partition(failures_.begin(), failures_.end(), [&](auto& one) {
-      return own_thread && one.thread != std::this_thread::get_id();
-    });
-    if (taken == failures_.end()) return std::nullopt;
-    const Failure first = *taken;
-    failures_.erase(taken, failures_.end());
+    const auto is_taken = [&](const Failure& one) {
+      return !own_thread || one.thread == std::this_thread::get_id();
+    };
+    const auto found = std::find_if(failures_.begin(), failures_.end(), is_taken);
+    if (found == failures_.end()) return std::nullopt;
+    const Failure first = *found;
+    failures_.erase(std::remove_if(found, failures_.end(), is_taken), failures_.end());
     return first;
   }
 
@@ -98,8 +99,8 @@ struct StoreCallbacks {
     const Index size = saturate(whole->size());
     return Store::Piece(std::move(*whole), size);
   }
-  static zarrplan_status get(void* context, void* watcher, const char* key, Index offset, Index size,
-                             zarrplan_reply* reply, zarrplan_error*) noexcept {
+  static zarrplan_status get(void* context, void* watcher, const char* key, Index offset,
+                             Index size, zarrplan_reply* reply, zarrplan_error*) noexcept {
     return Watcher::guard(watcher, [&] {
       const Store& store = of(context);
       const std::optional<Store::Piece> piece = fetch(store, key, {offset, size});

@@ -30,7 +30,7 @@ class Group : public Node {
     return out;
   }
   /// Opens an array. If there is none, that is Status::not_found.
-  Array array(const std::string& path) const { return Array::open_at(place_->inside(path)); }
+  Array array(const std::string& path) const { return array_by(zarrplan_array_open, path); }
   /// As Array::with_progress.
   [[nodiscard]] Group with_progress(Progress progress) const {
     Group out = *this;
@@ -60,31 +60,35 @@ class Group : public Node {
     return out;
   }
   Array create_array(const std::string& path, const NewArray& array) const {
-    return Array::create_at(place_->inside(path), array);
+    return Array(detail::create_at(place_->inside(path), array));
   }
   /// For a copy of `view`: with its shape, data type, fill value, attributes and dimension names.
   Array create_array_like(const std::string& path, const Array& view, Indices chunks = {},
                           Indices shards = {}) const {
     const detail::Place place = place_->inside(path);
     const std::size_t rank = view.transform().request_rank();
-    return Array::open(place, [&](const detail::Call& call) {
+    const auto make = [&](const detail::Call& call) {
       return detail::make_array(zarrplan_array_create_like, call.store().handle(),
                                 place.path.c_str(), call.watch(view.viewed()).handle(), rank,
                                 detail::optional_axes("chunks", chunks, rank),
                                 detail::optional_axes("shards", shards, rank));
-    }, 0, view.place_.get());
+    };
+    return Array(detail::Opened(place, detail::Call(place, view.place_.get()).open(make)));
   }
   /// From the whole text of a zarr.json or a .zarray.
   Array create_array_from_json(const std::string& path, const std::string& json) const {
-    const detail::Place place = place_->inside(path);
-    return Array::open(place, [&](const detail::Call& call) {
-      return detail::make_array(zarrplan_array_create_from_json, call.store().handle(),
-                                place.path.c_str(), detail::c_string("the JSON", json));
-    });
+    return array_by(zarrplan_array_create_from_json, path, detail::c_string("the JSON", json));
   }
 
   /// Deletes an array or a group, with everything inside it.
   void erase(const std::string& path) const { group(path).call_here(zarrplan_store_delete_node); }
+
+ private:
+  template <class Function, class... Arguments>
+  Array array_by(Function function, const std::string& path, Arguments... arguments) const {
+    const detail::Place place = place_->inside(path);
+    return Array(detail::Opened(place, detail::array_at(place, function, arguments...)));
+  }
 };
 
 }  // namespace zarrplan

@@ -49,7 +49,9 @@ class Node {
  protected:
   explicit Node(const detail::Place& place) { move_to(place); }
 
-  void move_to(const detail::Place& place) { place_ = std::make_shared<const detail::Place>(place); }
+  void move_to(const detail::Place& place) {
+    place_ = std::make_shared<const detail::Place>(place);
+  }
   void report_to(Progress progress) {
     detail::Place place = *place_;
     place.progress = std::move(progress);

@@ -115,19 +115,31 @@ class Call {
     try {
       action();
     } catch (const Error& error) {
-      const std::string message = error.what();
-      const Place& at = other_ && other_->is_named_in(message) ? *other_ : *place_;
-      rethrow(own_thread, at, message);
-      if (at.translate) at.translate(error);
+      replace(error, own_thread);
       throw;
     }
     // The last report of progress is too late to make the call fail.
-    rethrow(own_thread, *place_, {});
+    if (watcher_) rethrow(own_thread, *place_, {});
+  }
+
+  /// The array that `make` gives, which no longer reports to this call.
+  template <class Make>
+  ArrayHandle open(Make make) const {
+    std::optional<ArrayHandle> made;
+    run([&] { made = make(*this); });
+    return make_array(zarrplan_array_with_monitor, made->handle(), nullptr);
   }
 
  private:
+  /// Throws what should reach the caller in place of the library's error, or returns.
+  void replace(const Error& error, bool own_thread) const {
+    const std::string message = error.what();
+    const Place& at = other_ && other_->is_named_in(message) ? *other_ : *place_;
+    if (watcher_) rethrow(own_thread, at, message);
+    if (at.translate) at.translate(error);
+  }
   void rethrow(bool own_thread, const Place& at, const std::string& message) const {
-    const auto failure = watcher_ ? watcher_->take(own_thread) : std::nullopt;
+    const auto failure = watcher_->take(own_thread);
     if (!failure) return;
     try {
       std::rethrow_exception(failure->exception);
@@ -138,9 +150,8 @@ class Call {
       // Only the library knows the key. Its message is "location/key: codec name: ...".
       const std::size_t start = at.location.size() + 1, end = message.find(": codec ", start);
       const std::string key = end == message.npos ? "a chunk" : message.substr(start, end - start);
-      std::throw_with_nested(Error(Status::parse, at.location + ": the codec \"" +
-                                                      *failure->decoder + "\" cannot decode " + key +
-                                                      ": " + cause.what()));
+      const std::string what = "the codec \"" + *failure->decoder + "\" cannot decode " + key;
+      std::throw_with_nested(Error(Status::parse, at.location + ": " + what + ": " + cause.what()));
     }
   }
 

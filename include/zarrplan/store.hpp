@@ -119,7 +119,9 @@ struct BuiltinGet {
     const Index offset = std::max(range.offset, -INT64_MAX), size = std::max<Index>(range.size, 0);
     // The C interface counts from the end only for a range that reaches it.
     std::optional<Store::Piece> piece = of->fetch(key, {offset, offset < 0 ? -offset : size});
-    if (piece && saturate(piece->bytes.size()) > size) piece->bytes.resize(to_size("a range", size));
+    if (piece && saturate(piece->bytes.size()) > size) {
+      piece->bytes.resize(to_size("a range", size));
+    }
     return piece;
   }
   std::shared_ptr<const Builtin> of;

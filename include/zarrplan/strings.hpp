@@ -22,7 +22,9 @@ inline std::vector<std::string> unpack(const Strings& list) {
   const char* data = zarrplan_strings_data(list.get());
   std::vector<std::string> out;
   out.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) out.emplace_back(data + offsets[i], data + offsets[i + 1]);
+  for (std::size_t i = 0; i < count; ++i) {
+    out.emplace_back(data + offsets[i], data + offsets[i + 1]);
+  }
   return out;
 }
 
