@@ -14,10 +14,9 @@ at once, in any order; using a closed object throws an `ArgumentError`.
 """
 module ZarrPlan
 
-using CRC32c: crc32c
 using Libdl
+using LinearAlgebra: Adjoint, Transpose
 using Serialization: Serialization, AbstractSerializer, deserialize, serialize
-using Zlib_jll: libz
 
 export Grid, chunkindices, chunksize, chunkedges, chunkranges, findchunk, resize
 export Layout, chunkkey, chunkorder, shardlevels, innerchunksize
@@ -27,6 +26,7 @@ export Copier, gather!, scatter!, pad!, runs, directindex
 export Shard, slot, indexinfo, decodeindex, encodeindex, mergeranges
 export ZarrPlanError
 export ZarrArray, DirectoryStore, MemoryStore, Codec, fillvalue, readbatch, writebatch!
+export ZarrGroup, createarray, creategroup
 export Blocks, IndexMap, indexmaps, boundingbox, sourcecells, projection, decodeslot
 
 include("library.jl")
@@ -34,7 +34,6 @@ include("errors.jl")
 include("handle.jl")
 include("convert.jl")
 include("buffer.jl")
-include("bytes.jl")
 
 include("grid.jl")
 include("indices.jl")
@@ -54,20 +53,25 @@ include("move.jl")
 include("ranges.jl")
 include("shard.jl")
 
-include("array/stores.jl")
-include("array/codecs.jl")
-include("array/zlib.jl")
+include("array/blocking.jl")
 include("array/tasks.jl")
+include("array/strings.jl")
+include("array/stores.jl")
+include("array/connection.jl")
+include("array/codecs.jl")
 include("array/source.jl")
-include("array/read.jl")
-include("array/write.jl")
-include("array/resident.jl")
-include("array/cell.jl")
-include("array/chunktable.jl")
+include("array/stored.jl")
 include("array/targets.jl")
 include("array/array.jl")
 include("array/indexing.jl")
 include("array/whole.jl")
+include("array/wrappers.jl")
+include("array/copies.jl")
+include("array/group.jl")
+include("array/json.jl")
+include("array/attributes.jl")
+include("array/create.jl")
+include("array/grow.jl")
 
 include("precompile.jl")
 

@@ -15,6 +15,11 @@ function Buffer(array::StridedArray{T}) where {T}
     return Buffer(pointer(array) + below, sum(abs, reaches; init = 0) + itemsize(T))
 end
 
+"Bytes that lie one after another, which are copied only if they do not."
+contiguous(bytes::AbstractVector{UInt8}) = Vector{UInt8}(bytes)
+contiguous(bytes::Union{Vector{UInt8},SubArray{UInt8,1,Vector{UInt8},Tuple{UnitRange{Int}}}}) =
+    bytes
+
 densestrides(dims::Dims)::Dims = Base.front(cumprod((1, dims...)))
 
 "The strides of `request` broadcast to `dims`, in items."

@@ -23,9 +23,11 @@ itemsize(::Type{T}) where {T} = Base.elsize(Array{T})
         start, sizeout = Ptr{UInt8}(address(short)), Ptr{Csize_t}(address(size))
         write(start, 128, sizeout)
         size[] < 128 && return unsafe_string(start, size[])
-        long = Vector{UInt8}(undef, size[] + 1)
-        GC.@preserve long write(pointer(long), length(long), sizeout)
-        return String(resize!(long, size[]))
+        while true # the text may grow between two calls, if it comes from a store
+            long = Vector{UInt8}(undef, size[] + 1)
+            GC.@preserve long write(pointer(long), length(long), sizeout)
+            size[] < length(long) && return String(resize!(long, size[]))
+        end
     end
 end
 

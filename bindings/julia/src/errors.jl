@@ -1,8 +1,9 @@
 """
     ZarrPlanError
 
-A failure for which Base has no exception. Its `status` is `:parse` (malformed metadata or a damaged
-shard index), `:unsupported`, `:limit` or `:internal`, and `msg` names the cause.
+A failure for which Base has no exception. `msg` names the cause, and `status` is `:parse`
+(malformed metadata or damaged data), `:unsupported`, `:limit`, `:io` (such as an HTTP error),
+`:exists` or `:internal`.
 """
 struct ZarrPlanError <: Exception
     status::Symbol
@@ -23,7 +24,16 @@ end
 # In the order of the library's numbers.
 const STATUSES = (
     :invalid_argument, :out_of_bounds, :shape_mismatch, :overflow, :limit, :out_of_memory,
-    :parse, :unsupported, :internal,
+    :parse, :unsupported, :internal, :io, :not_found, :exists, :cancelled,
+)
+
+statusnumber(status::Symbol)::Int32 = findfirst(==(status), STATUSES)
+
+"The library's advice on codecs, in Julia's terms."
+const REWORDINGS = (
+    r"the codec (\".*\") is not built in: .*" =>
+        s"unknown codec \1: pass codecs = Dict(\1 => Codec(...))",
+    r"(\S+): it can only decode$" => s"the codec \"\1\" was given no encoder",
 )
 
 @noinline function exception(e::CError)::Exception
@@ -37,5 +47,26 @@ const STATUSES = (
     status == :shape_mismatch && return DimensionMismatch(message)
     status == :overflow && return OverflowError(message)
     status == :out_of_memory && return OutOfMemoryError()
-    return ZarrPlanError(status, message)
+    status == :unsupported && (message = replace(message, REWORDINGS...))
+    return status == :io ? ioexception(message) : ZarrPlanError(status, message)
+end
+
+"A `SystemError` if the message tells which."
+function ioexception(message::String)::Exception
+    endswith(message, ": it is a folder") && return SystemError(message, Libc.EISDIR)
+    system = Sys.iswindows() ? nothing : match(r"^(.*): [^:]* \(os error (\d+)\)$"s, message)
+    isnothing(system) && return ZarrPlanError(:io, message)
+    return SystemError(String(system[1]::SubString), parse(Int, system[2]::SubString))
+end
+
+hasstatus(@nospecialize(e::Any), status::Symbol)::Bool = e isa ZarrPlanError && e.status == status
+
+"What `f` gives, or `nothing` if it fails with this status."
+function unless(f::F, status::Symbol) where {F}
+    try
+        return f()
+    catch e
+        hasstatus(e, status) || rethrow()
+    end
+    return nothing
 end

@@ -5,13 +5,18 @@ on another thread, nor a use from another object's finalizer.
 """
 mutable struct Handle{Kind}
     const pointer::Ptr{Cvoid}
+    const needs::Any # keeps alive the contexts of the object's callbacks
     @atomic users::Int # calls in progress, plus one until closed
     @atomic closed::Bool
 
-    Handle{Kind}(pointer::Ptr{Cvoid}) where {Kind} = finalizer(close, new{Kind}(pointer, 1, false))
+    Handle{Kind}(pointer::Ptr{Cvoid}, @nospecialize(needs::Any = nothing)) where {Kind} =
+        finalizer(close, new{Kind}(pointer, needs, 1, false))
 end
 
-const KINDS = (:grid, :layout, :transform, :partition, :projection, :copier, :shard, :read, :write)
+const KINDS = (
+    :grid, :layout, :transform, :partition, :projection, :copier, :shard, :store, :array, :strings,
+    :jobs, :appender,
+)
 
 for kind in KINDS
     name = QuoteNode(Symbol(:zarrplan_, kind, :_free))
@@ -67,6 +72,13 @@ end
 type, the function takes an error as its last argument, and a failure is thrown.
 """
 macro library(expression::Expr)
+    return librarycall(expression, plaincall)
+end
+
+plaincall(name::Symbol, result::Any, types::Vector{Any}, values::Vector{Any})::Expr =
+    :(ccall(($(QuoteNode(name)), libzarrplan), $result, ($(types...),), $(values...)))
+
+function librarycall(expression::Expr, makecall::Function)::Expr
     checked = expression.head == :call
     call, result = checked ? (expression, :Int32) : expression.args
     name, arguments... = call.args
@@ -81,7 +93,7 @@ macro library(expression::Expr)
         push!(values, :failure)
         push!(types, :(Ref{CError}))
     end
-    body = :(ccall(($(QuoteNode(name)), libzarrplan), $result, ($(types...),), $(values...)))
+    body = makecall(name, result, types, values)
     if checked
         body = :(let failure = Ref{CError}()
             $body == 0 ? nothing : throw(exception(failure[]))
@@ -106,10 +118,10 @@ end
 const Out = Ref{Ptr{Cvoid}}
 
 "Owns the object that `create` writes to its argument."
-@inline function makehandle(create::Function, ::Type{H})::H where {H<:Handle}
+@inline function makehandle(create::Function, ::Type{H}, needs::Any = nothing)::H where {H<:Handle}
     out = Ref(C_NULL)
     create(out)
-    return H(out[])
+    return H(out[], needs)
 end
 
 "Lends `f` an object that no one else sees, and so needs no handle, and then frees it."

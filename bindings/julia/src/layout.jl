@@ -34,16 +34,9 @@ A row of another grid is refused, and so is one of a shard or from [`subdivide`]
 chunk has no key of its own.
 """
 function chunkkey(layout::Layout, chunk::CartesianIndex{N})::String where {N}
-    coordinates = toaxes(chunk)
-    return GC.@preserve coordinates use(layout.handle) do handle
-        chunkkey(handle, N, Ptr{Cvoid}(pointer(coordinates)))
-    end
-end
-
-function chunkkey(layout::Ptr{Cvoid}, rank::Int, chunk::Ptr{Cvoid})::String
     return readtext() do buffer, capacity, size
         @library zarrplan_layout_chunk_key(
-            layout::Ptr{Cvoid}, rank::Csize_t, chunk::Ptr{Cvoid},
+            layout.handle::Handle, N::Csize_t, toaxes(chunk)::Ptr{Int64},
             buffer::Ptr{UInt8}, capacity::Csize_t, size::Ptr{Csize_t},
         )
     end

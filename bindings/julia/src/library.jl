@@ -1,4 +1,4 @@
-const NEEDED_VERSION = v"0.1"
+const NEEDED_VERSION = v"0.2"
 
 const LIBRARY_NAME =
     Sys.iswindows() ? "zarrplan.dll" :

@@ -81,18 +81,12 @@ function decodeindex(
     length(bytes) == size || throw(
         ZarrPlanError(:parse, "the shard index has $(length(bytes)) bytes, but should have $size"),
     )
-    total = Int64(something(shardsize, -1))
-    return byterange.(decodeslots(shard.handle, Bytes(bytes), total, slots)...)
-end
-
-"The offset and size in each slot, both -1 if it is empty."
-function decodeslots(shard::Handle{:shard}, index::Bytes, shardsize::Int64, slots::Int)
     offsets, sizes = zeros(Int64, slots), zeros(Int64, slots)
-    GC.@preserve index @library zarrplan_shard_decode_index(
-        shard::Handle, pointer(index)::Ptr{UInt8}, index.size::Csize_t, shardsize::Int64,
+    @library zarrplan_shard_decode_index(
+        shard.handle::Handle, bytes::Ptr{UInt8}, size::Csize_t, something(shardsize, -1)::Int64,
         slots::Csize_t, offsets::Ptr{Int64}, sizes::Ptr{Int64},
     )
-    return offsets, sizes
+    return byterange.(offsets, sizes)
 end
 
 """
@@ -104,18 +98,13 @@ function decodeslot(
     shard::Shard, index::AbstractVector{UInt8}, slot::Integer;
     shardsize::Union{Integer,Nothing} = nothing,
 )::ByteRange
-    size = Int64(something(shardsize, -1))
-    return byterange(decodeslot(shard.handle, Bytes(index), size, Int64(slot) - 1)...)
-end
-
-"The offset and size in a slot, both -1 if it is empty."
-function decodeslot(shard::Handle{:shard}, index::Bytes, shardsize::Int64, slot::Int64)
-    offset, size = Ref{Int64}(), Ref{Int64}()
-    GC.@preserve index @library zarrplan_shard_decode_slot(
-        shard::Handle, pointer(index)::Ptr{UInt8}, index.size::Csize_t, shardsize::Int64,
-        slot::Int64, offset::Ref{Int64}, size::Ref{Int64},
+    bytes, offset, size = contiguous(index), Ref{Int64}(), Ref{Int64}()
+    @library zarrplan_shard_decode_slot(
+        shard.handle::Handle, bytes::Ptr{UInt8}, length(bytes)::Csize_t,
+        something(shardsize, -1)::Int64, (Int64(slot) - 1)::Int64, offset::Ref{Int64},
+        size::Ref{Int64},
     )
-    return offset[], size[]
+    return byterange(offset[], size[])
 end
 
 """

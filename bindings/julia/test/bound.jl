@@ -3,7 +3,21 @@
 const LEFT_OUT = [
     "errors carry their own message and status" => ["status_name"],
     "show speaks of dimensions, counted from 1" => ["grid_to_text", "transform_to_text"],
-    "Julia's own indices stand for Python's" => ["transform_select_text", "partition_from_slice"],
+    "Julia's own indices stand for Python's" =>
+        ["transform_select_text", "partition_from_slice", "array_select_text"],
+    "a ZarrArray holds a transform, and reads and writes targets" => [
+        "array_rank", "array_shape", "array_select", "array_slice", "array_read", "array_write",
+        "layout_transform",
+    ],
+    "setattributes! takes Julia's strings" => ["store_set_attribute_text"],
+    "createarray takes any array's type and size" => ["array_create_like"],
+    "arrays of one store share one handle, and so its locks" => ["store_with_locks_of", "jobs_key"],
+    "the library runs the transfers of a ZarrArray" => [
+        "layout_locate", "layout_gather", "layout_scatter", "read_create", "read_free",
+        "read_step_count", "read_step", "read_key", "read_check_size", "read_advance",
+        "write_create", "write_free", "write_part_count", "write_part", "write_key", "write_chunk",
+        "write_open", "write_assemble",
+    ],
     "Grid(dims, edges) makes the same grids" =>
         ["grid_create_dask", "grid_create_from_edges", "grid_with_shape"],
     "arrays start at 1" => ["grid_with_origin", "grid_origin", "transform_translate_domain_by"],
@@ -23,7 +37,7 @@ const LEFT_OUT = [
 "Adds the library calls in an expression as `name => the number of arguments`."
 function addcalls!(calls, expression)
     expression isa Expr || return
-    if expression.head == :macrocall && expression.args[1] == Symbol("@library")
+    if expression.head == :macrocall && expression.args[1] in Symbol.(("@library", "@blocking"))
         call = expression.args[3]
         name, arguments... = (call.head == :call ? call : call.args[1]).args
         push!(calls, string(name) => length(arguments) + (call.head == :call))

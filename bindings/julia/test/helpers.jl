@@ -65,3 +65,12 @@ function inmemory(dims, chunks, codecs = BYTES; options...)
     metadata = v3([reverse(dims)...], [reverse(chunks)...], codecs; type = "int64", fill = -1)
     return ZarrArray(MemoryStore("zarr.json" => metadata); options...)
 end
+
+const COUNTED = """$BYTES, {"name": "counted"}"""
+
+"The codecs for `COUNTED`, and how often they have decoded and encoded."
+function counting()
+    counts = [0, 0]
+    coder(i) = (bytes, _) -> (counts[i] += 1; bytes)
+    return ["counted" => Codec(coder(1), coder(2))], counts
+end

@@ -15,14 +15,8 @@ const LOADER_PATH =
     readme = read(joinpath(pkgdir(ZarrPlan), "README.md"), String)
     blocks(language) = only.(eachmatch(Regex("```$language\n(.*?)```", "s"), readme))
     @test count('\n', first(blocks("julia"))) == 5
-    if haskey(ENV, "ZARRPLAN_STORES")
-        printed = cd(joinpath(ENV["ZARRPLAN_STORES"], "read")) do
-            julia(join(blocks("julia")), "ZARRPLAN_LIBRARY" => LIBRARY)
-        end
-        @test printed == (true, join(blocks("text")))
-    else
-        @test_skip "the first example reads a store of ZARRPLAN_STORES"
-    end
+    printed = cd(() -> julia(join(blocks("julia")), "ZARRPLAN_LIBRARY" => LIBRARY), mktempdir())
+    @test printed == (true, join(blocks("text")))
 end
 
 @testset "the loader's path" begin
@@ -44,10 +38,10 @@ end
     for (path, cause) in (
         joinpath(folder, "absent.so") => "absent.so",
         compiled("other.so", "int other;") => "is not the zarrplan library",
-        posingas("0.0.9") => "is zarrplan 0.0.9",
+        posingas("0.1.9") => "is zarrplan 0.1.9",
         posingas("1.1.0") => "is zarrplan 1.1.0",
     )
-        advice = "Install zarrplan 0.1 or a later 0.x. Then set ZARRPLAN_LIBRARY"
+        advice = "Install zarrplan 0.2 or a later 0.x. Then set ZARRPLAN_LIBRARY"
         withenv("ZARRPLAN_LIBRARY" => path) do
             @test_throws [cause, advice] ZarrPlan.__init__()
         end

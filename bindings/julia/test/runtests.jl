@@ -1,4 +1,4 @@
-using Random, Serialization, Test, ZarrPlan
+using Random, Serialization, Statistics, Test, ZarrPlan
 
 # The package is compiled as usual. Compiling the tests too would take longer than running them.
 Base.Experimental.@compiler_options optimize = 0 compile = min
@@ -9,9 +9,9 @@ include("helpers.jl")
 const GROUPS = Dict(
     "wide" => [
         "indexing", "random", "selections", "tables", "copying", "layouts", "shards", "arrays",
-        "transfers", "resident", "stores", "interop", "bound",
+        "transfers", "memory", "stores", "callbacks", "base", "datasets", "interop", "bound",
     ],
-    "deep" => ["compiled", "lifetime", "loading"],
+    "deep" => ["compiled", "sharing", "lifetime", "loading"],
 )
 const CHOSEN = isempty(ARGS) ? ["wide", "deep"] : ARGS
 

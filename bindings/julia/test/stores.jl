@@ -32,6 +32,22 @@ end
     @test given == before == [1, 2] && getobject(store, "c/0") == [7, 2]
 end
 
+@testset "a copy of a store" begin
+    store, stream = MemoryStore("a/b" => "one"), IOBuffer()
+    serialize(stream, (store, DirectoryStore("folder")))
+    sent, folder = deserialize(seekstart(stream))
+    twin = deepcopy(store)
+    putobject!(store, "a/b", "two")
+    @test getobject(sent, "a/b") == getobject(twin, "a/b") == b"one"
+    @test folder == DirectoryStore("folder")
+end
+
+@testset "ranges of any size" for store in (MemoryStore(), DirectoryStore(mktempdir()))
+    putobject!(store, "key", UInt8[1, 2, 3, 4])
+    @test getrange(store, "key", 1, typemax(Int)) == 2:4 && getrange(store, "key", -3, 2) == 2:3
+    @test keys(store) == ["key"] && getrange(store, "key", 2, 0) == []
+end
+
 struct OnlyMetadata end
 ZarrPlan.getobject(::OnlyMetadata, key) = key == "zarr.json" ? codeunits(v3([2], [2])) : nothing
 

@@ -80,10 +80,12 @@ end
 
 @testset "gzip" begin
     array = inmemory((2,), (2,), """$BYTES, {"name": "gzip", "configuration": {"level": 1}}""")
-    member(value) =
-        ZarrPlan.encode(ZarrPlan.Deflate(true), collect(reinterpret(UInt8, [value])), "{}")
+    function member(value)
+        one = inmemory((1,), (1,), """$BYTES, {"name": "gzip", "configuration": {"level": 1}}""")
+        return getobject(fill!(one, value).source.store, "c/0")
+    end
     putobject!(array.source.store, "c/0", [member(3); member(4)])
     @test array == [3, 4]
     putobject!(array.source.store, "c/0", [member(3); member(4); member(5)])
-    @test_throws "more than 16 bytes" array[1]
+    @test_throws r"more than.* 16 bytes" array[1]
 end

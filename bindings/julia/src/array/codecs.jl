@@ -1,15 +1,14 @@
 """
     Codec(decode, encode = nothing)
 
-A codec for the `codecs` of a [`ZarrArray`](@ref). Both functions take `(bytes, configuration)` and
-return bytes. `bytes` is a `Vector{UInt8}` that they may change, and `configuration` is the codec's
-JSON object as text. Without `encode`, the array can only be read.
+A codec for the `codecs` of a [`ZarrArray`](@ref), in place of any that the library has by that
+name. Both functions take `(bytes, configuration)` and return bytes. `bytes` is a `Vector{UInt8}`
+that they may change, and `configuration` is the codec's JSON object as text. Without `encode`, the
+array can only be read.
 
 ```julia
-using CodecZstd
-zstd = Codec((bytes, _) -> transcode(ZstdDecompressor, bytes),
-             (bytes, _) -> transcode(ZstdCompressor, bytes))
-ZarrArray("image.zarr"; codecs = Dict("zstd" => zstd))
+flip(bytes, configuration) = reverse!(bytes)
+ZarrArray("image.zarr"; codecs = Dict("flip" => Codec(flip, flip)))
 ```
 """
 struct Codec
@@ -19,75 +18,60 @@ end
 
 Codec(decode::Any) = Codec(decode, nothing)
 
-"The codec of `crc32c`."
-struct Checksum end
-
-"The codec of `gzip`, or of `zlib`."
-struct Deflate
-    gzip::Bool
+struct CHostCodec
+    decode::Ptr{Cvoid}
+    encode::Ptr{Cvoid}
+    release::Ptr{Cvoid}
+    context::Ptr{Cvoid}
+    flags::UInt32
 end
 
-const STANDARD_CODECS = Dict(
-    "crc32c" => Checksum(), "gzip" => Deflate(true), "zlib" => Deflate(false),
-    "numcodecs.crc32c" => Checksum(), "numcodecs.gzip" => Deflate(true),
-    "numcodecs.zlib" => Deflate(false),
-)
-
-"One codec of an array."
-struct Stage
-    name::String
-    configuration::String
-    codec::Union{Codec,Checksum,Deflate}
+for (name, direction) in (:ondecode => :decode, :onencode => :encode)
+    @eval function $name(
+        context::Ptr{Cvoid}, ::Ptr{Cvoid}, configuration::Cstring, bytes::Ptr{UInt8}, size::Csize_t,
+        ::Int64, reply::Ptr{Cvoid}, error::Ptr{CError},
+    )::Int32
+        codec = (unsafe_pointer_to_objref(context)::Base.RefValue{Codec})[]
+        return runcoder(codec.$direction, configuration, bytes, size, reply, error)
+    end
 end
 
-function findcodec(name::String, codecs::Dict{String,Codec})
-    haskey(codecs, name) && return codecs[name]
-    haskey(STANDARD_CODECS, name) && return STANDARD_CODECS[name]
-    throw(ZarrPlanError(
-        :unsupported, "unknown codec \"$name\": pass codecs = Dict(\"$name\" => Codec(...))",
-    ))
-end
-
-"Undoes a level's codecs, in a new vector. `size` is that of the result, or -1 if it is not known."
-function decode(stages::Vector{Stage}, encoded::Bytes, size::Int, key::String)::Vector{UInt8}
-    bytes = tovector(encoded)
-    for i in reverse(eachindex(stages))
-        (; name, configuration, codec) = stages[i]
+function runcoder(
+    @nospecialize(coder::Any), configuration::Cstring, bytes::Ptr{UInt8}, size::Csize_t,
+    reply::Ptr{Cvoid}, error::Ptr{CError},
+)::Int32
+    box = Ref{Any}(coder) # so that the closure is compiled once
+    return callback() do
         try
-            bytes = decode(codec, bytes, configuration, i == 1 ? size : -1)::Vector{UInt8}
+            result = box[](loadtext(Vector{UInt8}, bytes, size), unsafe_string(configuration))
+            replybytes(reply, convert(Vector{UInt8}, result)::Vector{UInt8})
         catch e
-            e isa ZarrPlanError || rethrow()
-            throw(ZarrPlanError(e.status, "$key: $name: $(e.msg)"))
+            # The library puts the key and the codec's name before these.
+            hasstatus(e, :parse) || hasstatus(e, :unsupported) || rethrow()
+            report!(error, e::ZarrPlanError)
         end
     end
-    return bytes
 end
 
-function encode(stages::Vector{Stage}, bytes::Vector{UInt8})::Vector{UInt8}
-    for (; configuration, codec) in stages
-        bytes = encode(codec, bytes, configuration)::Vector{UInt8}
+"Writes a callback's error, and gives its status."
+function report!(error::Ptr{CError}, e::ZarrPlanError)::Int32
+    message = Ptr{UInt8}(error) + fieldoffset(CError, fieldcount(CError))
+    size = min(sizeof(e.msg), sizeof(fieldtype(CError, :message)) - 1)
+    GC.@preserve e unsafe_copyto!(message, pointer(e.msg), size)
+    unsafe_store!(message + size, 0)
+    return statusnumber(e.status)
+end
+
+function withcodec(store::Handle{:store}, name::String, codec::Codec)::Handle{:store}
+    decode = @cfunction(ondecode, Int32,
+        (Ptr{Cvoid}, Ptr{Cvoid}, Cstring, Ptr{UInt8}, Csize_t, Int64, Ptr{Cvoid}, Ptr{CError}))
+    encode = isnothing(codec.encode) ? C_NULL : @cfunction(onencode, Int32,
+        (Ptr{Cvoid}, Ptr{Cvoid}, Cstring, Ptr{UInt8}, Csize_t, Int64, Ptr{Cvoid}, Ptr{CError}))
+    box = Ref(codec)
+    host = CHostCodec(decode, encode, C_NULL, pointer_from_objref(box), 0)
+    return makehandle(Handle{:store}, Any[store, box]) do out
+        @library zarrplan_store_with_codec(
+            store::Handle, name::Cstring, host::Ref{CHostCodec}, out::Out,
+        )
     end
-    return bytes
 end
-
-decode(codec::Codec, bytes::Vector{UInt8}, configuration::String, ::Int)::Vector{UInt8} =
-    codec.decode(bytes, configuration)
-
-encode(codec::Codec, bytes::Vector{UInt8}, configuration::String)::Vector{UInt8} =
-    codec.encode(bytes, configuration)
-
-checksum(bytes::Vector{UInt8})::Vector{UInt8} = reinterpret(UInt8, [htol(crc32c(bytes))])
-
-# Only numcodecs has this setting.
-checksumleads(configuration::String)::Bool =
-    contains(configuration, r"\"location\"\s*:\s*\"start\"")
-
-function decode(::Checksum, bytes::Vector{UInt8}, configuration::String, ::Int)::Vector{UInt8}
-    length(bytes) >= 4 || throw(ZarrPlanError(:parse, "the checksum is cut short"))
-    stored = splice!(bytes, torange(checksumleads(configuration) ? 0 : length(bytes) - 4, 4))
-    stored == checksum(bytes) || throw(ZarrPlanError(:parse, "the checksum does not match"))
-    return bytes
-end
-
-encode(::Checksum, bytes::Vector{UInt8}, configuration::String)::Vector{UInt8} =
-    checksumleads(configuration) ? [checksum(bytes); bytes] : [bytes; checksum(bytes)]

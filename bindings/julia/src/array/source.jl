@@ -1,136 +1,75 @@
-struct CExtension
-    name::Cstring
-    configuration::Cstring
+"A path in a store, with the options that it was opened with, which `handle` has too."
+mutable struct Source
+    const store::Any
+    const path::String
+    const options::Dict{Symbol,Any}
+    const handle::Handle{:store}
 end
 
-struct COptions
-    item_size::Csize_t
-    swap_size::Csize_t
-    fill::Ptr{Cvoid} # owned by the layout
-    max_gap::Int64
-    max_fetch::Int64
-    flags::UInt32
+# In the order of the library's numbers.
+const SETTINGS =
+    (:tasks, :cachesize, :sync, :unchanging, :maxbuffer, :maxgap, :maxfetch, :storefill)
+const OPTIONS = (:codecs, :convert, :progress, SETTINGS...)
+
+struct CSetting
+    name::Int32
+    value::Int64
 end
 
-"The index that all shards of an array have in common."
-struct ShardIndex
-    shard::Handle{:shard}
-    offset::Int
-    size::Int
-    slots::Int
-end
-
-"What an array shares with its views. It has no element type, so that transfers compile once."
-mutable struct Source{S}
-    const store::S
-    const prefix::String
-    const layout::Handle{:layout}
-    const rank::Int
-    const options::COptions
-    const stages::Vector{Vector{Stage}} # by level, from the stored object inwards
-    const located::Bool # whether a cell can be fetched without a transfer, and if so:
-    const chunksize::Int # the bytes of an innermost chunk
-    const chunkdims::Vector{Int} # its cells, by dimension
-    const chunkcounts::Vector{Int} # the innermost chunks, by dimension
-    const objectcounts::Vector{Int} # the stored objects, likewise
-    const index::Union{ShardIndex,Nothing}
-    const residence::Residence
-    const guards::Vector{Guard}
-    const tasks::Int
-end
-
-const GUARDS = 64
-
-guardnumber(key::String)::UInt8 = hash(key) % GUARDS + 1
-guard(source::Source, key::String)::Guard = source.guards[guardnumber(key)]
-
-fullkey(source::Source, key::String)::String = isempty(source.prefix) ? key : source.prefix * key
-
-function readlayout(store::Any, prefix::String)::Layout
-    for name in ("zarr.json", ".zarray")
-        metadata = getobject(store, prefix * name)
-        isnothing(metadata) || return Layout(metadata)
+"Keywords in the one type that the rest is compiled for."
+function optiontable(@nospecialize(keywords::Base.Pairs))::Dict{Symbol,Any}
+    table, given = Dict{Symbol,Any}(), getfield(keywords, :data)
+    for i in 1:nfields(given)
+        name = fieldname(typeof(given), i)::Symbol
+        name in OPTIONS || throw(ArgumentError("$name is none of the options $OPTIONS"))
+        table[name] = getfield(given, i)
     end
-    throw(ArgumentError("$(summary(store)) has neither $(prefix)zarr.json nor $(prefix).zarray"))
+    return table
 end
 
-function datatype(layout::Layout)::String
-    out = Ref{CExtension}()
-    return use(layout.handle) do handle
-        @library zarrplan_layout_data_type(handle::Ptr{Cvoid}, out::Ref{CExtension})
-        unsafe_string(out[].name)
+function settinglist(options::Dict{Symbol,Any})::Vector{CSetting}
+    list = CSetting[]
+    for (number, name) in enumerate(SETTINGS)
+        given = get(options, name, nothing)
+        isnothing(given) && continue
+        value = Int64(given::Integer)::Int64
+        value >= (name in (:tasks, :maxfetch)) || throw(ArgumentError("$name is $value"))
+        push!(list, CSetting(number, value))
     end
+    return list
 end
 
-function readstages(layout::Layout, level::Int, codecs::Dict{String,Codec})::Vector{Stage}
-    out, stages = Ref{CExtension}(), Stage[]
-    use(layout.handle) do handle
-        count = @library zarrplan_layout_codec_count(handle::Ptr{Cvoid}, level::Csize_t)::Csize_t
-        for i in 1:count
-            @library zarrplan_layout_codec(
-                handle::Ptr{Cvoid}, level::Csize_t, (i - 1)::Csize_t, out::Ref{CExtension},
-            )
-            name = unsafe_string(out[].name)
-            push!(stages, Stage(name, unsafe_string(out[].configuration), findcodec(name, codecs)))
+joinkey(path::String, name::String)::String =
+    isempty(path) ? name : isempty(name) ? path : "$path/$name"
+
+"`given` is a store, a path or a URL, or a group."
+function opensource(@nospecialize(given::Any), inside::String, options::Dict{Symbol,Any})::Source
+    path = String(strip(inside, '/'))
+    if given isa ZarrGroup
+        outer = given.source
+        path = joinkey(outer.path, path)
+        isempty(options) && return Source(outer.store, path, outer.options, outer.handle)
+        return opensource(outer.store, path, merge(outer.options, options))
+    end
+    store = given isa AbstractString ? tostore(String(given)::String) : given
+    handle, settings = connect(store)::Handle{:store}, settinglist(options)
+    isempty(settings) || (handle = withsettings(handle, settings))
+    if haskey(options, :codecs)
+        options[:codecs] = codecs = Dict{String,Codec}(options[:codecs])::Dict{String,Codec}
+        for (name, codec) in codecs
+            handle = withcodec(handle, name, codec)
         end
     end
-    return stages
+    haskey(options, :progress) && (handle = withmonitor(handle, options[:progress]))
+    return Source(store, path, options, handle)
 end
 
-const Limit = Union{Integer,Nothing}
+withsettings(store::Handle{:store}, list::Vector{CSetting})::Handle{:store} =
+    makehandle(Handle{:store}, store) do out
+        @library zarrplan_store_with_settings(
+            store::Handle, length(list)::Csize_t, list::Ptr{CSetting}, out::Out,
+        )
+    end
 
-function readoptions(layout::Layout, maxgap::Limit, maxfetch::Limit)::COptions
-    out = Ref{COptions}()
-    @library zarrplan_layout_options(layout.handle::Handle, out::Ref{COptions})
-    (; item_size, swap_size, fill, max_gap, max_fetch, flags) = out[]
-    gap, fetch = something(maxgap, max_gap), something(maxfetch, max_fetch)
-    gap >= 0 || throw(ArgumentError("maxgap is $gap"))
-    fetch > 0 || throw(ArgumentError("maxfetch is $fetch"))
-    return COptions(item_size, swap_size, fill, gap, fetch, flags)
-end
-
-function ShardIndex(layout::Layout)
-    partition = layout.grid[map(one, size(layout.grid))...]
-    shard = Shard(layout, partition, partition[1])
-    info = indexinfo(shard)
-    return ShardIndex(shard.handle, info.location == :end ? -info.size : 0, info.size, info.slots)
-end
-
-function Source(
-    store::Any, prefix::String, layout::Layout, codecs::Dict{String,Codec}, options::COptions,
-    tasks::Int,
-)
-    tasks >= 1 || throw(ArgumentError("tasks is $tasks"))
-    stages = [readstages(layout, level, codecs) for level in 0:shardlevels(layout)]
-    (; grid), sharded = layout, length(stages) > 1
-    located = all(isempty, stages) && length(stages) <= 2 && !isnothing(chunksize(grid)) &&
-              !(0 in size(grid))
-    dims = Int[(!located ? () : sharded ? innerchunksize(layout) : chunksize(grid))...]
-    bytes = foldl(Base.checked_mul, dims; init = Int(options.item_size))
-    index = located && sharded ? ShardIndex(layout) : nothing
-    return Source(
-        store, prefix, layout.handle, ndims(grid), options, stages, located, bytes, dims,
-        Int[cld(n, edge) for (n, edge) in zip(size(grid), dims)], Int[size(chunkindices(grid))...],
-        index, Residence(), [Guard() for _ in 1:GUARDS], tasks,
-    )
-end
-
-"Cells of the array, and where they lie in a request: in bytes, and by axis."
-struct Target
-    transform::Transform
-    offset::Int64
-    strides::Vector{Int64}
-end
-
-struct CTarget
-    transform::Ptr{Cvoid}
-    offset::Int64
-    strides::Ptr{Int64}
-end
-
-"Valid while `target` is preserved. Only its maker can close its transform."
-function CTarget(target::Target)
-    handle = target.transform.handle
-    isopen(handle) || throw(closederror())
-    return CTarget(handle.pointer, target.offset, pointer(target.strides))
-end
+Base.show(io::IO, (; store, path)::Source) =
+    (print(io, isempty(path) ? "" : "at $path ", "in "); summary(io, store))

@@ -14,8 +14,14 @@ skip, and `-count` asks for the last ones. An object that is too short gives wha
 without this method is asked for whole objects.
 """
 function getrange(store::Any, key::String, offset::Int, count::Int)
-    part = slice(Bytes(getobject(store, key)), offset, count)
-    return isabsent(part) ? nothing : view(part.data, torange(part.offset, part.size))
+    bytes = getobject(store, key)
+    return isnothing(bytes) ? nothing : view(bytes, clip(length(bytes), offset, count))
+end
+
+"As much as there is of `count` bytes at `offset`, which counts from the end if it is negative."
+function clip(total::Int, offset::Int, count::Int)::UnitRange{Int}
+    start = clamp(offset < 0 ? total + offset : offset, 0, total)
+    return torange(start, clamp(count, 0, total - start))
 end
 
 """
@@ -36,20 +42,23 @@ readonly(store::Any, key::String, verb::String) =
     ArgumentError("cannot change $key: a $(typeof(store)) has no method of ZarrPlan.$verb")
 
 """
-A range, or with a size of -1 the whole object, to be read at once and left as it is; and the
-object's size, or -1 if the store does not tell.
+    ZarrPlan.listobjects(store, prefix::String)
+
+The keys that start with `prefix`, which is empty or ends with `/`. Those of a deeper folder may be
+given as that folder, ending with `/`. Without this method a store lists groups only from
+consolidated metadata, and cannot delete them.
 """
-borrow(store::Any, key::String, offset::Int, size::Int)::Tuple{Bytes,Int} =
-    (Bytes(size < 0 ? getobject(store, key) : getrange(store, key, offset, size)), -1)
+function listobjects end
 
-"The store's own copy of an object, if it may be changed in place."
-inplace(::Any, ::String)::Bytes = ABSENT
+"""
+    ZarrPlan.getversioned(store, key::String, offset::Int, count::Int)
 
-"As `putobject!`, for bytes that no one else holds."
-handover!(store::Any, key::String, bytes::Vector{UInt8}) = putobject!(store, key, bytes)
-
-"The `maxgap` and `maxfetch` that suit a store, where the library's do not."
-fetchlimits(::Any) = (maxgap = nothing, maxfetch = nothing)
+`(bytes, version)`, or `nothing` if the object is not stored. The bytes are those of
+[`ZarrPlan.getrange`](@ref), or with a `count` of -1 the whole object. The version is a string that
+changes whenever the object does, such as an ETag. Arrays read by this method if a store has it, and
+then keep decoded chunks in the cache.
+"""
+function getversioned end
 
 """
     DirectoryStore(path)
@@ -62,82 +71,6 @@ struct DirectoryStore
     DirectoryStore(path::AbstractString) = new(abspath(path))
 end
 
-function filepath(store::DirectoryStore, key::String)::String
-    parts = split(key, Sys.iswindows() ? r"[/\\:]" : '/')
-    any(in(("", "..")), parts) && throw(ArgumentError("$(repr(key)) is not a key inside a store"))
-    return joinpath(store.path, key)
-end
-
-function borrow(store::DirectoryStore, key::String, offset::Int, size::Int)::Tuple{Bytes,Int}
-    path = filepath(store, key)
-    file = try
-        open(path; lock = false)
-    catch e
-        e isa SystemError && e.errnum == Libc.ENOENT ? (return ABSENT, -1) : rethrow()
-    end
-    return closing(file) do file
-        info = stat(file)
-        isdir(info) && throw(SystemError("reading $(repr(path))", Libc.EISDIR))
-        total = Int(filesize(info))
-        start, count = clip(total, offset, size < 0 ? total : size)
-        Bytes(read!(seek(file, start), Vector{UInt8}(undef, count))), total
-    end
-end
-
-getobject(store::DirectoryStore, key::String) = getrange(store, key, 0, typemax(Int))
-
-function getrange(store::DirectoryStore, key::String, offset::Int, count::Int)
-    part, _ = borrow(store, key, offset, count)
-    return isabsent(part) ? nothing : part.data
-end
-
-function putobject!(store::DirectoryStore, key::String, bytes::Any)::Nothing
-    path = filepath(store, key)
-    partial = tempname(mkpath(dirname(path)); cleanup = false)
-    try
-        write(partial, bytes)
-        Base.rename(partial, path)
-    catch
-        rm(partial; force = true)
-        rethrow()
-    end
-    return
-end
-
-deleteobject!(store::DirectoryStore, key::String)::Nothing = rm(filepath(store, key); force = true)
-
-# A request costs about as much as reading this many cached bytes.
-fetchlimits(::DirectoryStore) = (maxgap = 32 * 1024, maxfetch = nothing)
-
-struct CChunk
-    bytes::Ptr{UInt8}
-    size::Csize_t
-end
-
-"Every innermost chunk of an array in a [`MemoryStore`](@ref). One that is not stored is at NULL."
-mutable struct ChunkTable
-    const keys::Vector{String} # of the objects, in C order
-    const guards::Vector{UInt8} # their numbers
-    const owners::Vector{Bytes}
-    const starts::Vector{Ptr{UInt8}} # by object, and then by slot
-    const chunks::Vector{CChunk} # in the library's order
-    const emptied::Vector{Csize_t} # room for the one writer
-    const iswhole::Bool
-end
-
-"An array's table, until the store changes. Without one, what it has spent on looking chunks up."
-mutable struct Residence
-    @atomic credit::Float64
-    @atomic table::Union{ChunkTable,Nothing}
-end
-
-Residence() = Residence(0, nothing)
-
-# A copy of the table would point at the original's chunks.
-Base.deepcopy_internal(::Residence, ::IdDict) = Residence()
-
-evict!(residence::Residence)::Nothing = @atomic residence.table = nothing
-
 """
     MemoryStore(objects = ())
 
@@ -145,12 +78,11 @@ A store in memory. It starts with copies of `objects`, which are `key => bytes` 
 text will do for bytes. `keys(store)` lists what it holds.
 """
 struct MemoryStore
-    objects::Dict{String,Vector{UInt8}}
-    residences::Dict{String,Residence} # those that may have a table, by prefix
-    lock::Threads.SpinLock
+    handle::Handle{:store}
+    ballast::Base.RefValue{Vector{UInt8}}
 
     function MemoryStore(objects::Any = ())
-        store = new(Dict{String,Vector{UInt8}}(), Dict{String,Residence}(), Threads.SpinLock())
+        store = new(monitored(out -> @library zarrplan_store_memory(out::Out)), Ref(UInt8[]))
         for (key, bytes) in objects
             putobject!(store, String(key), bytes)
         end
@@ -160,52 +92,107 @@ end
 
 MemoryStore(object::Pair, others::Pair...) = MemoryStore((object, others...))
 
-function inplace(store::MemoryStore, key::String)::Bytes
-    lock(store.lock) # a lookup cannot throw
-    data = get(store.objects, key, nothing)
-    unlock(store.lock)
-    return Bytes(data)
-end
-
-borrow(store::MemoryStore, key::String, offset::Int, size::Int)::Tuple{Bytes,Int} =
-    borrow(inplace(store, key), key, offset, size)
-
-borrow(object::Bytes, ::String, offset::Int, size::Int)::Tuple{Bytes,Int} =
-    (size < 0 ? object : slice(object, offset, size), object.size)
-
-function changeobjects!(change!::F, store::MemoryStore)::Nothing where {F}
-    @lock store.lock begin
-        if !isempty(store.residences)
-            foreach(evict!, values(store.residences))
-            empty!(store.residences)
-        end
-        change!(store.objects)
-    end
+"""
+The collector cannot see the library's memory, and would let dead stores pile up. So a store holds a
+vector, which is never touched, of about the size of its largest array.
+"""
+function weigh!(store::MemoryStore, bytes::Float64)::Nothing
+    size = floor(Int, min(bytes, 2.0^28))
+    size > max(2 * length(store.ballast[]), 2^20) && (store.ballast[] = Vector{UInt8}(undef, size))
     return
 end
 
-handover!(store::MemoryStore, key::String, bytes::Vector{UInt8})::Nothing =
-    changeobjects!(objects -> objects[key] = bytes, store)
-
-# Copies go in and out, because arrays change the store's own vectors.
-getobject(store::MemoryStore, key::String) = getrange(store, key, 0, typemax(Int))
-
-function getrange(store::MemoryStore, key::String, offset::Int, count::Int)
-    part, _ = borrow(store, key, offset, count)
-    return isabsent(part) ? nothing : tovector(part)
+"A zip file or a URL."
+struct Location
+    handle::Handle{:store}
 end
 
-putobject!(store::MemoryStore, key::String, bytes::Any)::Nothing =
-    handover!(store, key, Vector{UInt8}(bytes isa AbstractString ? String(bytes) : bytes))
+"The store that a path or a URL stands for."
+function tostore(given::String)::Union{DirectoryStore,Location}
+    contains(given, "://") && return Location(openstore(given))
+    path = abspath(given)
+    return isfile(path) ? Location(openstore(path)) : DirectoryStore(path)
+end
 
-deleteobject!(store::MemoryStore, key::String)::Nothing =
-    changeobjects!(objects -> delete!(objects, key), store)
+openstore(location::String, needs::Any = nothing)::Handle{:store} = monitored(needs) do out
+    @blocking zarrplan_store_open(location::Cstring, 0::Csize_t, C_NULL::Ptr{Cvoid}, out::Out)
+end
 
-fetchlimits(::MemoryStore) = (maxgap = typemax(Int64), maxfetch = typemax(Int64))
+"The store that `create` makes, with the monitor that all calls need."
+monitored(create::Function, needs::Any = nothing)::Handle{:store} =
+    closing(store -> withmonitor(store, nothing), makehandle(create, Handle{:store}, needs))
 
-Base.keys(store::MemoryStore)::Vector{String} = sort!(@lock store.lock collect(keys(store.objects)))
+function withmonitor(store::Handle{:store}, @nospecialize(progress::Any))::Handle{:store}
+    box = Ref{Any}(progress)
+    monitor = CMonitor(isnothing(progress) ? C_NULL : pointer_from_objref(box))
+    return makehandle(Handle{:store}, Any[store, box]) do out
+        @library zarrplan_store_with_monitor(store::Handle, monitor::Ref{CMonitor}, out::Out)
+    end
+end
+
+const BuiltIn = Union{DirectoryStore,MemoryStore,Location}
+
+"A range of an object, or with a count of -1 all of it, and the object's size."
+function fetchbytes(store::Handle{:store}, key::String, offset::Int = 0, count::Int = -1)
+    out, total = Ref(C_NULL), Ref{Int64}()
+    return unless(:not_found) do
+        @blocking zarrplan_store_get(
+            store::Handle, key::Cstring, offset::Int64, count::Int64, out::Out, total::Ref{Int64},
+        )
+        (bytes = only(takestrings(Vector{UInt8}, out[])), total = Int(total[]))
+    end
+end
+
+function connect(store::BuiltIn, key::String)::Handle{:store}
+    store isa DirectoryStore && any(in(("", "..")), eachsplit(key, '/')) &&
+        throw(ArgumentError("$(repr(key)) is not a key inside a store"))
+    return connect(store)
+end
+
+function getobject(store::BuiltIn, key::String)
+    found = fetchbytes(connect(store, key), key)
+    return isnothing(found) ? nothing : found.bytes
+end
+
+function getrange(store::BuiltIn, key::String, offset::Int, count::Int)
+    # The library refuses a huge range even of a small object, so the size is asked for first.
+    if !(0 < count <= 2^20) || offset < 0 && offset != -count
+        sized = fetchbytes(connect(store, key), key, 0, 0)
+        isnothing(sized) && return nothing
+        range = clip(sized.total, offset, count)
+        offset, count = first(range) - 1, length(range)
+    end
+    found = fetchbytes(connect(store, key), key, offset, count)
+    return isnothing(found) ? nothing : found.bytes
+end
+
+function putobject!(store::BuiltIn, key::String, given::Any)::Nothing
+    bytes = given isa AbstractString ? String(given) : convert(Vector{UInt8}, given)
+    @blocking zarrplan_store_put(
+        connect(store, key)::Handle, key::Cstring, bytes::Ptr{UInt8}, sizeof(bytes)::Csize_t,
+    )
+end
+
+deleteobject!(store::BuiltIn, key::String)::Nothing =
+    @blocking zarrplan_store_delete(connect(store, key)::Handle, key::Cstring)
+
+listobjects(store::BuiltIn, prefix::String)::Vector{String} = allkeys(connect(store), prefix)
+
+function allkeys(store::Handle{:store}, path::String)::Vector{String}
+    out = Ref(C_NULL)
+    @blocking zarrplan_store_keys(store::Handle, path::Cstring, out::Out)
+    return takestrings(String, out[])
+end
+
+Base.keys(store::Union{DirectoryStore,MemoryStore})::Vector{String} = listobjects(store, "")
 
 Base.show(io::IO, store::MemoryStore) =
-    print(io, "MemoryStore of ", length(store.objects), " objects")
+    print(io, "MemoryStore of ", length(keys(store)), " objects")
+Base.show(io::IO, store::DirectoryStore) = print(io, "DirectoryStore(", repr(store.path), ")")
+Base.summary(io::IO, store::BuiltIn) = show(io, store)
 
-Base.summary(io::IO, store::Union{DirectoryStore,MemoryStore}) = show(io, store)
+Base.show(io::IO, store::Location) = print(io, readtext() do buffer, capacity, size
+    @library zarrplan_store_location(
+        store.handle::Handle, buffer::Ptr{UInt8}, capacity::Csize_t, size::Ptr{Csize_t},
+    )
+end)

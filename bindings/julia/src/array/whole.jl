@@ -5,7 +5,7 @@ Base.collect(array::ZarrArray) = Array(array)
 
 function copycells!(to::AbstractArray, from::ZarrArray{T}) where {T}
     to isa StridedArray{T} && size(to) == size(from) && !hasrepeats(to) || return copyvia!(to, from)
-    move!(readtargets, from, nothing, to)
+    move!(READ, from, nothing, to)
     return to
 end
 
@@ -18,41 +18,26 @@ copyvia!(to::AbstractArray, from::ZarrArray{T}) where {T} =
 
 function storecells!(to::ZarrArray{T}, from::AbstractArray) where {T}
     length(from) == length(to) || return setindex!(to, vec(from), 1:length(from))
-    move!(writetargets, to, nothing, asrequest(T, from, size(to)))
+    move!(WRITE, to, nothing, asrequest(T, from, size(to)))
     return to
 end
 
 Base.copyto!(to::AbstractArray, from::ZarrArray) = copycells!(to, from)
 Base.copyto!(to::ZarrArray, from::AbstractArray) = storecells!(to, from)
-Base.copyto!(to::ZarrArray, from::ZarrArray) = storecells!(to, from)
 Base.copyto!(to::PermutedDimsArray, from::ZarrArray) = copyvia!(to, from)
 Base.copyto!(to::PermutedDimsArray{T,N}, from::ZarrArray{T,N}) where {T,N} = copyvia!(to, from)
 
 function Base.fill!(array::ZarrArray{T}, value::Any) where {T}
-    move!(writetargets, array, nothing, fill(convert(T, value)::T), size(array))
+    move!(WRITE, array, nothing, fill(convert(T, value)::T), size(array))
     return array
 end
 
-# Base's wrappers of a whole array.
-const Reshaped = Base.ReshapedArray{<:Any,<:Any,<:ZarrArray}
-const Permuted = PermutedDimsArray{<:Any,<:Any,<:Any,<:Any,<:ZarrArray}
-
-loaded(array::ZarrArray) = Array(array)
-loaded(array::Reshaped) = reshape(Array(parent(array)), size(array))
-loaded(array::PermutedDimsArray{<:Any,<:Any,order}) where {order} =
-    permutedims(parent(array), order)
-
-Base.copyto!(to::Array, from::Union{Reshaped,Permuted}) = copyto!(to, loaded(from))
-
 Base.permutedims(array::ZarrArray, order::Any) = array[permutedims(Selection(size(array)), order)]
-
-# An operand is read before anything is written, so the two sides may overlap.
-Base.broadcastable(array::Union{ZarrArray,Reshaped,Permuted}) = loaded(array)
 
 function Base.copyto!(to::ZarrArray{T}, from::Broadcast.Broadcasted{Nothing}) where {T}
     axes(to) == axes(from) || throw(mismatch("the destination", size(to), size(from)))
     if from.f === identity && from.args isa Tuple{StridedArray{T}}
-        move!(writetargets, to, nothing, only(from.args), size(to))
+        move!(WRITE, to, nothing, only(from.args), size(to))
         return to
     end
     return storecells!(to, copyto!(Array{T}(undef, size(to)), from))
@@ -88,9 +73,27 @@ function Base.mapreduce(f::Any, op::Any, array::ZarrArray; dims::Any = :, init..
     return foldl(op, parts; init...)
 end
 
-Base.findmax(f::Any, array::ZarrArray; options...) = findmax(f, Array(array); options...)
-Base.findmin(f::Any, array::ZarrArray; options...) = findmin(f, Array(array); options...)
-Base.findmax(array::ZarrArray; options...) = findmax(Array(array); options...)
-Base.findmin(array::ZarrArray; options...) = findmin(Array(array); options...)
+Base.mapreducedim!(f::Any, op::Any, result::AbstractArray, array::ZarrArray) =
+    Base.mapreducedim!(f, op, result, Array(array))
+
+# These visit every cell, but neither iterate nor copy. Base has methods for vectors alone, too.
+for Z in (ZarrArray, ZarrArray{<:Any,1})
+    for f in (
+        :cumsum, :cumprod, :diff, :findall, :findmax, :findmin, :reverse, :sort, :sortperm,
+        :sortslices, :repeat,
+    )
+        @eval Base.$f(array::$Z; options...) = $f(Array(array); options...)
+    end
+    for f in (:reverse!, :sort!)
+        @eval Base.$f(array::$Z; options...) = copyto!(array, $f(Array(array); options...))
+    end
+end
+
+for f in (:accumulate, :filter, :findmax, :findmin, :mapslices)
+    @eval Base.$f(f::Any, array::ZarrArray; options...) = $f(f, Array(array); options...)
+end
+
 Base.findall(f::Function, array::ZarrArray) = findall(f, Array(array))
 Base.findall(f::Base.Fix2{typeof(in)}, array::ZarrArray) = findall(f, Array(array))
+Base.repeat(array::ZarrArray, counts::Integer...) = repeat(Array(array), counts...)
+Base.hash(array::ZarrArray, seed::UInt) = hash(Array(array), seed)

@@ -1,15 +1,8 @@
-# Arrays in memory, which are read and written in one call once they have been asked enough.
+# Arrays in memory, with indices of every kind and of some length.
 
 using ZarrPlan: deleteobject!, getobject, putobject!
 
-hastable(array) = !isnothing(array.source.residence.table)
-
-"An array with the cells of `plain`, which has been read until it has its table."
-function resident(plain, chunks, codecs = BYTES)
-    array = copyto!(inmemory(size(plain), chunks, codecs), plain)
-    any(_ -> Array(array) == plain && hastable(array), 1:50) || error("no table was made")
-    return array
-end
+resident(plain, chunks, codecs = BYTES) = copyto!(inmemory(size(plain), chunks, codecs), plain)
 
 @testset "as Base" begin
     rng, plain = Xoshiro(2), numbered((70, 9, 8))
@@ -22,7 +15,7 @@ end
     ]
         @test array[indices...] == plain[indices...]
         array[indices...] = plain[indices...] = rand(rng, 1:99, size(plain[indices...]))
-        @test Array(array) == plain && hastable(array)
+        @test Array(array) == plain
     end
 end
 
@@ -37,22 +30,14 @@ const SWAPPED = """{"name": "transpose", "configuration": {"order": [1, 0]}},
     array = resident(plain, (6, 4), codecs)
     @test all(i -> array[i] == plain[i], CartesianIndices(plain))
     @test view(array, 14:-3:1, :)[2, 9] == plain[11, 9]
-    @test array[[14, 3, 8], 2:9] == plain[[14, 3, 8], 2:9] && hastable(array)
+    @test array[[14, 3, 8], 2:9] == plain[[14, 3, 8], 2:9]
     for (cell, value) in ((9, 9) => 7, (2, 2) => 8, (14, 1) => -1, (2, 2) => -1)
         array[cell...] = plain[cell...] = value
-        @test [array[i] for i in CartesianIndices(plain)] == plain && hastable(array)
+        @test [array[i] for i in CartesianIndices(plain)] == plain
     end
     putobject!(array.source.store, "c/2/2", "damaged")
-    @test all(_ -> array[8, 2] == plain[8, 2], 1:99) && !hastable(array)
+    @test array[8, 2] == plain[8, 2]
     @test_throws ZarrPlanError array[14, 9]
-end
-
-@testset "tables take little room" begin
-    first = resident(numbered((4, 4)), (2, 2))
-    second = ZarrArray(first.source.store)
-    @test second[:, 1] == 1:4 && hastable(second) && !hastable(first)
-    sparse = inmemory((2^17,), (1,))
-    @test isnothing(ZarrPlan.chunktable(sparse.source, 2.0^18))
 end
 
 @testset "linear steps" begin
@@ -75,9 +60,9 @@ end
     array = resident(numbered((4, 4)), (4, 2))
     store = array.source.store
     putobject!(store, "c/0/0", getobject(store, "c/1/0"))
-    @test !hastable(array) && array[1, :] == [9, 13, 9, 13] && hastable(array)
+    @test array[1, :] == [9, 13, 9, 13]
     deleteobject!(store, "c/1/0")
-    @test array[1, :] == [9, 13, -1, -1] && hastable(array)
+    @test array[1, :] == [9, 13, -1, -1]
     array[1, :] = 1:4
     @test array[1:2, :] == [1 2 3 4; 10 14 -1 -1]
     array[1, 3:4] = [-1, -1]
