@@ -1,5 +1,6 @@
 //! One call of the array layer: its progress, its cancelling, and its waits.
 
+use std::cell::Cell;
 use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -10,6 +11,35 @@ use crate::error::{Error, Result};
 
 /// The longest that a thread waits before it looks whether its call has been cancelled.
 pub(crate) const WAIT_TURN: Duration = Duration::from_millis(20);
+
+thread_local! {
+    /// The calls on this thread that are inside the host's code. It is above 0 during one of our waits
+    /// only if the host has switched to another of its tasks there, or has called us again.
+    static SUSPENDED: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Runs a monitor, a store or a codec of the host's, which may switch tasks.
+pub(crate) fn in_host<T>(callback: impl FnOnce() -> T) -> T {
+    struct Resumed;
+    impl Drop for Resumed {
+        fn drop(&mut self) {
+            SUSPENDED.set(SUSPENDED.get().saturating_sub(1));
+        }
+    }
+    SUSPENDED.set(SUSPENDED.get() + 1);
+    let _resumed = Resumed;
+    callback()
+}
+
+/// How long a wait may block this thread. A suspended call may hold the lock that is waited for, and it
+/// goes on only once every waiting task has had its turn.
+fn longest_block() -> Duration {
+    match SUSPENDED.get() {
+        0 => WAIT_TURN,
+        1..=4 => Duration::from_micros(100),
+        _ => Duration::ZERO,
+    }
+}
 
 /// Takes the work that is done and the total, and says whether to go on.
 type Progress = dyn Fn(u64, u64) -> ControlFlow<()> + Send + Sync;
@@ -107,9 +137,9 @@ impl Call {
     fn report(&self) -> ControlFlow<()> {
         let Shared { monitor, done, total, .. } = &*self.shared;
         match monitor.as_ref().filter(|_| self.is_calling_thread) {
-            Some(monitor) => {
+            Some(monitor) => in_host(|| {
                 (monitor.progress)(done.load(Ordering::Relaxed), total.load(Ordering::Relaxed))
-            }
+            }),
             None => ControlFlow::Continue(()),
         }
     }
@@ -173,7 +203,7 @@ impl Call {
         let end = Instant::now() + time;
         while let Some(left) = end.checked_duration_since(Instant::now()) {
             self.check()?;
-            std::thread::sleep(left.min(WAIT_TURN));
+            std::thread::sleep(left.min(longest_block()));
         }
         Ok(())
     }
@@ -190,7 +220,10 @@ impl Call {
             if let Some(taken) = take(&mut state) {
                 return Ok(taken);
             }
-            drop(changed.wait_timeout(state, WAIT_TURN));
+            match longest_block() {
+                Duration::ZERO => drop(state),
+                time => drop(changed.wait_timeout(state, time)),
+            }
             self.check()?;
         }
     }

@@ -6,7 +6,7 @@ use super::guard::guard;
 use super::pointers::{handle, inputs};
 use super::status::*;
 use super::strings::{terminated, text};
-use crate::call::Call;
+use crate::call::{Call, in_host};
 use crate::error::{Error, Result, error};
 use crate::kernel::memory;
 
@@ -108,7 +108,7 @@ pub(super) fn ask(
     let mut reply = zarrplan_reply { call: call.clone(), bytes, object_size, version, keys, fault };
     let mut report = zarrplan_error::new(ZARRPLAN_OK, "");
     let context = std::ptr::with_exposed_provenance_mut(call.context());
-    let status = callback(context, &mut reply, &mut report);
+    let status = in_host(|| callback(context, &mut reply, &mut report));
     match reply.fault.take() {
         Some(fault) => Err(fault),
         None if status == ZARRPLAN_OK => Ok(reply),
