@@ -10,13 +10,13 @@
 
 mod array;
 mod buffer;
-mod cellwise;
 mod copier;
 mod layout;
 mod nest;
 mod pad;
 mod patch;
 mod planes;
+mod points;
 mod raw;
 mod reach;
 mod runs;
@@ -25,12 +25,12 @@ mod usual;
 
 pub use array::{ArrayGather, ArrayScatter, RowCells};
 pub(crate) use buffer::Buffer;
-pub(crate) use cellwise::{AddressBook, Cellwise, Items};
 pub use copier::{Copier, CopyLayout};
 pub(crate) use layout::{RequestLayout, chunk_strides};
 pub(crate) use nest::{NO_CHUNK, Nest, Offsets, Operation};
 pub(crate) use pad::pad;
 pub(crate) use patch::Patch;
+pub(crate) use points::{AddressBook, PointCopy};
 pub(crate) use reach::Extents;
 pub use runs::Run;
 pub use split::{InnerRows, RowBytes};

@@ -70,3 +70,18 @@ pub const BLOCK: usize = 256;
 pub fn blocks(length: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
     (0..length.div_ceil(BLOCK)).map(move |block| block * BLOCK..length.min((block + 1) * BLOCK))
 }
+
+#[cfg(test)]
+thread_local! {
+    /// Tests clear this to force the general path, and compare each shortcut's results with it.
+    pub static SHORTCUTS: std::cell::Cell<bool> = const { std::cell::Cell::new(true) };
+}
+
+/// Whether a path that exists only for speed may be taken. Outside the unit tests it always may.
+#[inline(always)]
+pub fn shortcuts_are_on() -> bool {
+    #[cfg(test)]
+    return SHORTCUTS.get();
+    #[cfg(not(test))]
+    true
+}

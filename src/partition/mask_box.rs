@@ -8,7 +8,7 @@ use arrayvec::ArrayVec;
 use super::listed::first_after;
 use super::row::{Spacing, Span, VisitWords, WORDS, Weights, Word};
 use super::strided::Progression;
-use crate::kernel::arch::{vectorized, with_bit_instructions};
+use crate::kernel::arch::vectorized;
 use crate::kernel::bits::bitmap::{EMIT_ROOM, stretches};
 use crate::kernel::divide::Divisor;
 use crate::kernel::memory::long_vec::LongVec;
@@ -185,7 +185,7 @@ impl<'a> MaskBox<'a> {
     /// Hands `visit` the words that have a true cell, a batch at a time.
     fn all_words(&self, lines: &Lines, visit: &mut VisitWords) {
         let mut batch = Batch::new();
-        with_bit_instructions(
+        vectorized(
             #[inline(always)]
             || match lines.length {
                 ..=64 => self.sift_short_lines(lines, &mut batch, visit),
@@ -302,7 +302,7 @@ impl<'a> MaskBox<'a> {
             count += bitmap.rank(line.bit + lines.length) - bitmap.rank(line.bit);
             Continue(())
         };
-        let _ = with_bit_instructions(
+        let _ = vectorized(
             #[inline(always)]
             || self.walk(&lines, 0, add),
         );

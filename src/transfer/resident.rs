@@ -6,9 +6,7 @@ use super::buffers::{is_all_fill, repeat};
 use super::plan::Plan;
 use super::{Options, Target};
 use crate::check;
-use crate::copy::{
-    AddressBook, Buffer, Cellwise, Copier, CopyLayout, Items, Operation, RequestLayout,
-};
+use crate::copy::{AddressBook, Buffer, Copier, CopyLayout, Operation, PointCopy, RequestLayout};
 use crate::error::{Result, error};
 use crate::grid::Grid;
 use crate::kernel::arch::prefetch_bytes;
@@ -111,7 +109,7 @@ pub(crate) struct Resident<'a> {
 enum Checked<'t> {
     /// With the number of its rows.
     ByChunk(Copier, i64),
-    ByCell(Cellwise<'t>),
+    ByCell(PointCopy<'t>),
 }
 
 impl<'a> Resident<'a> {
@@ -153,7 +151,7 @@ impl<'a> Resident<'a> {
             memory::grow(&mut rows, self.chunks.len())?;
         }
         let mut chunks = rows.iter().map(|&number| self.chunks[number]);
-        for (request, cells) in &mut checked {
+        for (request, cells) in &checked {
             // SAFETY: by the caller, and the buffers were checked.
             unsafe {
                 match (cells, &mut book) {
@@ -203,7 +201,7 @@ impl<'a> Resident<'a> {
             start: request.start.wrapping_add(request.size - layout.size),
             size: layout.size,
         };
-        if let Some(cells) = self.cellwise(transform, &layout)? {
+        if let Some(cells) = self.points(transform, &layout)? {
             return Ok(Some((request, Checked::ByCell(cells))));
         }
         let partition = Partition::new(transform, grid)?;
@@ -241,25 +239,22 @@ impl<'a> Resident<'a> {
         }
     }
 
-    /// `None` where a chunk at a time is the better way, or the one that names a fault.
-    fn cellwise<'t>(
+    /// It is `None` where a chunk at a time is the better way, or the way that names a fault.
+    fn points<'t>(
         &mut self,
         transform: &'t Transform,
         layout: &RequestLayout,
-    ) -> Result<Option<Cellwise<'t>>> {
-        let (plan, writes) = (&self.plan, self.op == Operation::Scatter);
-        let items = Items::new(plan.layout.order(), plan.item_size, writes);
-        let Some(count) = Cellwise::count(transform, layout, items, self.chunks.len()) else {
+    ) -> Result<Option<PointCopy<'t>>> {
+        let Some(count) = PointCopy::count(transform, self.grid, self.chunks.len()) else {
             return Ok(None);
         };
         if self.book.is_none() {
-            self.book = Some(self.address_book(items, count)?);
+            self.book = Some(self.address_book(count)?);
         }
-        let Some(Some(book)) = &mut self.book else { return Ok(None) };
-        Cellwise::new(transform, layout, self.grid, book, count)
+        Ok(matches!(self.book, Some(Some(_))).then(|| PointCopy::new(transform, layout, count)))
     }
 
-    fn address_book(&mut self, items: Items, cell_count: usize) -> Result<Option<AddressBook>> {
+    fn address_book(&mut self, cell_count: usize) -> Result<Option<AddressBook>> {
         let (plan, size) = (&self.plan, self.plan.largest_chunk as usize);
         let needs_fill = self.chunks.iter().any(|chunk| chunk.start.is_null());
         if plan.swap_size > 0
@@ -275,7 +270,14 @@ impl<'a> Resident<'a> {
         let fill = self.fill_chunk.as_mut_ptr();
         let address = |chunk: &Buffer| if chunk.start.is_null() { fill } else { chunk.start };
         let addresses = write::collect(self.chunks.iter().map(address))?;
-        AddressBook::new(self.grid, plan.layout.order(), items, (addresses, size))
+        let is_scatter = self.op == Operation::Scatter;
+        AddressBook::new(
+            self.grid,
+            plan.layout.order(),
+            plan.item_size,
+            is_scatter,
+            (addresses, size),
+        )
     }
 
     /// # Safety

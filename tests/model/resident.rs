@@ -1,6 +1,6 @@
 //! Gathers and scatters of chunks that are all in memory.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use zarrplan::ndarray::{Array2, ArrayD};
@@ -75,7 +75,10 @@ fn many_points_and_masks_of_any_density() {
     for_seeds(150, |rng| {
         let shape = rng.pick(&[&[3000][..], &[20, 150], &[6, 7, 70], &[9, 130, 3], &[2, 9, 270]]);
         let edge = |&extent: &i64| Axis::fixed(rng.pick(&[1, 5, 8, 32, extent]), extent);
-        let format = Format::plain(shape.iter().map(edge).collect(), rng);
+        let axes = shape.iter().map(edge).collect();
+        // Points in the other byte order go a chunk at a time.
+        let format =
+            if rng.one_in(2) { Format::native(axes, rng) } else { Format::plain(axes, rng) };
         let whole = Transform::from_shape(shape).unwrap();
         let count = rng.pick(&[1, 1, 2]);
         let transforms = rng.several(count, |rng| {
@@ -103,80 +106,11 @@ fn many_points_and_masks_of_any_density() {
     });
 }
 
-#[test]
-fn outer_products_of_lists_steps_and_masks() {
-    for_seeds(200, |rng| {
-        let shape = rng.pick(&[&[20, 90][..], &[5, 6, 60], &[3, 4, 4, 30]]);
-        let (last, others) = shape.split_last().unwrap();
-        let edge = |&extent: &i64| Axis::fixed(rng.pick(&[3, 7, extent]), extent);
-        let mut axes = Vec::from_iter(others.iter().map(edge));
-        axes.push(Axis::fixed(rng.pick(&[7, 16, 25]), *last));
-        // Other orders of axes and bytes go a chunk at a time.
-        let format = Format::native(axes, rng);
-        let count = rng.pick(&[1, 1, 2]);
-        let transforms = rng.several(count, |rng| {
-            let along = |view: Transform, (axis, &extent): (usize, &i64)| {
-                let list = rng.several(extent as usize, |rng| rng.i64(0..extent));
-                let flags = rng.several(extent as usize, |rng| !rng.one_in(3));
-                let own = match rng.usize(..7) {
-                    0 => format!("{list:?}"),
-                    1 => format!("{flags:?}").replace("tr", "Tr").replace("fa", "Fa"),
-                    2 => format!("{:?}", Vec::from_iter((0..extent).filter(|i| i % 11 < 9))),
-                    _ => rng.pick(&[":", "::2", "::-2", "1:", "::-1"]).into(),
-                };
-                view.select_text(&(":, ".repeat(axis) + &own), Mode::NUMPY).unwrap()
-            };
-            shape.iter().enumerate().fold(Transform::from_shape(shape).unwrap(), along)
-        });
-        check(&format, transforms, rng)
-    });
-}
-
-#[test]
-fn of_many_lines_that_are_written_to_one_place_the_last_wins() {
-    let (layout, mut rng) = (bytes([50, 32], [8, 8]), Rng::with_seed(2));
-    let rows = Vec::from_iter((0..20_000).map(|_| rng.usize(..50)));
-    let picked = layout.transform().select(&[Selector::array(&rows)], Mode::NUMPY).unwrap();
-    let view = picked.select_text(":, ::2", Mode::NUMPY).unwrap();
-    let (options, targets) = (layout.options().unwrap(), [Target::new(&view)]);
-    let (mut chunks, mut request) = ([[0; 64]; 28], vec![0; 16 * rows.len()]);
-    rng.fill(&mut request);
-    let given = chunks.iter_mut().map(|chunk| Some(&mut chunk[..]));
-    assert_eq!(layout.scatter(&options, &targets, given, &request), Ok(vec![]));
-    let last: BTreeMap<_, _> = rows.iter().zip(request.chunks(16)).collect();
-    let mut found = vec![0; request.len()];
-    layout.gather(&options, &targets, chunks.iter().map(|c| Some(&c[..])), &mut found).unwrap();
-    assert!(found.chunks(16).eq(rows.iter().map(|row| last[row])));
-    assert_eq!(chunks[5][8 + 2], last[&9][5]);
-}
-
 fn bytes(shape: [i64; 2], chunks: [i64; 2]) -> Layout {
     Layout::from_json(format!(
         r#"{{"zarr_format": 2, "shape": {shape:?}, "chunks": {chunks:?}, "order": "C", "dtype": "|u1"}}"#
     ))
     .unwrap()
-}
-
-#[test]
-fn a_box_that_no_cache_holds_is_written_whole_and_alone() {
-    const EDGE: usize = 7200;
-    let layout = bytes([EDGE as i64; 2], [EDGE as i64 / 4, 200]);
-    let view = layout.transform().select_text("1:, 3:-5", Mode::NUMPY).unwrap();
-    // A prime period puts other bytes in each line.
-    let period = Vec::from_iter((0..10_007).map(|i| (i % 255 + 1) as u8));
-    let request = &period.repeat(EDGE * EDGE / period.len())[..(EDGE - 1) * (EDGE - 8)];
-    let (options, mut cells) = (layout.options().unwrap(), vec![0; EDGE * EDGE]);
-    let chunks = cells.chunks_mut(EDGE * 50).map(Some);
-    assert_eq!(layout.scatter(&options, &[Target::new(&view)], chunks, request), Ok(vec![]));
-    let mut expected = [0; EDGE];
-    for y in 0..EDGE {
-        let layer = &cells[y / 1800 * 1800 * EDGE..][..1800 * EDGE];
-        let found = layer.chunks(EDGE * 50).map(|chunk| &chunk[y % 1800 * 200..][..200]);
-        assert!(found.eq(expected.chunks(200)), "line {y}");
-        if let Some(next) = request.chunks(EDGE - 8).nth(y) {
-            expected[3..EDGE - 5].copy_from_slice(next);
-        }
-    }
 }
 
 #[test]

@@ -6,10 +6,6 @@
 
 #[cfg(target_arch = "x86_64")]
 pub mod avx2;
-#[cfg(target_arch = "x86_64")]
-pub mod avx512;
-#[cfg(target_arch = "x86_64")]
-pub mod avx512bw;
 #[cfg(target_arch = "aarch64")]
 pub mod neon;
 // Beside SSE2 and NEON, part of it is only the tests' twin.
@@ -24,8 +20,6 @@ pub use neon::{Neon as Baseline, pack, prefetch};
 pub use portable::{Portable as Baseline, pack, prefetch};
 #[cfg(target_arch = "x86_64")]
 pub use sse2::{Sse2 as Baseline, pack, prefetch};
-
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The bytes of one side of a transposed tile.
 pub const TILE: usize = 16;
@@ -63,8 +57,6 @@ pub trait InstructionSet: Copy {
     const SHUFFLE_SOURCE: i64 = 0;
     /// The most bytes that its target can span.
     const SHUFFLE_TARGET: i64 = 0;
-    /// The least width for which [`Self::compress`] and [`Self::expand`] beat a loop over the bits.
-    const COMPRESSES_FROM: usize = usize::MAX;
     /// Whether [`Self::stream`] is more than a copy.
     const STREAMS: bool = false;
 
@@ -74,8 +66,8 @@ pub trait InstructionSet: Copy {
         work()
     }
 
-    /// A quick guess at whether [`Self::shuffler`] is worth asking, for a shuffle of so many items. Its
-    /// source has `spread` bytes for each that is written, rounded up, and its target may have gaps.
+    /// A quick guess at whether [`Self::shuffler`] would take a shuffle of so many items. `spread` is
+    /// the number of source bytes for each byte that is written, rounded up.
     #[inline(always)]
     fn may_shuffle(_items: i64, _spread: i64, _has_gaps: bool) -> bool {
         true
@@ -95,7 +87,7 @@ pub trait InstructionSet: Copy {
     /// Those lines are readable in the source and writable in the target.
     #[inline(always)]
     unsafe fn transpose<const SIDE: usize>(self, source: Tile<*const u8>, target: Tile<*mut u8>) {
-        // SAFETY: by the caller.
+        // SAFETY: the tile's lines are readable in the source and writable in the target.
         unsafe { portable::transpose::<SIDE>(source, target) }
     }
 
@@ -107,33 +99,13 @@ pub trait InstructionSet: Copy {
     /// before [`Self::finish_streaming`].
     #[inline(always)]
     unsafe fn stream(self, source: *const u8, target: *mut u8) {
-        // SAFETY: by the caller.
+        // SAFETY: each side has a cache line's 64 bytes.
         unsafe { source.copy_to_nonoverlapping(target, 64) }
     }
 
     /// Orders what was streamed before all later stores.
     #[inline(always)]
     fn finish_streaming(self) {}
-
-    /// Copies those of 64 adjacent items that `bits` names to adjacent places.
-    ///
-    /// # Safety
-    /// Those items are readable, and as many writable in the target.
-    #[inline(always)]
-    unsafe fn compress<const WIDTH: usize>(self, bits: u64, source: *const u8, target: *mut u8) {
-        // SAFETY: by the caller.
-        unsafe { portable::compress::<WIDTH>(bits, source, target) }
-    }
-
-    /// The reverse of [`Self::compress`].
-    ///
-    /// # Safety
-    /// Likewise.
-    #[inline(always)]
-    unsafe fn expand<const WIDTH: usize>(self, bits: u64, source: *const u8, target: *mut u8) {
-        // SAFETY: by the caller.
-        unsafe { portable::expand::<WIDTH>(bits, source, target) }
-    }
 }
 
 /// One side of a tile: its first line, and the bytes from each line to the next.
@@ -151,29 +123,7 @@ pub enum Available {
     Baseline(Baseline),
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
-    #[cfg(target_arch = "x86_64")]
-    Avx512Bw(avx512bw::Avx512Bw),
-    #[cfg(target_arch = "x86_64")]
-    Avx512(avx512::Avx512),
 }
-
-type IsPresent = fn() -> bool;
-
-/// The widest first.
-const SETS: &[(Available, IsPresent)] = &[
-    #[cfg(target_arch = "x86_64")]
-    (Available::Avx512(avx512::Avx512(())), avx512::Avx512::is_present),
-    #[cfg(target_arch = "x86_64")]
-    (Available::Avx512Bw(avx512bw::Avx512Bw(avx2::Avx2(()))), avx512bw::Avx512Bw::is_present),
-    #[cfg(target_arch = "x86_64")]
-    (Available::Avx2(avx2::Avx2(())), avx2::Avx2::is_present),
-    (Available::Baseline(Baseline), || true),
-    #[cfg(test)]
-    (Available::Portable(portable::Portable), || true),
-];
-
-/// The place in [`SETS`] of the first that is present, once it is known.
-static WIDEST: AtomicUsize = AtomicUsize::new(usize::MAX);
 
 impl Available {
     #[inline(always)]
@@ -182,14 +132,11 @@ impl Available {
         if let Some(set) = UNDER_TEST.get() {
             return set;
         }
-        SETS.get(WIDEST.load(Ordering::Relaxed)).map_or_else(Self::detect, |&(set, _)| set)
-    }
-
-    #[cold]
-    fn detect() -> Self {
-        let place = SETS.iter().position(|(_, is_present)| is_present()).expect("the baseline is");
-        WIDEST.store(place, Ordering::Relaxed);
-        SETS[place].0
+        #[cfg(target_arch = "x86_64")]
+        if let Some(set) = avx2::Avx2::detect() {
+            return Self::Avx2(set);
+        }
+        Self::Baseline(Baseline)
     }
 }
 
@@ -201,9 +148,7 @@ macro_rules! with_instruction_set {
         $crate::kernel::arch::with_instruction_set!(@each $set $body;
             #[cfg(test)] Portable,
             Baseline,
-            #[cfg(target_arch = "x86_64")] Avx2,
-            #[cfg(target_arch = "x86_64")] Avx512Bw,
-            #[cfg(target_arch = "x86_64")] Avx512
+            #[cfg(target_arch = "x86_64")] Avx2
         )
     };
     (@each $set:ident $body:expr; $($(#[$only:meta])? $name:ident),*) => {
@@ -223,28 +168,12 @@ pub(crate) use with_instruction_set;
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     match Available::widest() {
         #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-        Available::Avx512(set) => set.run(work),
-        #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-        Available::Avx2(set) | Available::Avx512Bw(avx512bw::Avx512Bw(set)) => set.run(work),
+        Available::Avx2(set) => set.run(work),
         _ => work(),
     }
 }
 
-/// [`vectorized`] for a loop over bits, which gains from the instructions that come with AVX2 but not
-/// from wider vectors. The library is spared a third copy.
-#[inline(always)]
-#[allow(clippy::match_single_binding)]
-pub fn with_bit_instructions<R>(work: impl FnOnce() -> R) -> R {
-    match Available::widest() {
-        #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-        Available::Avx2(_) | Available::Avx512Bw(_) | Available::Avx512(_) => {
-            avx2::Avx2(()).run(work)
-        }
-        _ => work(),
-    }
-}
-
-/// Asks for the block that is two after this one. Work that takes an array a block at a time pauses
+/// Prefetches the block that is two after this one. Work that takes an array a block at a time pauses
 /// too often for the processor to keep fetching ahead by itself.
 #[inline(always)]
 pub fn prefetch_later<T>(block: &[T]) {
@@ -264,7 +193,9 @@ thread_local! {
 /// Runs a test once with each instruction set that the machine has.
 #[cfg(test)]
 pub fn with_each_set(mut test: impl FnMut()) {
-    for &(set, _) in SETS.iter().filter(|(_, is_present)| is_present()) {
+    let widest = Some(Available::widest()).filter(|set| !matches!(set, Available::Baseline(_)));
+    let others = [Available::Baseline(Baseline), Available::Portable(portable::Portable)];
+    for set in widest.into_iter().chain(others) {
         println!("with {set:?}");
         UNDER_TEST.set(Some(set));
         test();

@@ -2,11 +2,10 @@
 //! cell's request position, so a mask never has to become a list of coordinates.
 
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
 use super::pack::window;
 use crate::error::Result;
-use crate::kernel::arch::{pack, prefetch, vectorized};
+use crate::kernel::arch::{prefetch, vectorized};
 use crate::kernel::memory::long_vec::LongVec;
 use crate::kernel::memory::write::{self, Room};
 use crate::kernel::view::IndexView;
@@ -80,37 +79,6 @@ impl Bitmap {
         }
     }
 
-    /// For a sparse mask: appends `place << 32`, plus less than 64, for each set bit of the words
-    /// from `first` on, while they surely fit. Gives the next word.
-    #[inline(always)]
-    pub fn emit_from(&self, first: usize, out: &mut impl Room<u64>) -> usize {
-        let (room, mut count, mut next) = (out.room(), 0, self.words.len());
-        'words: for (words, start) in self.words[first..].chunks(64).zip((first..).step_by(64)) {
-            let mut flags = [0; 64];
-            flags.iter_mut().zip(words).for_each(|(flag, &bits)| *flag = u8::from(bits != 0));
-            // Each word is loaded before the last one's stores, which a load may have to wait for.
-            let lowest = |used: u64| {
-                let word = used.trailing_zeros() as usize;
-                (word, words.get(word).copied().unwrap_or(0))
-            };
-            let mut used = pack(&flags);
-            let mut later = lowest(used);
-            while used != 0 {
-                used &= used - 1;
-                let (word, bits) = std::mem::replace(&mut later, lowest(used));
-                let Some(room) = room.get_mut(count..count + EMIT_ROOM) else {
-                    next = start + word;
-                    break 'words;
-                };
-                emit_bits::<2>(bits, (64 * (start + word) as u64) << 32, room);
-                count += bits.count_ones() as usize;
-            }
-        }
-        // SAFETY: a slot was written for each set bit.
-        unsafe { out.keep(count) };
-        next
-    }
-
     /// Asks for the word and the rank of `bit`, which may be past the end.
     #[inline(always)]
     pub fn prefetch(&self, bit: usize) {
@@ -123,12 +91,6 @@ impl Bitmap {
     pub fn rank(&self, bit: usize) -> usize {
         let earlier = self.words[bit / 64] & ((1 << (bit % 64)) - 1);
         (self.ranks[bit / 64] + earlier.count_ones()) as usize
-    }
-
-    /// Whether the words that hold these bits have any that is set.
-    #[inline(always)]
-    pub fn may_have_set(&self, bits: Range<usize>) -> bool {
-        self.ranks[bits.start / 64] != self.ranks[bits.end.div_ceil(64)]
     }
 
     /// For a bit, the 64 from it on. It asks for those `ahead` of them too.
@@ -153,16 +115,6 @@ impl Bitmap {
             length = length.saturating_sub(64);
             bits
         })
-    }
-
-    /// Those [`Self::windows`] as a slice, for which `room` has the length.
-    #[inline(always)]
-    pub fn aligned<'a>(&'a self, first: usize, length: usize, room: &'a mut [u64]) -> &'a [u64] {
-        if (first | length).is_multiple_of(64) {
-            return &self.words[first / 64..][..length / 64];
-        }
-        room.iter_mut().zip(self.windows(first, length)).for_each(|(word, bits)| *word = bits);
-        room
     }
 
     /// For some of its windows, each with a base: appends `base + (place << 32) + rank` for each set bit.
@@ -255,13 +207,6 @@ mod tests {
             let bitmap = Bitmap::new(&view).unwrap();
             let set: Vec<usize> = (0..length).filter(|&i| flags[i]).collect();
             assert_eq!(bitmap.count(), set.len());
-            let (mut word, mut listed) = (0, Vec::new());
-            while word < bitmap.words().len() {
-                let mut batch = arrayvec::ArrayVec::<u64, 100>::new();
-                word = bitmap.emit_from(word, &mut batch);
-                listed.extend(batch.iter().map(|entry| (entry >> 32) as usize));
-            }
-            assert_eq!(listed, set);
             for _ in 0..50 {
                 let first = rng.usize(..set.len());
                 let mut places = vec![0; set.len() - first];

@@ -3,8 +3,7 @@
 
 use super::movers::{Exact, Mover, with_any_mover};
 use super::shape::{Bytes, Cursor, Item, Shift, Steps};
-use crate::kernel::arch::portable::for_each_bit;
-use crate::kernel::arch::{InstructionSet, with_bit_instructions, with_instruction_set};
+use crate::kernel::arch::vectorized;
 use crate::kernel::bits::bitmap::{Stretch, stretches};
 
 const WORDS_AHEAD: usize = 16;
@@ -27,29 +26,14 @@ pub struct Masked<'a> {
     pub item: Item,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Density {
-    Sparse,
-    Scattered,
-    /// Set bits come in long stretches.
-    Clustered,
-}
-
-impl Density {
-    /// Judged by a sample of a mask's words.
-    pub fn of(sample: impl Iterator<Item = u64>) -> Self {
-        let (mut sampled, mut bits, mut stretches) = (0, 0, 0);
-        for word in sample {
-            sampled += 1;
-            bits += word.count_ones();
-            stretches += (word & !(word << 1)).count_ones();
-        }
-        match bits {
-            _ if bits >= 6 * stretches => Self::Clustered,
-            _ if bits < 4 * sampled => Self::Sparse,
-            _ => Self::Scattered,
-        }
+/// Whether set bits come in long runs, judged by a sample of the words.
+fn has_long_runs(words: &[MaskWord]) -> bool {
+    let (mut bits, mut runs) = (0, 0);
+    for word in words.iter().step_by(8) {
+        bits += word.bits.count_ones();
+        runs += (word.bits & !(word.bits << 1)).count_ones();
     }
+    bits >= 6 * runs
 }
 
 /// Copies the items of each word of each line.
@@ -59,17 +43,10 @@ impl Density {
 pub unsafe fn copy_masked(at: Cursor, masked: &Masked) {
     let Item { width, bytes, .. } = masked.item;
     let is_dense = masked.step == Shift::both(width as i64);
-    let density = Density::of(masked.words.iter().step_by(8).map(|word| word.bits));
     // SAFETY: each kernel gets only the steps and widths that it is for.
     unsafe {
-        if is_dense && bytes == Bytes::Plain && density != Density::Sparse {
-            let done = with_instruction_set!(|set| try_vectors(set, at, masked));
-            if done {
-                return;
-            }
-        }
         match (width, bytes) {
-            _ if is_dense && density == Density::Clustered => {
+            _ if is_dense && has_long_runs(masked.words) => {
                 with_any_mover!(bytes, |mover| by_stretches(at, masked, mover));
             }
             (1, Bytes::Plain | Bytes::Opaque) => by_bits(at, masked, Exact::<1>),
@@ -113,37 +90,13 @@ fn for_each_word(at: Cursor, masked: &Masked, mut visit: impl FnMut(Cursor, u64)
     }
 }
 
-/// # Safety
-/// As for [`copy_masked`], for plain items that are adjacent on both sides.
+/// Hands `visit` the index of each set bit, and the number of set bits before it.
 #[inline(always)]
-unsafe fn try_vectors<S: InstructionSet>(set: S, at: Cursor, masked: &Masked) -> bool {
-    #[inline(always)]
-    unsafe fn copy<const WIDTH: usize>(set: impl InstructionSet, at: Cursor, masked: &Masked) {
-        // SAFETY: by the caller.
-        for_each_word(
-            at,
-            masked,
-            #[inline(always)]
-            |at, bits| unsafe {
-                if masked.source_is_spread {
-                    set.compress::<WIDTH>(bits, at.source, at.target);
-                } else {
-                    set.expand::<WIDTH>(bits, at.source, at.target);
-                }
-            },
-        );
+fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize, usize)) {
+    for rank in 0..bits.count_ones() as usize {
+        visit(bits.trailing_zeros() as usize, rank);
+        bits &= bits - 1;
     }
-    // SAFETY: by the caller.
-    unsafe {
-        match masked.item.width {
-            1 if const { S::COMPRESSES_FROM <= 1 } => copy::<1>(set, at, masked),
-            2 if const { S::COMPRESSES_FROM <= 2 } => copy::<2>(set, at, masked),
-            4 if const { S::COMPRESSES_FROM <= 4 } => copy::<4>(set, at, masked),
-            8 if const { S::COMPRESSES_FROM <= 8 } => copy::<8>(set, at, masked),
-            _ => return false,
-        }
-    }
-    true
 }
 
 impl Masked<'_> {
@@ -163,7 +116,7 @@ impl Masked<'_> {
 #[inline(never)]
 unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
     let masked = *masked;
-    with_bit_instructions(
+    vectorized(
         #[inline(always)]
         move || {
             for_each_word(
@@ -201,7 +154,7 @@ unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
 #[inline(never)]
 unsafe fn by_stretches(at: Cursor, masked: &Masked, mover: impl Mover) {
     let masked = *masked;
-    with_bit_instructions(
+    vectorized(
         #[inline(always)]
         move || {
             for_each_word(

@@ -3,8 +3,8 @@
 //! Only the items' own bytes are written, and Rust reads no others: other threads may be writing
 //! the bytes between them. So all goes through raw pointers.
 
-mod addressed;
 mod items;
+mod keyed;
 mod lookahead;
 mod masked;
 mod movers;
@@ -17,8 +17,8 @@ mod stream;
 mod tests;
 mod transpose;
 
-pub use addressed::{Addressed, Buffers, InOrder, KeyedRun, KeyedRuns};
-pub use masked::{Density, MaskWord, Masked, copy_masked};
+pub use keyed::{CopyKeyed, KeyedBuffers, keyed_kernel};
+pub use masked::{MaskWord, Masked, copy_masked};
 pub use shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
 pub use spans::{ByteSpan, copy_spans};
 

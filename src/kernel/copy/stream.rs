@@ -52,7 +52,7 @@ pub unsafe fn copy_all(places: impl Iterator<Item = (Cursor, usize)>) {
 
 /// # Safety
 /// As for [`copy_all`], and [`InstructionSet::finish_streaming`] follows.
-pub(super) unsafe fn copy_one(at: Cursor, length: usize, next: Cursor) {
+unsafe fn copy_one(at: Cursor, length: usize, next: Cursor) {
     let head = (at.target.addr().wrapping_neg() % CACHE_LINE).min(length);
     let end = length - (length - head) % CACHE_LINE;
     // Only a cache line that is written in part has to be read.

@@ -1,31 +1,27 @@
-//! A value that is built when it is first needed, without a lock.
+//! A value that is built when it is first needed.
 //!
 //! Threads that race for a small value each build it, and one result is kept. For a large one that
-//! would multiply the memory, so the others wait. They wait only for a builder in their own process,
-//! since a child of `fork` inherits the claim but not the thread.
+//! would multiply the memory, so they take turns at a mutex. A child of `fork` could inherit that
+//! mutex locked, without the thread that holds it, so only the process that made it uses it.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
 
 use once_cell::race::OnceBox;
 
 use crate::error::Result;
 
 const LARGE: usize = 1 << 16;
-const PAUSE: Duration = Duration::from_micros(200);
-/// A descendant can have its ancestor's process id, so no wait is endless.
-const PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Debug)]
 pub struct Once<T> {
     value: OnceBox<T>,
-    /// The process in which a thread is building it, or 0.
-    builder: AtomicU32,
+    /// The mutex for builders, and the id of the process that made it.
+    turns: OnceBox<(Mutex<()>, u32)>,
 }
 
 impl<T> Default for Once<T> {
     fn default() -> Self {
-        Self { value: OnceBox::new(), builder: AtomicU32::new(0) }
+        Self { value: OnceBox::new(), turns: OnceBox::new() }
     }
 }
 
@@ -37,39 +33,28 @@ impl<T> Once<T> {
         if let Some(value) = self.value.get() {
             return Ok(value);
         }
-        let _claim = (size >= LARGE && cfg!(any(unix, windows))).then(|| Claim::new(&self.builder));
+        let _turn = (size >= LARGE && cfg!(any(unix, windows))).then(|| {
+            let process = std::process::id();
+            let (turns, maker) = self.turns.get_or_init(|| Box::new((Mutex::new(()), process)));
+            (*maker == process).then(|| turns.lock())
+        });
         self.value.get_or_try_init(|| build().map(Box::new))
-    }
-}
-
-struct Claim<'a>(&'a AtomicU32);
-
-impl<'a> Claim<'a> {
-    fn new(builder: &'a AtomicU32) -> Self {
-        let (process, start) = (std::process::id(), Instant::now());
-        while builder.swap(process, Ordering::Acquire) == process && start.elapsed() < PATIENCE {
-            std::thread::sleep(PAUSE);
-        }
-        Self(builder)
-    }
-}
-
-impl Drop for Claim<'_> {
-    fn drop(&mut self) {
-        self.0.store(0, Ordering::Release);
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering};
+
     use super::*;
     use crate::error::error;
 
     #[test]
     fn racing_threads_build_a_large_value_once() {
         let (once, builds) = (Once::default(), AtomicU32::new(0));
+        assert!(once.get_or_build(LARGE, || Err(error!(Parse, "first try"))).is_err());
         let build = || {
-            std::thread::sleep(20 * PAUSE);
+            std::thread::sleep(std::time::Duration::from_millis(4));
             Ok(builds.fetch_add(1, Ordering::Relaxed))
         };
         std::thread::scope(|scope| {
@@ -81,11 +66,11 @@ mod tests {
     }
 
     #[test]
-    fn neither_a_failure_nor_another_process_keeps_the_claim() {
+    fn a_mutex_that_another_process_holds_is_passed_by() {
         let once = Once::default();
-        once.builder.store(std::process::id() + 1, Ordering::Relaxed);
-        assert!(once.get_or_build(LARGE, || Err(error!(Parse, "first try"))).is_err());
-        assert_eq!(once.builder.load(Ordering::Relaxed), 0);
+        let inherited =
+            once.turns.get_or_init(|| Box::new((Mutex::new(()), std::process::id() + 1)));
+        let _held = inherited.0.lock();
         assert_eq!(once.get_or_build(LARGE, || Ok(7)), Ok(&7));
     }
 }

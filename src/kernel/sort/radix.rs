@@ -30,13 +30,6 @@ pub struct Sorter {
 }
 
 impl Sorter {
-    /// After this, sorting so many items with keys of 32 bits allocates nothing.
-    pub fn reserve(&mut self, count: usize) -> Result<()> {
-        let levels = u32::BITS.div_ceil(digit_bits(SMALL_BUCKET + 1));
-        self.scratch.grow(count)?;
-        memory::grow(&mut self.ends, (levels as usize) << DIGIT_BITS)
-    }
-
     pub fn sort(&mut self, items: &mut [Keyed]) -> Result<()> {
         if items.len() > SMALL_BUCKET {
             let level = self.ends.len();

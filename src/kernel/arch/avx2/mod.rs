@@ -3,18 +3,30 @@
 
 use std::arch::asm;
 use std::arch::x86_64::*;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::{InstructionSet, Shuffle, Shuffler};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Avx2(pub(super) ());
+pub struct Avx2(());
 
 impl Avx2 {
-    pub fn is_present() -> bool {
-        is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("popcnt")
+    /// It is asked before every kernel, so the answer for all four features is kept in one byte.
+    #[inline(always)]
+    pub fn detect() -> Option<Self> {
+        const UNKNOWN: u8 = 2;
+        static IS_PRESENT: AtomicU8 = AtomicU8::new(UNKNOWN);
+        #[cold]
+        fn ask() -> bool {
+            let is_present = is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2")
+                && is_x86_feature_detected!("popcnt");
+            IS_PRESENT.store(is_present.into(), Ordering::Relaxed);
+            is_present
+        }
+        let known = IS_PRESENT.load(Ordering::Relaxed);
+        (known == 1 || known == UNKNOWN && ask()).then_some(Self(()))
     }
 }
 
@@ -117,7 +129,7 @@ impl Shuffler for Halves {
 #[inline(always)]
 unsafe fn peek(start: *const u8, offset: usize) -> __m128i {
     let bytes;
-    // SAFETY: by the caller.
+    // SAFETY: the instruction only reads these 16 mapped bytes, and the processor has it.
     unsafe {
         asm!("vmovdqu {}, [{} + {}]", out(xmm_reg) bytes, in(reg) start, in(reg) offset,
             options(pure, readonly, nostack, preserves_flags));

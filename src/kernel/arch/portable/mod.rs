@@ -26,13 +26,13 @@ pub fn pack(flags: &[u8; 64]) -> u64 {
 }
 
 /// # Safety
-/// As for [`InstructionSet::transpose`].
+/// The tile's lines are readable in the source and writable in the target.
 #[inline(always)]
 pub unsafe fn transpose<const SIDE: usize>(source: Tile<*const u8>, target: Tile<*mut u8>) {
     let width = (TILE / SIDE) as isize;
     for line in 0..SIDE as isize {
         for item in 0..SIDE as isize {
-            // SAFETY: an item of the tile.
+            // SAFETY: `line` and `item` are below `SIDE`, so both pointers are to items of the tile.
             unsafe {
                 let from = source.start.offset(item * source.step + line * width);
                 let to = target.start.offset(line * target.step + item * width);
@@ -40,33 +40,4 @@ pub unsafe fn transpose<const SIDE: usize>(source: Tile<*const u8>, target: Tile
             }
         }
     }
-}
-
-/// Hands `visit` the place of each set bit, and the number of those before it.
-#[inline(always)]
-pub fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize, usize)) {
-    for rank in 0..bits.count_ones() as usize {
-        visit(bits.trailing_zeros() as usize, rank);
-        bits &= bits - 1;
-    }
-}
-
-/// # Safety
-/// As for [`InstructionSet::compress`].
-#[inline(always)]
-pub unsafe fn compress<const WIDTH: usize>(bits: u64, source: *const u8, target: *mut u8) {
-    // SAFETY: by the caller.
-    for_each_bit(bits, |place, rank| unsafe {
-        copy_nonoverlapping(source.wrapping_add(place * WIDTH), target.add(rank * WIDTH), WIDTH);
-    });
-}
-
-/// # Safety
-/// As for [`InstructionSet::expand`].
-#[inline(always)]
-pub unsafe fn expand<const WIDTH: usize>(bits: u64, source: *const u8, target: *mut u8) {
-    // SAFETY: by the caller.
-    for_each_bit(bits, |place, rank| unsafe {
-        copy_nonoverlapping(source.add(rank * WIDTH), target.wrapping_add(place * WIDTH), WIDTH);
-    });
 }

@@ -13,7 +13,7 @@ impl InstructionSet for Sse2 {
     #[inline(always)]
     unsafe fn stream(self, source: *const u8, target: *mut u8) {
         let (source, target) = (source.cast::<__m128i>(), target.cast::<__m128i>());
-        // SAFETY: by the caller.
+        // SAFETY: each side has 64 bytes, and the target is aligned to them.
         (0..4).for_each(|i| unsafe {
             _mm_stream_si128(target.add(i), _mm_loadu_si128(source.add(i)))
         });
