@@ -75,7 +75,8 @@ typedef struct zarrplan_array zarrplan_array;
 
 // A partition bound to an item size and two memory layouts. The caller owns a copier until
 // zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
-// request buffer at once. A copy writes only the row's cells, and allocates nothing.
+// request buffer at once. A copy writes only the row's cells, and allocates nothing. A gather or a
+// scatter may load, and then drop, the bytes that lie between those cells in its source.
 typedef struct zarrplan_copier zarrplan_copier;
 
 // How an array is cut into chunks. On each axis they have one size (fixed) or a list of edges
@@ -1226,7 +1227,10 @@ typedef struct zarrplan_chunk_buffer {
 // chunk first, which makes unsorted ones about twice as fast as a chunk at a time.
 // `chunks` has every innermost chunk of the array, in C order. One that is touched and has the
 // wrong size, or overlaps the request, is INVALID_ARGUMENT. Options and targets are as for
-// zarrplan_read_create. After an error nothing has changed.
+// zarrplan_read_create. After an error nothing has changed. Meanwhile no other thread may use the
+// targets' cells in the request, or write them in the chunks. A gather may also load, and then drop,
+// the bytes between those cells in a chunk: writing those cannot change its result, but a race
+// detector may report it.
 zarrplan_status zarrplan_layout_gather(const struct zarrplan_layout *layout,
                                        const struct zarrplan_options *options,
                                        size_t count,

@@ -37,7 +37,7 @@ pub struct ArrayGather<'a, T> {
 // SAFETY: it is an exclusive borrow of `T`s. A shared one writes only for a `RowCells`, which holds
 // the exclusive borrow of its own row.
 unsafe impl<T: Send> Send for ArrayGather<'_, T> {}
-// SAFETY: as above.
+// SAFETY: through a shared reference, only a `RowCells` writes, and no two of those have one row.
 unsafe impl<T: Send> Sync for ArrayGather<'_, T> {}
 
 impl<'a, T: Copy> ArrayGather<'a, T> {
@@ -129,7 +129,7 @@ pub struct ArrayScatter<'a, T> {
 
 // SAFETY: it is a shared borrow of `T`s.
 unsafe impl<T: Sync> Send for ArrayScatter<'_, T> {}
-// SAFETY: as above.
+// SAFETY: it only reads the `T`s, which threads may share.
 unsafe impl<T: Sync> Sync for ArrayScatter<'_, T> {}
 
 impl<'a, T: Copy> ArrayScatter<'a, T> {
@@ -160,7 +160,7 @@ struct Binding {
 /// The bytes from a view's lowest cell to its highest.
 #[derive(Clone, Copy, Debug)]
 struct Extent {
-    /// Those before its first cell.
+    /// The number of those bytes that come before the view's first cell.
     start: i64,
     size: usize,
 }
@@ -216,7 +216,7 @@ impl Binding {
         nest.add_row(row);
         let (chunk, request) = (extent.around(chunk), self.extent.around(request));
         let (source, target) = if op.writes_chunk() { (request, chunk) } else { (chunk, request) };
-        // SAFETY: by the caller.
+        // SAFETY: each buffer spans one borrowed view, and the nest names only cells of the views.
         unsafe { nest.copy(op, self.bytes, source, target) }
     }
 }

@@ -1,6 +1,8 @@
 //! Memory that other threads may be using too, so that it cannot be a slice.
 
+use super::planes::CACHED;
 use crate::error::{Result, error};
+use crate::kernel::arch::prefetch_bytes;
 
 /// Memory by its lowest address. Only a copy's target is written through it.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +21,15 @@ impl Buffer {
     #[inline]
     pub fn target(bytes: &mut [u8]) -> Self {
         Self { start: bytes.as_mut_ptr(), size: bytes.len() }
+    }
+
+    /// Prefetches the start of a chunk, which then arrives while its loops are worked out. A small
+    /// request may want little of a large chunk, whose first cache line still brings its page entry.
+    #[inline(always)]
+    pub fn prefetch_start(self, request_size: usize) {
+        const START: usize = 2048;
+        let is_wanted = self.size <= START || request_size > CACHED;
+        prefetch_bytes(self.start, if is_wanted { self.size.min(START) } else { 64 });
     }
 
     /// The first `size` bytes.

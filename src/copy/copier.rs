@@ -1,15 +1,14 @@
 //! The copier over bytes, and its layouts.
 
-use super::Bytes;
+use super::hyperslab::BoxAxis;
 use super::layout::{RequestLayout, scale_extents};
-use super::nest::{Nest, Offsets, Operation};
-use super::usual::UsualRow;
+use super::nest::{Nest, Offsets};
 use crate::check;
 use crate::error::{Result, error};
-use crate::grid::AxisChunk;
+use crate::grid::{Axis, AxisChunk};
 use crate::kernel::memory::write;
-use crate::kernel::{Dims, PerAxis};
-use crate::partition::{Partition, Row};
+use crate::kernel::{Dims, PerAxis, shortcuts_are_on};
+use crate::partition::{Partition, Progression, Row};
 
 /// How a [`Copier`]'s buffers are laid out. The default is C order on both sides, and whole chunks.
 ///
@@ -72,24 +71,21 @@ pub struct Copier {
     pub(super) item_size: i64,
     pub(super) chunk_order: Dims<usize>,
     pub(super) clipped_chunks: bool,
-    bytes: Bytes,
     pub(super) request: RequestLayout,
-    pub(super) usual: Option<Box<UsualRow>>,
+    pub(super) as_box: Option<CopierBox>,
+}
+
+/// What a [`Hyperslab`](super::Hyperslab) borrows, for a partition that is one.
+#[derive(Debug)]
+pub(super) struct CopierBox {
+    pub axes: Dims<BoxAxis>,
+    pub grid: Dims<Axis>,
+    pub offset: i64,
 }
 
 impl Copier {
     /// Checks the layouts once. Strides that reach past `isize::MAX` are `Overflow`.
     pub fn new(partition: &Partition, item_size: usize, layout: CopyLayout<'_>) -> Result<Self> {
-        Self::swapping(partition, item_size, layout, Bytes::Plain)
-    }
-
-    /// One whose gathers and scatters may swap bytes.
-    pub(crate) fn swapping(
-        partition: &Partition,
-        item_size: usize,
-        layout: CopyLayout<'_>,
-        bytes: Bytes,
-    ) -> Result<Self> {
         if item_size == 0 {
             return Err(error!(InvalidArgument, "the item size is 0"));
         }
@@ -105,10 +101,9 @@ impl Copier {
             partition: partition.clone(),
             item_size,
             clipped_chunks: layout.clipped_chunks,
-            bytes,
-            usual: None,
+            as_box: None,
         };
-        copier.usual = UsualRow::new(&copier);
+        copier.as_box = copier.find_box();
         Ok(copier)
     }
 
@@ -116,9 +111,34 @@ impl Copier {
     pub(super) fn rebound(&self, partition: &Partition) -> Self {
         let (chunk_order, request) = (self.chunk_order.clone(), self.request.clone());
         let mut copier =
-            Self { partition: partition.clone(), chunk_order, request, usual: None, ..*self };
-        copier.usual = UsualRow::new(&copier);
+            Self { partition: partition.clone(), chunk_order, request, as_box: None, ..*self };
+        copier.as_box = copier.find_box();
         copier
+    }
+
+    /// It is `None` unless every table is strided, no cell repeats, and the size of any chunk fits.
+    fn find_box(&self) -> Option<CopierBox> {
+        let (tables, mut size) = (self.partition.tables(), self.item_size);
+        let repeats = self.partition.row(0).ok()?.repeats().next().is_some();
+        (shortcuts_are_on() && !repeats && !self.clipped_chunks).then_some(())?;
+        let mut found = CopierBox { axes: Dims::new(), grid: Dims::new(), offset: 0 };
+        for table in tables {
+            let (rows, along) = (table.as_strided()?, table.request_axes().next());
+            let Progression { first_cell, stride, first_position, count } = rows.cells;
+            let request_stride = along.map_or(0, |axis| self.request.strides[axis]);
+            found.offset += first_position * request_stride;
+            let cells = [first_cell, stride, count];
+            found.axes.push(BoxAxis::new(&rows.axis, cells, request_stride, &mut found.offset)?);
+            found.grid.push(rows.axis.clone());
+            size = size.checked_mul(rows.axis.edge_range().1)?;
+        }
+        BoxAxis::set_chunk_strides(
+            &mut found.axes,
+            &found.grid,
+            &self.chunk_order,
+            self.item_size,
+        )?;
+        isize::try_from(size).is_ok().then_some(found)
     }
 
     /// The bytes of one cell.
@@ -144,13 +164,7 @@ impl Copier {
         scale_extents(&self.chunk_order, self.item_size, strides)
     }
 
-    /// A fill value is as the request holds it.
-    #[inline(always)]
-    pub(super) fn bytes(&self, op: Operation) -> Bytes {
-        if op == Operation::Fill { Bytes::Plain } else { self.bytes }
-    }
-
-    /// Of a chunk buffer on one axis.
+    /// The extent of a chunk buffer on one axis.
     #[inline(always)]
     pub(super) fn extent(&self, chunk: AxisChunk) -> i64 {
         if self.clipped_chunks { chunk.data_size } else { chunk.codec_size }

@@ -9,9 +9,9 @@ use crate::kernel::{Dims, PerAxis, sort_axes, zeros};
 /// Strides whose offsets fit `isize`.
 #[derive(Clone, Debug)]
 pub(crate) struct RequestLayout {
-    /// In bytes, and 0 on an axis of one cell.
+    /// The strides in bytes. That of an axis of one cell is 0.
     pub strides: Dims<i64>,
-    /// From the lowest address to position zero.
+    /// The bytes from the lowest address to position zero.
     pub start: i64,
     pub size: usize,
     /// An axis along which cells may share bytes.
@@ -42,7 +42,7 @@ impl RequestLayout {
         Ok(layout)
     }
 
-    /// For strides other than those of C order.
+    /// Finds the start, the size and any overlap, for strides other than those of C order.
     #[inline(never)]
     fn measure(&mut self, shape: &[i64], item_size: i64) -> Result<()> {
         if shape.contains(&0) {

@@ -1,14 +1,18 @@
 //! The loops that visit the wanted cells of one chunk.
 //!
-//! The cells are the product of the loops, and each keeps its duplicates in request order. So however
+//! To gather `[0:4, [3, 0]]` from a chunk of 4 x 8 bytes takes two loops. One is *even*: it has 4 passes,
+//! and steps by 8 bytes in the chunk and 2 in the request. The other is a *list*, whose chunk offsets 3
+//! and 0 are read from a table.
+//!
+//! The cells are the product of the loops, and each loop keeps its duplicates in request order. So however
 //! the loops are nested, the last visit to a chunk cell is by the last request cell in C order.
 
-use std::ops::{Add, ControlFlow, Mul, Range};
+use std::ops::{Add, ControlFlow, Mul};
 
 use crate::check::MAX_RANK;
 use crate::kernel::PerAxis;
 use crate::kernel::copy::Shift;
-use crate::partition::{Part, Progression, Row, Span};
+use crate::partition::{Progression, Row, Span, TableRow};
 use crate::transform::AxisSet;
 
 /// The chunk strides of a fill: every cell of the chunk is the one value.
@@ -57,12 +61,6 @@ impl Operation {
         matches!(self, Self::Scatter | Self::Pad)
     }
 
-    /// A fill has one value for every cell of the chunk.
-    #[inline(always)]
-    pub(super) fn own(self, offsets: Offsets) -> Offsets {
-        if self == Self::Fill { Offsets { chunk: 0, ..offsets } } else { offsets }
-    }
-
     #[inline(always)]
     pub(super) fn orient(self, Offsets { chunk, request }: Offsets) -> Shift {
         if self.writes_chunk() {
@@ -75,20 +73,20 @@ impl Operation {
 
 #[derive(Clone, Copy)]
 pub(super) struct Loop<'a> {
-    /// Of an even loop.
+    /// The number of passes of an even loop. It is 0 for a list.
     pub count: i64,
-    /// For a list, its smallest stride in the chunk, which serves only to order the loops, and the
-    /// stride of its last request axis.
+    /// The bytes from one pass to the next. A list has its smallest stride in the chunk here, which
+    /// serves only to order the loops, and the stride of its last request axis.
     pub step: Offsets,
     /// The storage axes that it moves along, until it is merged.
     pub axes: AxisSet,
-    pub list: Option<Part<'a>>,
+    pub list: Option<TableRow<'a>>,
 }
 
 /// Evenly spaced passes of a loop.
 #[derive(Clone, Copy)]
 pub(super) struct Passes {
-    /// Of the first: its number in an even loop, and its position in a list.
+    /// The first pass's number in an even loop, or its request position in a list.
     pub ordinal: i64,
     pub start: Offsets,
     pub step: Offsets,
@@ -110,14 +108,15 @@ impl Loop<'_> {
     }
 }
 
-/// It is large, so it is built where it is used.
+/// A nest is large, so it is built where it is used.
 pub(crate) struct Nest<'a> {
     pub(super) item_size: i64,
-    pub(super) chunk_strides: &'a [i64],
-    pub(super) request_strides: &'a [i64],
+    /// Lists work their offsets out from these strides, which are by axis.
+    pub chunk_strides: &'a [i64],
+    pub request_strides: &'a [i64],
     /// The offsets of the first cell, before any list adds its own.
-    pub(super) start: Offsets,
-    /// Each has several passes. Once arranged, the innermost is last.
+    pub start: Offsets,
+    /// Each loop has several passes. They are added fastest first, and arranged with the innermost last.
     pub(super) loops: PerAxis<Loop<'a>>,
 }
 
@@ -133,7 +132,7 @@ impl<'a> Nest<'a> {
         Self { item_size, chunk_strides, request_strides, start, loops: PerAxis::new() }
     }
 
-    /// For a fill of a request whose items are not the chunk's.
+    /// A fill writes items of the request's size, which need not be the chunk's.
     #[inline(always)]
     pub fn set_item_size(&mut self, size: usize) {
         self.item_size = size as i64;
@@ -149,7 +148,7 @@ impl<'a> Nest<'a> {
     }
 
     #[inline(always)]
-    fn add_part(&mut self, part: Part<'a>) {
+    fn add_part(&mut self, part: TableRow<'a>) {
         let axes = part.axes();
         let last = axes.request.iter().last().map_or(0, |axis| self.request_strides[axis]);
         match part.only_span(self.chunk_strides) {
@@ -174,11 +173,18 @@ impl<'a> Nest<'a> {
 
     #[inline(always)]
     fn add_span(&mut self, span: Span, axes: AxisSet, request: i64, stride: i64) {
-        self.start = self.start + Offsets { chunk: span.sum, request };
+        self.start = self.start + Offsets { chunk: span.offset, request };
         if span.count > 1 {
             let step = Offsets { chunk: span.step, request: stride };
             self.loops.push(Loop { count: span.count, step, axes, list: None });
         }
+    }
+
+    /// Makes every chunk offset 0, as a fill needs them. A list has the strides [`NO_CHUNK`] already.
+    #[inline(always)]
+    pub fn stay_in_chunk(&mut self) {
+        self.start.chunk = 0;
+        self.loops.iter_mut().for_each(|each| each.step.chunk = 0);
     }
 
     /// Adds a request axis along which the same cells repeat.
@@ -191,7 +197,7 @@ impl<'a> Nest<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn request_offset(&self, part: Part, position: i64) -> i64 {
+    pub(super) fn request_offset(&self, part: TableRow, position: i64) -> i64 {
         let mut axes = part.axes().request.iter();
         match (axes.next(), axes.next()) {
             (None, _) => 0,
@@ -200,7 +206,7 @@ impl<'a> Nest<'a> {
         }
     }
 
-    fn unravelled_offset(&self, part: Part, mut position: i64) -> i64 {
+    fn unravelled_offset(&self, part: TableRow, mut position: i64) -> i64 {
         let offset = |(axis, extent): (usize, i64)| {
             let along = position % extent;
             position /= extent;
@@ -210,7 +216,7 @@ impl<'a> Nest<'a> {
     }
 
     /// Whether a list's offsets in the request are its positions times the last stride.
-    pub(super) fn is_linear(&self, part: Part, last: i64) -> bool {
+    pub(super) fn is_linear(&self, part: TableRow, last: i64) -> bool {
         let mut expected = Some(last);
         part.request_axes().rev().all(|(axis, extent)| {
             let stride = self.request_strides[axis];
@@ -230,7 +236,7 @@ impl<'a> Nest<'a> {
                 let request = self.request_offset(part, span.position);
                 visit(Passes {
                     ordinal: span.position,
-                    start: Offsets { chunk: span.sum, request },
+                    start: Offsets { chunk: span.offset, request },
                     step: Offsets { chunk: span.step, request: of.step.request },
                     count: span.count,
                 })
@@ -301,16 +307,5 @@ impl<'a> Nest<'a> {
             }
             _ => 1,
         }
-    }
-
-    /// Where the request holds just the bytes of `window`, as the chunk has them. The answer is exact
-    /// for even loops, and otherwise may be `None`.
-    pub fn direct_offset(&mut self, window: Range<i64>) -> Option<usize> {
-        let item = self.item_size;
-        self.arrange(Operation::Scatter);
-        let length = self.fold(Offsets { chunk: item, request: item }) * item;
-        let is_window =
-            self.loops.is_empty() && window == (self.start.chunk..self.start.chunk + length);
-        is_window.then_some(self.start.request as usize)
     }
 }

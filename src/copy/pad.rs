@@ -9,12 +9,11 @@ use crate::partition::Progression;
 /// The padding is a box for each clipped axis: past the edge there, and inside it on earlier axes.
 ///
 /// # Safety
-/// As for [`Nest::copy`], from `value` to `chunk`.
+/// `value` is readable and `chunk` writable. They do not overlap, and no other thread uses the padding.
 pub(crate) unsafe fn pad(
     item_size: i64,
     axes: &[AxisChunk],
     strides: &[i64],
-    bytes: Bytes,
     value: Buffer,
     chunk: Buffer,
 ) -> Result<()> {
@@ -29,8 +28,8 @@ pub(crate) unsafe fn pad(
                 Progression { first_cell, stride: 1, first_position: 0, count },
             );
         }
-        // SAFETY: by the caller.
-        unsafe { nest.copy(Operation::Pad, bytes, value, chunk) }?;
+        // SAFETY: the nest names only padding, which no other thread uses.
+        unsafe { nest.copy(Operation::Pad, Bytes::Plain, value, chunk) }?;
     }
     Ok(())
 }

@@ -1,36 +1,39 @@
 //! From a nest of loops to the kernels that copy.
 //!
-//! The innermost loop gives a line's *items*, and the next one the *lines*. A list is decoded a block
-//! at a time, and each block is used for every pass of the loops around it.
+//! A kernel takes up to three loops: *planes* of *lines* of *items*. An item is all the bytes that both
+//! sides hold contiguously. So `[0:4, 0:4, 0:8]` of a chunk of 16 x 16 x 16 bytes is one plane of 4 lines,
+//! each of 4 items of 8 bytes. A list is decoded a block at a time, and each block is used for every pass
+//! of the loops around it.
 
+use std::cell::OnceCell;
 use std::ops::ControlFlow::Continue;
 
 use arrayvec::ArrayVec;
 
 use super::Buffer;
+use super::bounds::{Bounds, Reach};
 use super::nest::{Loop, Nest, Offsets, Operation};
-use super::reach::Reach;
-use crate::error::Result;
-use crate::kernel::BLOCK;
+use crate::error::{Error, Result};
 use crate::kernel::arch::vectorized;
 use crate::kernel::copy::{
-    Ahead, ByteSpan, Bytes, Cursor, Even, Item, MaskWord, Masked, Planes, Shift, Steps,
+    ByteSpan, Bytes, Cursor, Even, Item, MaskWord, Masked, Planes, Prefetch, Shift, Stepping,
     copy_masked, copy_planes, copy_spans,
 };
 use crate::kernel::memory::write;
-use crate::partition::{Part, Spacing, WORDS, Word};
+use crate::kernel::{BLOCK, shortcuts_are_on};
+use crate::partition::{Spacing, TableRow, WORDS, Word};
 
 /// Planes of up to this many lines are joined.
 const FEW_LINES: usize = BLOCK / 4;
 /// A request of up to this many bytes, and its cells in the chunks, are taken to be in a cache.
 pub(super) const CACHED: usize = 512 << 10;
-/// And one of this many is taken to be in none by the time that the host reads it.
+/// A request of this many bytes is taken to have left the caches by the time that the host reads it.
 const UNCACHED: usize = 16 << 20;
 /// The spans that are decoded at once.
 const BATCH: usize = BLOCK / 2;
 
 impl<'a> Nest<'a> {
-    /// Checks that the cells lie in both buffers, and then moves them. The nest is used up.
+    /// Moves the cells, and uses the nest up. A cell outside either buffer is `Internal`, and never moves.
     ///
     /// # Safety
     /// Within `source` the cells are readable, and within `target` writable, where they have bytes
@@ -44,95 +47,109 @@ impl<'a> Nest<'a> {
         source: Buffer,
         target: Buffer,
     ) -> Result<()> {
-        // SAFETY: by the caller.
+        let (bounds, start) = (Bounds { source, target }, op.orient(self.start));
+        let ahead = prefetch_for(op, if op.writes_chunk() { source.size } else { target.size });
+        let Some((width, [items, lines])) = self.as_ordered_plane(op) else {
+            // SAFETY: the nest's cells are readable in the source and writable in the target.
+            return unsafe { self.arrange_and_copy(op, bytes, ahead, bounds) };
+        };
+        // SAFETY: these items are the nest's cells.
         unsafe {
-            if op.writes_chunk() {
-                self.copy_one_way::<true>(bytes, source, target)
-            } else {
-                self.copy_one_way::<false>(bytes, source, target)
-            }
+            copy_plane(bounds, start, Item { width, period: width, bytes, ahead }, items, lines)
         }
+    }
+
+    /// The bytes that the first loops visit contiguously on both sides, and the other loops.
+    #[inline(always)]
+    pub(super) fn leading_span(&self) -> (i64, &[Loop<'a>]) {
+        let (mut width, mut loops) = (self.item_size, self.loops.as_slice());
+        while let [first, rest @ ..] = loops
+            && first.list.is_none()
+            && first.step == (Offsets { chunk: width, request: width })
+        {
+            (width, loops) = (width.wrapping_mul(first.count), rest);
+        }
+        (width, loops)
+    }
+
+    /// The width of an item and the loops over items and lines, if there are no others, and both sides
+    /// have them in that order already. Most boxes do, and for a small chunk arranging the loops would
+    /// cost as much as the copy.
+    #[inline(always)]
+    fn as_ordered_plane(&self, op: Operation) -> Option<(usize, [Even; 2])> {
+        let (width, loops) = self.leading_span();
+        let exceeds = |each: &Loop, inner: Offsets| {
+            each.list.is_none()
+                && each.step.chunk > inner.chunk
+                && each.step.request > inner.request
+        };
+        let plane = match loops {
+            _ if !shortcuts_are_on() => return None,
+            [] => [Even::ONCE; 2],
+            [items] if exceeds(items, Offsets::default()) => [even(items, op), Even::ONCE],
+            [items, lines]
+                if exceeds(items, Offsets::default())
+                    && exceeds(lines, items.step)
+                    && !items.is_continued_by(lines.step) =>
+            {
+                [even(items, op), even(lines, op)]
+            }
+            _ => return None,
+        };
+        Some((width as usize, plane))
     }
 
     /// # Safety
-    /// As for [`Self::copy`].
+    /// The buffers and the cells are as [`Self::copy`] requires.
     #[inline(never)]
-    unsafe fn copy_one_way<const TO_CHUNK: bool>(
+    unsafe fn arrange_and_copy(
         &mut self,
+        op: Operation,
         bytes: Bytes,
-        source: Buffer,
-        target: Buffer,
+        ahead: Prefetch,
+        bounds: Bounds,
     ) -> Result<()> {
-        let op = if TO_CHUNK { Operation::Scatter } else { Operation::Gather };
-        let reach = self.loose_reach();
-        self.check_reach(reach, op, source, target)?;
-        let request_size = if TO_CHUNK { source.size } else { target.size };
-        let inner = self.take_inner(op, bytes, reach, request_size);
-        let at = Cursor { source: source.start, target: target.start } + op.orient(self.start);
-        // SAFETY: these are the nest's cells, which lie in the buffers.
-        unsafe {
-            match self.as_plane(&inner, op) {
-                Some(plane) => copy_planes(at, &plane),
-                None => Walk { nest: self, op, at, inner: &inner }.copy(),
-            }
-        }
-        Ok(())
-    }
-
-    /// What [`Self::copy`] would hand the kernel, if that is one plane of even steps: its start,
-    /// itself, and the loops of its lines and its items.
-    #[inline(never)]
-    pub(super) fn only_plane(
-        &mut self,
-        op: Operation,
-        bytes: Bytes,
-        request_size: usize,
-    ) -> Option<(Shift, Planes<'static>, [Loop<'a>; 2])> {
-        let inner = self.take_inner(op, bytes, self.loose_reach(), request_size);
-        Some((op.orient(self.start), self.as_plane(&inner, op)?, [inner.lines, inner.items]))
-    }
-
-    #[inline(always)]
-    fn as_plane(&self, inner: &Inner, op: Operation) -> Option<Planes<'static>> {
-        let Inner { item, items, lines, .. } = inner;
-        let steps = |of| Steps::Even(even(of, op));
-        (self.loops.is_empty() && items.list.is_none() && lines.list.is_none()).then(|| Planes {
-            planes: Even::ONCE,
-            lines: steps(lines),
-            items: steps(items),
-            item: *item,
-        })
-    }
-
-    /// Arranges the loops, and removes those that a kernel takes.
-    #[inline(always)]
-    fn take_inner(
-        &mut self,
-        op: Operation,
-        bytes: Bytes,
-        reach: Reach,
-        request_size: usize,
-    ) -> Inner<'a> {
         if op.writes_chunk() {
             self.skip_overwritten();
         }
         self.arrange(op);
         let size = self.item_size;
-        let is_one_value = op.orient(reach.low).source == op.orient(reach.high).source
-            && !matches!(bytes, Bytes::Swapped(_));
+        let is_one_value = self.reads_one_cell(op) && !matches!(bytes, Bytes::Swapped(_));
         let dense = match (is_one_value, op.writes_chunk()) {
             (false, _) => Offsets { chunk: size, request: size },
             (true, false) => Offsets { chunk: 0, request: size },
             (true, true) => Offsets { chunk: size, request: 0 },
         };
         let width = (size * self.fold(dense)) as usize;
-        let ahead = ahead(op, request_size);
-        let period = if is_one_value { size as usize } else { width };
+        let item =
+            Item { width, period: if is_one_value { size as usize } else { width }, bytes, ahead };
         let once = Loop::even(1, Offsets::default());
         let items = self.loops.pop().unwrap_or(once);
         let is_transposed = self.face_source(&items, op);
         let lines = self.loops.pop().unwrap_or(once);
-        Inner { item: Item { width, period, bytes, ahead }, items, lines, is_transposed }
+        if self.loops.is_empty() && items.list.is_none() && lines.list.is_none() {
+            // SAFETY: the loops were only rearranged, so they name the same cells.
+            return unsafe {
+                copy_plane(bounds, op.orient(self.start), item, even(&items, op), even(&lines, op))
+            };
+        }
+        let fault = OnceCell::new();
+        let copy = NestCopy { nest: self, op, item, items, lines, is_transposed, bounds, fault };
+        // SAFETY: the loops were only rearranged, so they name the same cells.
+        unsafe { copy.run() };
+        copy.fault.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// Whether no loop moves in the source, as in a fill.
+    #[inline(always)]
+    fn reads_one_cell(&self, op: Operation) -> bool {
+        self.loops.iter().all(|each| match each.list.map(TableRow::axes) {
+            None => op.orient(each.step).source == 0,
+            Some(axes) if op.writes_chunk() => {
+                axes.request.iter().all(|a| self.request_strides[a] == 0)
+            }
+            Some(axes) => axes.storage.iter().all(|a| self.chunk_strides[a] == 0),
+        })
     }
 
     /// If some loop is denser in the source than `items` is, makes the densest the innermost of the
@@ -150,13 +167,46 @@ impl<'a> Nest<'a> {
     }
 }
 
+/// # Safety
+/// Where the items lie in the buffers, they are as [`Nest::copy`] requires of its cells.
 #[inline(always)]
-pub(super) fn ahead(op: Operation, request_size: usize) -> Ahead {
+unsafe fn copy_plane(
+    bounds: Bounds,
+    start: Shift,
+    item: Item,
+    items: Even,
+    lines: Even,
+) -> Result<()> {
+    let Item { width, period, bytes, ahead } = item;
+    // SAFETY: `admit` finds the items inside the buffers before they move.
+    unsafe {
+        if items.count * lines.count == 1
+            && period == width
+            && bytes == Bytes::Plain
+            && ahead != Prefetch::Memory
+        {
+            let at = bounds.admit(start, Reach::of_item(item))?;
+            at.source.copy_to_nonoverlapping(at.target, width);
+        } else {
+            let reach =
+                Reach::of_item(item).plus(Reach::of_even(items)).plus(Reach::of_even(lines));
+            let (lines, items) = (Stepping::Even(lines), Stepping::Even(items));
+            copy_planes(
+                bounds.admit(start, reach)?,
+                &Planes { planes: Even::ONCE, lines, items, item },
+            );
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+pub(super) fn prefetch_for(op: Operation, request_size: usize) -> Prefetch {
     match (request_size > CACHED, op.writes_chunk()) {
-        (false, _) => Ahead::Nothing,
-        (true, true) => Ahead::Source,
-        (true, false) if request_size < UNCACHED => Ahead::Target,
-        (true, false) => Ahead::Memory,
+        (false, _) => Prefetch::Nothing,
+        (true, true) => Prefetch::Source,
+        (true, false) if request_size < UNCACHED => Prefetch::Target,
+        (true, false) => Prefetch::Memory,
     }
 }
 
@@ -165,41 +215,49 @@ fn even(of: &Loop, op: Operation) -> Even {
     Even { count: of.count as usize, step: op.orient(of.step) }
 }
 
-/// The innermost loops of an arranged nest.
-struct Inner<'a> {
+/// An arranged nest, whose two innermost loops have been taken out of it.
+struct NestCopy<'a> {
+    nest: &'a Nest<'a>,
+    op: Operation,
     item: Item,
     items: Loop<'a>,
     lines: Loop<'a>,
     is_transposed: bool,
+    bounds: Bounds,
+    /// The first error, after which nothing more is copied.
+    fault: OnceCell<Error>,
 }
 
-/// Those loops, within the rest of their nest.
-struct Walk<'a> {
-    nest: &'a Nest<'a>,
-    inner: &'a Inner<'a>,
-    op: Operation,
-    at: Cursor,
-}
+impl NestCopy<'_> {
+    /// The cursor for a kernel that reaches so far from `at`, which counts from the nest's start.
+    #[inline(always)]
+    fn admit(&self, at: Shift, reach: Reach) -> Option<Cursor> {
+        let cursor = self.bounds.admit(self.op.orient(self.nest.start) + at, reach);
+        cursor.map_err(|error| self.fault.set(error)).ok().filter(|_| self.fault.get().is_none())
+    }
 
-impl Walk<'_> {
     /// # Safety
-    /// The loops name cells as [`copy_planes`] needs them.
-    #[inline(never)]
-    unsafe fn copy(&self) {
-        let (item, items) = (self.inner.item, &self.inner.items);
+    /// Where the cells lie in the buffers, they are as [`Nest::copy`] requires.
+    #[inline(always)]
+    unsafe fn run(&self) {
+        let (item, items) = (self.item, &self.items);
         let list = items.list.filter(|_| item.period == item.width);
         let dense = Offsets { chunk: item.width as i64, request: item.width as i64 };
         let step = |chunk| Offsets { chunk, ..items.step };
-        // SAFETY: each way names the same cells.
+        // SAFETY: each way names the nest's cells, and copies only those that `admit` lets through.
         unsafe {
             match list.map(|part| (part, part.spacing(self.nest.chunk_strides))) {
                 Some((part, Spacing::Words { step: chunk })) => self.copy_words(part, step(chunk)),
                 Some((part, Spacing::Spans { step: chunk, .. })) if step(chunk) == dense => {
                     self.copy_spans(part);
                 }
-                _ => self.for_each_steps(items, &mut |start, items| {
+                _ => self.for_each_stepping(items, &mut |start, items| {
+                    let line = Reach::of_item(item).plus(Reach::of_loop(items));
                     self.for_each_lines(items.count(), &mut |at, planes, lines| {
-                        copy_planes(at + start, &Planes { planes, lines, items, item });
+                        let reach = line.plus(Reach::of_loop(lines)).plus(Reach::of_even(planes));
+                        if let Some(at) = self.admit(at + start, reach) {
+                            copy_planes(at, &Planes { planes, lines, items, item });
+                        }
                     });
                 }),
             }
@@ -207,33 +265,34 @@ impl Walk<'_> {
     }
 
     /// # Safety
-    /// As for [`Self::copy`], for a mask's items.
+    /// The contract is that of [`Self::run`], and the items are a mask's.
     #[inline(never)]
-    unsafe fn copy_words(&self, part: Part, step: Offsets) {
+    unsafe fn copy_words(&self, part: TableRow, step: Offsets) {
         let (op, source_is_spread) = (self.op, !self.op.writes_chunk());
         let placed = |word: &Word| {
-            let start = Offsets { chunk: word.sum, request: word.position * step.request };
+            let start = Offsets { chunk: word.offset, request: word.position * step.request };
             MaskWord { start: op.orient(start), bits: word.bits }
         };
         part.for_each_words(self.nest.chunk_strides, &mut |batch| {
             let mut words = ArrayVec::<MaskWord, WORDS>::new();
             write::append(&mut words, batch.iter().map(placed));
-            let (words, step, item) = (words.as_slice(), op.orient(step), self.inner.item);
-            self.for_each_plane(&mut |at, lines| {
-                // SAFETY: by the caller.
-                unsafe { copy_masked(at, &Masked { lines, words, step, source_is_spread, item }) };
+            let (lines, step, item) = (Stepping::ONCE, op.orient(step), self.item);
+            let masked = Masked { lines, words: &words, step, source_is_spread, item };
+            self.for_each_plane(Reach::of_words(&masked), &mut |at, lines| {
+                // SAFETY: the words name the nest's cells, and the plane was admitted.
+                unsafe { copy_masked(at, &Masked { lines, ..masked }) };
             });
         });
     }
 
     /// # Safety
-    /// As for [`Self::copy`], for spans of items that are adjacent on both sides.
+    /// The contract is that of [`Self::run`], and the items of each span are adjacent on both sides.
     #[inline(never)]
-    unsafe fn copy_spans(&self, part: Part) {
-        let Item { width, bytes, ahead, .. } = self.inner.item;
+    unsafe fn copy_spans(&self, part: TableRow) {
+        let Item { width, bytes, ahead, .. } = self.item;
         let flush = |spans: &[ByteSpan]| {
-            // SAFETY: by the caller.
-            self.for_each_plane(&mut |at, lines| unsafe {
+            // SAFETY: the spans are the nest's cells, and the plane was admitted.
+            self.for_each_plane(Reach::of_spans(spans), &mut |at, lines| unsafe {
                 copy_spans(at, lines, spans, bytes, ahead)
             });
         };
@@ -243,7 +302,7 @@ impl Walk<'_> {
                 flush(&spans);
                 spans.clear();
             }
-            let start = Offsets { chunk: span.sum, request: span.position * width as i64 };
+            let start = Offsets { chunk: span.offset, request: span.position * width as i64 };
             spans.push(ByteSpan {
                 start: self.op.orient(start),
                 length: span.count as usize * width,
@@ -253,16 +312,16 @@ impl Walk<'_> {
         flush(&spans);
     }
 
-    /// Hands `visit` a loop as kernel steps from a start: whole, a span or a block at a time.
-    fn for_each_steps(&self, of: &Loop, visit: &mut dyn FnMut(Shift, Steps)) {
+    /// Hands `visit` a loop's offsets, with the start that they count from: whole, or a span or a block at a time.
+    fn for_each_stepping(&self, of: &Loop, visit: &mut dyn FnMut(Shift, Stepping)) {
         let (nest, op) = (self.nest, self.op);
-        let Some(part) = of.list else { return visit(Shift::NONE, Steps::Even(even(of, op))) };
+        let Some(part) = of.list else { return visit(Shift::NONE, Stepping::Even(even(of, op))) };
         if let Spacing::Spans { are_long: true, .. } = part.spacing(nest.chunk_strides) {
             let _ = nest.for_each_passes(of, 0, &mut |passes| {
                 let step = if passes.count > 1 { passes.step } else { Offsets::default() };
                 visit(
                     op.orient(passes.start),
-                    Steps::Even(even(&Loop::even(passes.count, step), op)),
+                    Stepping::Even(even(&Loop::even(passes.count, step), op)),
                 );
                 Continue(())
             });
@@ -282,31 +341,35 @@ impl Walk<'_> {
             }
             let (source, target) =
                 if op.writes_chunk() { (request, chunk) } else { (chunk, request) };
-            visit(Shift::NONE, Steps::Listed { source, target });
+            visit(Shift::NONE, Stepping::Listed { source, target });
         });
     }
 
-    /// [`Self::for_each_lines`] for the kernels that take one plane.
-    fn for_each_plane(&self, visit: &mut dyn FnMut(Cursor, Steps)) {
+    /// Hands `visit` each plane that lies in the buffers, given the reach of one of its lines.
+    fn for_each_plane(&self, line: Reach, visit: &mut dyn FnMut(Cursor, Stepping)) {
         self.for_each_lines(0, &mut |at, planes, lines| {
-            (0..planes.count).for_each(|plane| visit(at + planes.step * plane as i64, lines));
+            let reach = line.plus(Reach::of_loop(lines)).plus(Reach::of_even(planes));
+            if let Some(at) = self.admit(at, reach) {
+                (0..planes.count).for_each(|plane| visit(at + planes.step * plane as i64, lines));
+            }
         });
     }
 
     /// Hands `visit` all the loops around lines of so many items, as planes of lines.
-    fn for_each_lines(&self, items: usize, visit: &mut dyn FnMut(Cursor, Even, Steps)) {
-        let own = &self.inner.lines;
+    fn for_each_lines(&self, items: usize, visit: &mut dyn FnMut(Shift, Even, Stepping)) {
+        let own = &self.lines;
         if own.list.is_none() && self.nest.loops.is_empty() {
-            return visit(self.at, Even::ONCE, Steps::Even(even(own, self.op)));
+            return visit(Shift::NONE, Even::ONCE, Stepping::Even(even(own, self.op)));
         }
-        self.for_each_steps(own, &mut |start, lines| {
-            let is_narrow = matches!(lines, Steps::Even(lines) if Planes::is_narrow(lines, items));
-            let (at, outer) = (self.at + start, self.nest.loops.as_slice());
+        self.for_each_stepping(own, &mut |at, lines| {
+            let is_narrow =
+                matches!(lines, Stepping::Even(lines) if Planes::is_narrow(lines, items));
+            let outer = self.nest.loops.as_slice();
             // The kernels for small items prefetch from one plane into the next.
-            let is_small = items > 0 && self.inner.item.width <= 16;
+            let is_small = items > 0 && self.item.width <= 16;
             if !(outer.is_empty()
                 || is_small && matches!(outer, [Loop { list: None, .. }])
-                || self.inner.is_transposed
+                || self.is_transposed
                 || is_narrow
                 || lines.count() > FEW_LINES)
             {
@@ -322,18 +385,18 @@ impl Walk<'_> {
 
     /// Lists the lines of many small planes as one, so that the kernel can prefetch across them.
     #[inline(never)]
-    fn join_planes(&self, lines: Steps, visit: &mut dyn FnMut(Steps)) {
+    fn join_planes(&self, lines: Stepping, visit: &mut dyn FnMut(Stepping)) {
         let (mut source, mut target) = (ArrayVec::<_, BLOCK>::new(), ArrayVec::<_, BLOCK>::new());
         let Some((planes, outer)) = self.nest.loops.split_last() else { return visit(lines) };
-        self.for_each_steps(planes, &mut |start, planes| {
+        self.for_each_stepping(planes, &mut |start, planes| {
             self.walk(outer, start, &mut |at| {
                 for plane in (0..planes.count()).map(|plane| at + planes.get(plane)) {
                     if source.remaining_capacity() < lines.count() {
-                        visit(Steps::Listed { source: &source, target: &target });
+                        visit(Stepping::Listed { source: &source, target: &target });
                         source.clear();
                         target.clear();
                     }
-                    if let Steps::Listed { source: sources, target: targets } = lines {
+                    if let Stepping::Listed { source: sources, target: targets } = lines {
                         let from = |start: i64| move |&line: &i64| start.wrapping_add(line);
                         write::append(&mut source, sources.iter().map(from(plane.source)));
                         write::append(&mut target, targets.iter().map(from(plane.target)));
@@ -345,7 +408,7 @@ impl Walk<'_> {
                 }
             });
         });
-        visit(Steps::Listed { source: &source, target: &target });
+        visit(Stepping::Listed { source: &source, target: &target });
     }
 
     fn walk(&self, loops: &[Loop], at: Shift, visit: &mut dyn FnMut(Shift)) {

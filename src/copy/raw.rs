@@ -1,13 +1,12 @@
 //! The copier's raw entry points, and the safe ones over byte slices.
 
+use super::copier::CopierBox;
 use super::nest::NO_CHUNK;
 use super::nest::Operation::{self, Fill, Gather, Pad, Scatter};
-use super::planes::CACHED;
-use super::{Buffer, Bytes, Copier, pad};
+use super::{Buffer, Bytes, Copier, Hyperslab, pad};
 use crate::error::Result;
 use crate::grid::AxisChunk;
 use crate::kernel::PerAxis;
-use crate::kernel::arch::prefetch_bytes;
 use crate::partition::Row;
 
 impl Copier {
@@ -53,70 +52,38 @@ impl Copier {
     pub(crate) unsafe fn copy(
         &self,
         op: Operation,
-        row: i64,
+        number: i64,
         source: Buffer,
         target: Buffer,
     ) -> Result<()> {
-        // The start of a chunk arrives while its row is worked out. A small request may want little of
-        // a large chunk, whose first line still brings its page entry.
-        const HEAD: usize = 2048;
         if let Gather | Scatter = op {
-            let chunk = if op == Gather { source } else { target };
-            let is_wanted = chunk.size <= HEAD || self.request.size > CACHED;
-            prefetch_bytes(chunk.start, if is_wanted { chunk.size.min(HEAD) } else { 64 });
+            if op == Gather { source } else { target }.prefetch_start(self.request.size);
         }
-        let like = if let Some(usual) = &self.usual { usual.find(self, op, row) } else { None };
-        let Some(like) = like else {
-            // SAFETY: by the caller.
-            return unsafe { self.work_out_and_copy(op, row, source, target) };
-        };
-        let (source, target) = self.trim(op, like.chunk_size, source, target)?;
-        // SAFETY: as below.
-        unsafe { like.copy(op, self.item_size, source, target) }
-    }
-
-    /// # Safety
-    /// As for [`Self::copy`].
-    #[inline(never)]
-    unsafe fn work_out_and_copy(
-        &self,
-        op: Operation,
-        row: i64,
-        source: Buffer,
-        target: Buffer,
-    ) -> Result<()> {
-        let (row, mut strides) = (self.partition.row(row)?, PerAxis::new());
-        let chunk_size = if op == Fill { 0 } else { self.chunk_strides(row, &mut strides)? };
-        let (source, target) = self.trim(op, chunk_size, source, target)?;
-        // SAFETY: by the caller. The buffers are apart, and a request that is written is writable.
-        unsafe {
-            if op == Pad {
-                return self.pad_row(row, &strides, source, target);
+        let (row, mut strides) = (self.partition.row(number)?, PerAxis::new());
+        let as_box = self.as_box.as_ref().filter(|_| op != Pad);
+        let mut chunk_size = 0;
+        if as_box.is_none() && op != Fill {
+            chunk_size = self.chunk_strides(row, &mut strides)?;
+        }
+        let mut nest = self.nest(if op == Fill { NO_CHUNK } else { &strides });
+        if let Some(&CopierBox { ref axes, ref grid, offset }) = as_box {
+            chunk_size = Hyperslab { axes, grid, offset }.add_row(number, &mut nest) as usize;
+            if op == Fill {
+                nest.stay_in_chunk();
             }
-            let mut nest = self.nest(if op == Fill { NO_CHUNK } else { &strides });
+        } else if op != Pad {
             nest.add_row(row);
-            nest.copy(op, self.bytes(op), source, target)
         }
-    }
-
-    /// # Safety
-    /// As for [`pad`].
-    #[inline(never)]
-    unsafe fn pad_row(
-        &self,
-        row: Row,
-        strides: &[i64],
-        value: Buffer,
-        chunk: Buffer,
-    ) -> Result<()> {
-        if self.clipped_chunks {
-            return Ok(());
+        let (source, target) = self.trim(op, chunk_size, source, target)?;
+        // SAFETY: the row's cells are this thread's. `trim` found the buffers apart, and that a request
+        // which is written has bytes of its own for each cell.
+        unsafe {
+            match op {
+                Pad if self.clipped_chunks => Ok(()),
+                Pad => pad(self.item_size, &chunk_of(row, strides.len()), &strides, source, target),
+                _ => nest.copy(op, Bytes::Plain, source, target),
+            }
         }
-        let unset = AxisChunk { number: 0, start: 0, data_size: 0, codec_size: 0 };
-        let mut axes: PerAxis<_> = strides.iter().map(|_| unset).collect();
-        row.for_each_chunk(|axis, chunk| axes[axis] = chunk);
-        // SAFETY: by the caller.
-        unsafe { pad(self.item_size, &axes, strides, Bytes::Plain, value, chunk) }
     }
 
     /// Checks that each buffer holds its whole shape under its strides, and that they do not
@@ -144,4 +111,11 @@ impl Copier {
         source.check_apart(target)?;
         Ok((source, target))
     }
+}
+
+#[inline(never)]
+fn chunk_of(row: Row, rank: usize) -> PerAxis<AxisChunk> {
+    let mut axes: PerAxis<_> = (0..rank).map(|_| AxisChunk::UNSET).collect();
+    row.for_each_chunk(|axis, chunk| axes[axis] = chunk);
+    axes
 }

@@ -31,13 +31,13 @@ const END: i64 = i64::MAX;
 pub struct Run {
     /// The number of items, at least one.
     pub count: i64,
-    /// Where the first is in the chunk buffer.
+    /// The first item's offset in the chunk buffer.
     pub chunk_offset: i64,
-    /// From one to the next there.
+    /// The bytes from one item to the next in the chunk buffer.
     pub chunk_stride: i64,
-    /// Where the first is in the request buffer.
+    /// The first item's offset in the request buffer.
     pub request_offset: i64,
-    /// From one to the next there.
+    /// The bytes from one item to the next in the request buffer.
     pub request_stride: i64,
 }
 
@@ -100,7 +100,7 @@ impl Copier {
         let chunk_size = self.chunk_strides(row, &mut strides)?;
         let mut nest = self.nest(&strides);
         nest.add_row(row);
-        Ok(nest.direct_offset(0..chunk_size as i64))
+        Ok(nest.direct_offset(chunk_size as i64))
     }
 }
 
@@ -127,7 +127,7 @@ impl Passes {
         }
     }
 
-    /// These and the next as one, if they are evenly spaced.
+    /// Joins these passes and the next, if together they are evenly spaced.
     fn joined(self, next: Self) -> Option<Self> {
         let last = self.start + self.step * (self.count - 1);
         let step = next.start + last * -1;

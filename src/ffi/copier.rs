@@ -14,7 +14,8 @@ use crate::{Copier, CopyLayout, Run};
 
 /// A partition bound to an item size and two memory layouts. The caller owns a copier until
 /// zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
-/// request buffer at once. A copy writes only the row's cells, and allocates nothing.
+/// request buffer at once. A copy writes only the row's cells, and allocates nothing. A gather or a
+/// scatter may load, and then drop, the bytes that lie between those cells in its source.
 pub struct zarrplan_copier(Copier);
 
 /// Flag: chunk buffers have the data shape, as in N5, rather than the codec shape.
@@ -92,7 +93,7 @@ pub unsafe extern "C" fn zarrplan_copier_chunk_size(
 }
 
 /// A buffer's name, address and size. A value has no size of its own.
-type Side = (&'static str, *const c_void, Option<usize>);
+type NamedBuffer = (&'static str, *const c_void, Option<usize>);
 
 /// The operation is a type of its own, so that each is compiled apart.
 #[inline(always)]
@@ -100,7 +101,7 @@ unsafe fn copy(
     copier: Option<&zarrplan_copier>,
     operation: impl Fn() -> Operation,
     row: i64,
-    [source, target]: [Side; 2],
+    [source, target]: [NamedBuffer; 2],
     error: *mut zarrplan_error,
 ) -> zarrplan_status {
     guard(
@@ -108,7 +109,7 @@ unsafe fn copy(
         #[inline(always)]
         || {
             let copier = &handle("copier", copier)?.0;
-            let open = |(name, start, size): Side| {
+            let open = |(name, start, size): NamedBuffer| {
                 let size = size.unwrap_or(copier.item_size());
                 checked(name, start.cast::<u8>(), size).map(|start| Buffer { start, size })
             };

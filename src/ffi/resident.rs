@@ -22,7 +22,10 @@ pub struct zarrplan_chunk_buffer {
 /// chunk first, which makes unsorted ones about twice as fast as a chunk at a time.
 /// `chunks` has every innermost chunk of the array, in C order. One that is touched and has the
 /// wrong size, or overlaps the request, is INVALID_ARGUMENT. Options and targets are as for
-/// zarrplan_read_create. After an error nothing has changed.
+/// zarrplan_read_create. After an error nothing has changed. Meanwhile no other thread may use the
+/// targets' cells in the request, or write them in the chunks. A gather may also load, and then drop,
+/// the bytes between those cells in a chunk: writing those cannot change its result, but a race
+/// detector may report it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_layout_gather(
     layout: Option<&zarrplan_layout>,

@@ -62,6 +62,11 @@ pub struct AxisChunk {
     pub codec_size: i64,
 }
 
+impl AxisChunk {
+    /// It holds a place in a list until the real chunk is known.
+    pub(crate) const UNSET: Self = Self { number: 0, start: 0, data_size: 0, codec_size: 0 };
+}
+
 impl Axis {
     /// Chunks of one `size`, which must be positive unless `extent` is 0.
     pub fn fixed(size: i64, extent: i64) -> Result<Self> {

@@ -53,7 +53,7 @@ impl Divisor {
     }
 }
 
-/// From a cell's number in C order to its position on one axis.
+/// Turns a cell's number in C order into its position on one axis.
 #[derive(Clone, Copy, Debug)]
 pub struct Unravel {
     faster: Divisor,
@@ -84,6 +84,16 @@ pub fn bits_below(count: i64) -> u32 {
 #[inline]
 pub fn divide_up(dividend: i64, divisor: i64) -> i64 {
     (dividend as u64).div_ceil(divisor as u64) as i64
+}
+
+/// Takes the lowest digit off a number. It divides only where it must, since a radix is often 1.
+#[inline(always)]
+pub fn take_digit(number: &mut i64, radix: i64) -> i64 {
+    if *number < radix {
+        return std::mem::take(number);
+    }
+    let rest = if radix == 1 { *number } else { (*number as u64 / radix as u64) as i64 };
+    std::mem::replace(number, rest) - rest * radix
 }
 
 #[cfg(test)]

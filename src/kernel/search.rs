@@ -3,6 +3,9 @@
 //! A table of equal buckets narrows the search to a few intervals. Usually those are one or two, and
 //! the bucket's own word settles it, so that a value costs one cache miss. Where tiny intervals crowd
 //! a bucket, a binary search finishes in O(log intervals).
+//!
+//! With intervals that start at 0, 5 and 14, and buckets of 4, the value 6 lies in bucket 1. That bucket
+//! starts in interval 0, and its *gap* to the next interval is 1. The value is 2 into it, so in interval 1.
 
 use std::hint::select_unpredictable;
 
@@ -15,7 +18,7 @@ use crate::error::Result;
 
 #[derive(Debug)]
 pub struct Intervals {
-    /// Ascending from 0; the last one is the end of the last interval.
+    /// The start of each interval, ascending from 0, and then the end of the last.
     starts: Vec<i64>,
     /// A [`Bucket`] for each `1 << shift` values, and then one of the last interval.
     buckets: Vec<u64>,
@@ -26,7 +29,7 @@ struct Bucket {
     /// The interval that holds its first value, and how far into it that is.
     interval: usize,
     distance: i64,
-    /// From that value to the next interval, or else the bucket's width.
+    /// The distance from that value to the next interval, or else the bucket's width.
     gap: i64,
     /// Whether the values from there on need a search.
     is_open: bool,

@@ -40,7 +40,7 @@ macro_rules! for_element {
 }
 
 impl ElementType {
-    /// In the unit of strides.
+    /// The size of an element, in the unit of its strides.
     pub fn size(self) -> usize {
         for_element!(self, size_of())
     }
@@ -82,16 +82,16 @@ pub struct IndexView<'a> {
     data: *const u8,
     element: ElementType,
     shape: Dims<i64>,
-    /// In bytes, or in bits for bits.
+    /// The strides in bytes, or in bits for a mask of bits.
     strides: Dims<i64>,
-    /// For bits, the one of the byte at `data` that is the first element.
+    /// For a mask of bits, the index of its first element in the byte at `data`.
     first_bit: u8,
     borrow: PhantomData<&'a [u8]>,
 }
 
 // SAFETY: the view is a shared borrow of plain integers.
 unsafe impl Send for IndexView<'_> {}
-// SAFETY: as above.
+// SAFETY: the integers are only read, and do not change while they are borrowed.
 unsafe impl Sync for IndexView<'_> {}
 
 impl<'a> IndexView<'a> {
@@ -262,7 +262,7 @@ impl Reader<'_> {
         self.contiguous(ElementType::I64)
     }
 
-    /// Likewise for `u16`s.
+    /// All the integers, if they are `u16`s that lie in order.
     #[inline]
     pub fn shorts(&self) -> Option<&[u16]> {
         self.contiguous(ElementType::U16)

@@ -11,42 +11,27 @@
 //! 3. A row's cells lie in its chunk's data, and their positions ascend and lie in the request.
 //! 4. Every position of a table is in exactly one of its rows, or at most one after subdividing.
 //!
-//! They are asserted in debug builds, and the copier checks each row's reach in every build.
+//! They are asserted in debug builds. In every build, a copy checks its offsets against its buffers.
+//!
+//! `tables/` builds and keeps the tables, and `views/` reads them.
 
-mod batch;
-mod columns;
-mod coverage;
-mod diagonal;
-mod entries;
-mod grouping;
-mod header;
-mod index;
-mod listed;
-mod mask;
-mod mask_box;
 mod plan;
-mod product;
-mod projection;
-mod resolve;
-mod row;
-mod selections;
-mod sorted;
-mod spans;
-mod strided;
 mod subdivide;
-mod table;
+mod tables;
+mod views;
 
 use std::sync::{Arc, Weak};
 
-pub use columns::Column;
-pub(crate) use columns::Matrix;
-pub use coverage::Coverage;
 pub use plan::Plan;
-pub use projection::Projection;
-pub(crate) use row::{Part, Row, Spacing, Span, WORDS, Word};
-pub use selections::{AxisSelection, Selections};
-pub(crate) use strided::Progression;
-pub use table::{Table, TableKind};
+pub(crate) use tables::cells::{Spacing, Span, WORDS, Word};
+pub use tables::coverage::Coverage;
+pub(crate) use tables::cut::{AxisCut, Progression};
+pub use tables::table::{Table, TableKind};
+pub use views::columns::Column;
+pub(crate) use views::columns::Matrix;
+pub use views::projection::Projection;
+pub(crate) use views::row::{Row, TableRow};
+pub use views::selections::{AxisSelection, Selections};
 
 use crate::error::{Result, error};
 use crate::grid::product;
@@ -72,7 +57,7 @@ pub struct Partition {
     tables: Arc<[Table]>,
     domain: Domain,
     storage_rank: usize,
-    /// `None` past `i64::MAX`.
+    /// The count is `None` past `i64::MAX`.
     row_count: Option<i64>,
     /// The request axes of several cells that no table reads.
     repeated: AxisSet,
@@ -83,7 +68,7 @@ pub struct Partition {
 impl Partition {
     #[inline(always)]
     fn from_tables(tables: Arc<[Table]>, domain: Domain, storage_rank: usize) -> Self {
-        let groups = || row::factors(&tables).map(|table| table.header.group);
+        let groups = || tables::table::factors(&tables).map(|table| table.header.group);
         let read = groups().map(|group| group.request).fold(AxisSet::default(), AxisSet::union);
         debug_assert_eq!(groups().map(|group| group.request.count()).sum::<usize>(), read.count());
         debug_assert!(

@@ -1,32 +1,16 @@
 //! Partitioning one row again, as a shard is. The cost follows that row's entries alone.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use super::entries::Entries;
-use super::grouping::{self, Points};
-use super::index::{Axes, Form, Grouped, IndexTable};
-use super::mask::MaskRows;
-use super::product::Product;
-use super::row::table_rows;
-use super::strided::StridedTable;
-use super::table::Body;
-use super::{Partition, Table};
+use super::Partition;
+use super::tables::index::Axes;
+use super::tables::regroup::{regroup, regroup_once};
+use super::tables::strided::StridedTable;
+use super::tables::table::{Body, Product, Table, table_rows};
 use crate::check;
 use crate::error::{Result, error};
 use crate::grid::Axis;
-use crate::kernel::arch::vectorized;
-use crate::kernel::memory::once::Once;
-use crate::kernel::memory::write;
-use crate::kernel::sort::group::position;
 use crate::kernel::{Dims, zeros};
-
-/// A row of an index table, grouped again.
-#[derive(Debug)]
-pub(super) struct Subdivision {
-    axes: Axes,
-    table: Arc<IndexTable>,
-}
 
 impl Partition {
     /// One row's cells, partitioned by a regular grid of `chunk_shape`.
@@ -56,7 +40,8 @@ impl Partition {
             debug_assert_eq!(axes[axis].coordinates(), 0..chunk.data_size);
             start[axis] = chunk.start;
         });
-        let tables = Cut { partition: self, start: &start, axes }.tables(&self.tables, number)?;
+        let tables =
+            Subdivider { partition: self, start: &start, axes }.tables(&self.tables, number)?;
         let mut inner = Self::from_tables(tables, self.domain.clone(), self.storage_rank);
         inner.parent = Some((Arc::downgrade(&self.tables), number));
         Ok(inner)
@@ -73,13 +58,13 @@ impl Partition {
 }
 
 /// The axes by which a row of a partition is subdivided, and where its chunk starts.
-struct Cut<'a> {
+struct Subdivider<'a> {
     partition: &'a Partition,
     start: &'a [i64],
     axes: &'a [Axis],
 }
 
-impl Cut<'_> {
+impl Subdivider<'_> {
     fn tables(&self, tables: &[Table], number: i64) -> Result<Arc<[Table]>> {
         let cut = |table: &Table, row| -> Result<Table> {
             Ok(Table::new(table.header.counted_from(self.start), self.body(table, row)?))
@@ -100,7 +85,7 @@ impl Cut<'_> {
             Body::Strided(strided) => {
                 let cells = strided.cells_in(strided.chunk(row));
                 let mut inner = StridedTable::new(&self.axes[storage.first()], cells);
-                inner.find_stretches()?;
+                inner.list_later_cuts()?;
                 Body::Strided(inner)
             }
             Body::Index(index) => {
@@ -118,76 +103,5 @@ impl Cut<'_> {
                 )))
             }
         })
-    }
-}
-
-/// A table's row is part of many shards where another table has many rows.
-fn regroup_once(table: &IndexTable, row: usize, axes: Axes) -> Result<Arc<IndexTable>> {
-    let rows = table.row_count();
-    let slots = || write::collect((0..rows).map(|_| Once::default()));
-    let build =
-        || Ok(Subdivision { table: regroup(table, row, axes.clone())?, axes: axes.clone() });
-    let size = (table.cell_count() / rows as i64).try_into().unwrap_or(usize::MAX);
-    let first = table.subdivisions.get_or_build(rows, slots)?[row].get_or_build(size, build)?;
-    if first.axes == axes { Ok(first.table.clone()) } else { regroup(table, row, axes) }
-}
-
-pub(super) fn regroup(table: &IndexTable, row: usize, axes: Axes) -> Result<Arc<IndexTable>> {
-    let in_same_form = match &table.form {
-        Form::Listed(_) => None,
-        Form::Spans(spans) => Some(spans.regroup(row, &axes)?.into_form(Form::Spans)),
-        Form::Mask(mask) => {
-            let cells = mask.row(table.chunks_of(row));
-            MaskRows::of_box(&cells, cells.count(), &axes)?.map(|rows| rows.into_form(Form::Mask))
-        }
-    };
-    let grouped = in_same_form.map_or_else(|| regroup_entries(table, row, &axes), Ok)?;
-    Ok(Arc::new(IndexTable::new(axes, grouped, table.flat_lanes.clone())))
-}
-
-fn regroup_entries(table: &IndexTable, row: usize, axes: &[Axis]) -> Result<Grouped<Form>> {
-    let entries = table.entries_of(row)?;
-    let (entries, range) = entries.get();
-    let first = range.start;
-    let mut grouped = grouping::group(&RowPoints { entries, range, axes }, axes)?;
-    match entries {
-        // A loop of its own is twice as fast.
-        Entries::Packed { words, .. } => {
-            let words = &words[first..];
-            grouped.cells.entries.renumber(move |point| position(words[point]).into())?;
-        }
-        _ => grouped.cells.entries.renumber(|point| entries.position(first + point))?,
-    }
-    Ok(grouped.into_form(Form::Listed))
-}
-
-/// The entries of one row, by their coordinates in its chunk.
-struct RowPoints<'a> {
-    entries: &'a Entries,
-    range: Range<usize>,
-    axes: &'a [Axis],
-}
-
-impl Points for RowPoints<'_> {
-    fn length(&self) -> usize {
-        self.range.len()
-    }
-
-    fn bounds(&self, lane: usize) -> (i64, i64) {
-        (0, self.axes[lane].extent() - 1)
-    }
-
-    fn read(&self, lane: usize, start: usize, out: &mut [i64]) {
-        let start = self.range.start + start;
-        vectorized(
-            #[inline(always)]
-            || self.entries.read_locals(lane, start, out.iter_mut(), |out, local| *out = local),
-        );
-    }
-
-    fn gather(&self, lane: usize, points: &mut [i64]) {
-        for point in points {
-            *point = self.entries.local(self.range.start + *point as usize, lane);
-        }
     }
 }

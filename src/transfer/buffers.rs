@@ -4,10 +4,10 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::plan::Plan;
+use super::plan::TransferPlan;
 use super::recast;
 use super::visit::{Band, Visit};
-use crate::copy::{Buffer, Bytes, NO_CHUNK, Nest, Operation, Patch, pad};
+use crate::copy::{Buffer, Bytes, Nest, Operation, Patch, PerAxis, pad};
 use crate::error::Result;
 use crate::kernel::copy::swap_in_place;
 use crate::kernel::memory;
@@ -16,9 +16,9 @@ use crate::kernel::memory;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Destination(Buffer);
 
-// SAFETY: by the contract of `new`, threads touch different bytes.
+// SAFETY: it is an address, and `new` was promised that the buffer outlives it.
 unsafe impl Send for Destination {}
-// SAFETY: likewise.
+// SAFETY: `new` was promised that nothing else touches a step's cells while it is advanced.
 unsafe impl Sync for Destination {}
 
 impl Destination {
@@ -26,7 +26,7 @@ impl Destination {
     /// The buffer is writable for as long as this is used. While a step is advanced with it,
     /// nothing else reads or writes that step's cells.
     #[inline(always)]
-    pub unsafe fn new(buffer: Buffer, plan: &Plan) -> Result<Self> {
+    pub unsafe fn new(buffer: Buffer, plan: &TransferPlan) -> Result<Self> {
         buffer.first("request buffer", plan.request_size()).map(Self)
     }
 
@@ -39,7 +39,7 @@ impl Destination {
     }
 
     #[inline(always)]
-    pub(super) fn gather(self, nest: &mut Nest, plan: &Plan, chunk: &[u8]) -> Result<()> {
+    pub(super) fn gather(self, nest: &mut Nest, plan: &TransferPlan, chunk: &[u8]) -> Result<()> {
         // SAFETY: the chunk is borrowed, and the cells are the current step's.
         unsafe { copy(nest, plan, Operation::Gather, Buffer::source(chunk), self.0) }
     }
@@ -48,21 +48,15 @@ impl Destination {
     #[inline(always)]
     pub(super) fn gather_patches<'a>(
         self,
-        patches: impl Iterator<Item = &'a Patch>,
-        bytes: Bytes,
-        chunk: &[u8],
-        from: i64,
+        patches: impl ExactSizeIterator<Item = &'a Patch>,
+        plan: &TransferPlan,
+        (chunk, from): (&[u8], i64),
     ) -> Result<()> {
-        // SAFETY: the chunk is borrowed, and the cells are the current step's.
-        unsafe { Patch::gather(patches, bytes, (Buffer::source(chunk), from), self.0) }
+        // SAFETY: the chunk is borrowed, and the patches are the current step's cells.
+        unsafe { Patch::gather(patches, plan.bytes(), (Buffer::source(chunk), from), self.0) }
     }
 
-    pub(super) fn fill_patch(self, patch: &Patch, plan: &Plan) -> Result<()> {
-        // SAFETY: the value is borrowed, and the cells are the current step's.
-        unsafe { patch.fill(Buffer::source(&plan.fill), self.0) }
-    }
-
-    /// For a chunk or shard that is not stored.
+    /// Fills the cells of a chunk or shard that is not stored.
     pub(super) fn fill(self, visit: &Visit) -> Result<()> {
         let (plan, mut recast_value) = (visit.plan, Vec::new());
         if let Some(recast) = &plan.recast {
@@ -71,11 +65,11 @@ impl Destination {
         }
         let value = Buffer::source(if plan.recast.is_some() { &recast_value } else { &plan.fill });
         visit.shares().try_for_each(|share| {
-            visit.with_nest(share, &Band::Whole, (NO_CHUNK, 0), |nest| {
+            visit.with_nest(share, &Band::Whole, None, |nest| {
                 nest.set_item_size(value.size);
                 // SAFETY: the value is borrowed, and the cells are the current step's.
                 unsafe { nest.copy(Operation::Fill, Bytes::Plain, value, self.0) }
-            })?
+            })
         })
     }
 
@@ -89,7 +83,7 @@ impl Destination {
     /// The bytes are initialised, and nothing else uses them while the slice lives.
     pub(super) unsafe fn part<'a>(self, range: Range<usize>) -> &'a mut [u8] {
         assert!(range.start <= range.end && range.end <= self.0.size, "a part of the request");
-        // SAFETY: the range was checked, and the rest is by the caller.
+        // SAFETY: the range was just checked, and its bytes are initialised and not in other use.
         unsafe { std::slice::from_raw_parts_mut(self.0.start.add(range.start), range.len()) }
     }
 }
@@ -115,19 +109,19 @@ impl ChunkBuffer<'_> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Origin<'a>(Buffer, std::marker::PhantomData<&'a [u8]>);
 
-// SAFETY: it is only read.
+// SAFETY: it is an address, and `new` was promised that the buffer outlives it.
 unsafe impl Send for Origin<'_> {}
-// SAFETY: likewise.
+// SAFETY: the cells are only read, and nothing writes them meanwhile.
 unsafe impl Sync for Origin<'_> {}
 
 impl<'a> Origin<'a> {
     /// # Safety
     /// The targets' cells in the buffer are readable, and are not written, for as long as this lives.
-    pub unsafe fn new(buffer: Buffer, plan: &Plan) -> Result<Self> {
+    pub unsafe fn new(buffer: Buffer, plan: &TransferPlan) -> Result<Self> {
         Ok(Self(buffer.first("request buffer", plan.request_size())?, std::marker::PhantomData))
     }
 
-    pub(super) fn of_slice(bytes: &'a [u8], plan: &Plan) -> Result<Self> {
+    pub(super) fn of_slice(bytes: &'a [u8], plan: &TransferPlan) -> Result<Self> {
         // SAFETY: the bytes are borrowed.
         unsafe { Self::new(Buffer::source(bytes), plan) }
     }
@@ -139,7 +133,7 @@ impl<'a> Origin<'a> {
 
     /// Writes every share into an innermost chunk, and returns whether it is then all fill value.
     pub(super) fn scatter(self, visit: &Visit, chunk: ChunkBuffer) -> Result<bool> {
-        let (plan, strides, size) = (visit.plan, visit.strides, visit.decoded_size as usize);
+        let (plan, size) = (visit.plan, visit.decoded_size() as usize);
         let (start, has_old) = match chunk {
             ChunkBuffer::Old(bytes) => (bytes[..size].as_mut_ptr(), true),
             ChunkBuffer::Scratch(bytes) => (bytes[..size].as_mut_ptr(), false),
@@ -147,24 +141,40 @@ impl<'a> Origin<'a> {
         };
         let chunk = Buffer { start, size };
         if !has_old && visit.is_covered()? {
-            let value = Buffer::source(plan.stored_fill());
+            let (value, mut strides) = (Buffer::source(plan.stored_fill()), PerAxis::new());
+            visit.find_strides(&mut strides);
             // SAFETY: the value and the chunk are borrowed.
-            unsafe {
-                pad(plan.item_size as i64, visit.chunk, strides, Bytes::Plain, value, chunk)?
-            };
+            unsafe { pad(plan.item_size as i64, &visit.chunk(), &strides, value, chunk)? };
         } else if !has_old {
             // SAFETY: the chunk is borrowed, and only initialised bytes are written.
             repeat(plan, unsafe { std::slice::from_raw_parts_mut(chunk.start.cast(), chunk.size) });
         }
-        for share in visit.shares() {
-            visit.with_nest(share, &Band::Whole, (strides, 0), |nest| {
-                // SAFETY: the request is by `new`, and the chunk is borrowed.
-                unsafe { copy(nest, plan, Operation::Scatter, self.0, chunk) }
-            })??;
-        }
+        // SAFETY: `new` was promised the targets' cells in the request, and the chunk is borrowed.
+        unsafe { copy_shares(visit, Operation::Scatter, self.0, chunk)? };
         // SAFETY: each byte is old, fill value, padding, or a cell of the share that covers it.
         Ok(is_all_fill(plan, unsafe { std::slice::from_raw_parts(chunk.start, chunk.size) }))
     }
+}
+
+/// Gathers or scatters the cells of every share of a whole innermost chunk.
+///
+/// # Safety
+/// The source is readable and the target writable, and no other thread writes the cells in either.
+#[inline(always)]
+pub(super) unsafe fn copy_shares(
+    visit: &Visit,
+    op: Operation,
+    source: Buffer,
+    target: Buffer,
+) -> Result<()> {
+    if op == Operation::Gather { source } else { target }.prefetch_start(visit.plan.request_size);
+    for share in visit.shares() {
+        // SAFETY: the nest names only the share's cells, which no other thread writes.
+        visit.with_nest(share, &Band::Whole, Some(0), |nest| unsafe {
+            copy(nest, visit.plan, op, source, target)
+        })?;
+    }
+    Ok(())
 }
 
 /// Gathers or scatters the cells of a nest.
@@ -174,15 +184,15 @@ impl<'a> Origin<'a> {
 #[inline(always)]
 unsafe fn copy(
     nest: &mut Nest,
-    plan: &Plan,
+    plan: &TransferPlan,
     op: Operation,
     source: Buffer,
     target: Buffer,
 ) -> Result<()> {
     match plan.recast {
-        // SAFETY: the buffers are as this function requires them.
+        // SAFETY: the source is readable, the target writable, and the cells are this thread's.
         None => unsafe { nest.copy(op, plan.bytes(), source, target) },
-        // SAFETY: the buffers are as this function requires them.
+        // SAFETY: each run names some of those same cells.
         Some(_) => nest.try_for_each_run(&mut |run| unsafe {
             recast::copy_run(plan, op, run, source, Some(target))
         }),
@@ -190,7 +200,7 @@ unsafe fn copy(
 }
 
 /// With a `null` fill value an absent chunk is undefined, so no chunk may be left out.
-pub(super) fn is_all_fill(plan: &Plan, chunk: &[u8]) -> bool {
+pub(super) fn is_all_fill(plan: &TransferPlan, chunk: &[u8]) -> bool {
     let (first, later) = chunk.split_at(plan.item_size);
     first == plan.stored_fill()
         && plan.layout.fill_text() != Some("null")
@@ -198,7 +208,7 @@ pub(super) fn is_all_fill(plan: &Plan, chunk: &[u8]) -> bool {
 }
 
 /// Makes a chunk of the fill value.
-pub(super) fn repeat(plan: &Plan, chunk: &mut [MaybeUninit<u8>]) {
+pub(super) fn repeat(plan: &TransferPlan, chunk: &mut [MaybeUninit<u8>]) {
     // Doubling stops here, so that what is copied stays in the cache.
     const BLOCK: usize = 4096;
     chunk.iter_mut().zip(plan.stored_fill()).for_each(|(out, &byte)| *out = MaybeUninit::new(byte));

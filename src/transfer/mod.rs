@@ -40,9 +40,9 @@
 mod ascending;
 #[allow(unsafe_code)]
 mod buffers;
-mod line;
 mod options;
 mod overlap;
+mod patches;
 mod plan;
 mod read;
 #[allow(unsafe_code)]
@@ -52,8 +52,9 @@ mod recast;
 mod request;
 #[allow(unsafe_code)]
 mod resident;
-mod side;
 mod target;
+#[cfg(test)]
+mod tests;
 mod touched;
 mod visit;
 #[cfg(feature = "arrays")]

@@ -10,7 +10,7 @@ use crate::error::{Result, error};
 use crate::kernel::walk::Walk;
 use crate::kernel::{Dims, memory, sort_axes};
 
-/// For targets that are valid on their own.
+/// Checks that no two targets share a byte. Each is valid on its own.
 pub(super) fn check_apart(targets: &[Target], item_size: usize) -> Result<()> {
     if targets.len() < 2 {
         return Ok(());

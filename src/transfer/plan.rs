@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::patches::Patching;
 use super::recast::Recast;
-use super::target::Targets;
-use super::touched::{Member, Touched};
+use super::target::TargetRules;
+use super::touched::Touched;
+use super::visit::Visit;
 use super::{Options, Target};
 use crate::check;
 use crate::copy::{Bytes, PerAxis};
@@ -18,27 +20,27 @@ use crate::zarr::{Key, Layout, SwappedFields};
 const SMALL_ITEM: usize = 16;
 
 #[derive(Debug)]
-pub(crate) struct Plan {
+pub(crate) struct TransferPlan {
     pub(super) layout: Layout,
     pub(super) item_size: usize,
     pub(super) swap_size: usize,
-    /// As a request holds it.
+    /// The fill value, as a request holds it.
     pub(super) fill: SmallVec<[u8; SMALL_ITEM]>,
-    /// Where a chunk holds it otherwise.
+    /// The fill value as a chunk holds it, if that differs.
     stored_fill: Option<Box<[u8]>>,
-    /// It takes the place of the swap, if there is one.
+    /// A conversion of items, which takes the place of the swap.
     pub(super) recast: Option<Arc<dyn Recast>>,
-    /// In bytes, of an innermost one.
+    /// The bytes of the largest innermost chunk.
     pub(super) largest_chunk: i64,
     pub(super) max_gap: i64,
     pub(super) max_fetch: i64,
     pub(super) append: bool,
     pub(super) request_size: usize,
-    /// A read of patches has none. They are apart, so that it has less to move.
-    added: Option<Box<(Targets, Touched)>>,
+    /// The stored objects that the targets touch.
+    pub(super) objects: Touched,
 }
 
-impl Plan {
+impl TransferPlan {
     /// A plan without targets.
     #[inline(always)]
     pub(super) fn new(layout: &Layout, options: &Options) -> Result<Self> {
@@ -46,12 +48,17 @@ impl Plan {
         options.check()?;
         let &Options { item_size, swap_size, max_gap, max_fetch, append, .. } = options;
         let size = cells.checked_mul(item_size as i64).filter(|&n| isize::try_from(n).is_ok());
-        let mut plan = Self {
-            stored_fill: None,
-            recast: None,
-            largest_chunk: size
-                .ok_or_else(|| error!(Overflow, "a chunk's size in bytes overflows"))?,
-            fill: fill_value(options)?,
+        let largest_chunk =
+            size.ok_or_else(|| error!(Overflow, "a chunk's size in bytes overflows"))?;
+        let fill = fill_value(options)?;
+        let fields = layout.swapped_fields().filter(|_| swap_size <= 1);
+        let fields = fields.filter(|fields| fields.item_size == item_size);
+        let is_swapped = swap_size > 1 || fields.is_some();
+        Ok(Self {
+            stored_fill: is_swapped.then(|| swapped(&fill, swap_size, fields)).transpose()?,
+            recast: fields.map(|fields| fields.clone() as _),
+            largest_chunk,
+            fill,
             layout: layout.clone(),
             item_size,
             swap_size: if swap_size > 1 { swap_size } else { 0 },
@@ -59,26 +66,8 @@ impl Plan {
             max_fetch,
             append,
             request_size: 0,
-            added: None,
-        };
-        let fields = layout.swapped_fields().filter(|_| swap_size <= 1);
-        let fields = fields.filter(|fields| fields.item_size == item_size);
-        if plan.swap_size > 0 || fields.is_some() {
-            plan.swap_fill(fields)?;
-        }
-        Ok(plan)
-    }
-
-    #[inline(never)]
-    fn swap_fill(&mut self, fields: Option<&Arc<SwappedFields>>) -> Result<()> {
-        let mut stored = write::collect(self.fill.iter().copied())?;
-        match fields {
-            Some(fields) => fields.swap(&mut stored),
-            None => stored.chunks_exact_mut(self.swap_size).for_each(<[u8]>::reverse),
-        }
-        self.stored_fill = Some(stored.into());
-        self.recast = fields.map(|fields| fields.clone() as _);
-        Ok(())
+            objects: Touched::default(),
+        })
     }
 
     /// The fill value as a chunk holds it.
@@ -92,37 +81,28 @@ impl Plan {
         self.recast.as_ref().map_or(self.item_size, |recast| recast.request_item_size())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn add_targets<'a>(
         &mut self,
         given: impl ExactSizeIterator<Item = Result<Target<'a>>>,
         is_read: bool,
     ) -> Result<()> {
-        let (grid, item_size) = (self.layout.grid(), self.request_item_size());
         check::entries(&[given.len() as i64])?;
-        let (targets, objects) = &mut **self.added.insert(Box::default());
-        targets.reserve(given.len(), grid.rank())?;
-        objects.reserve(given.len())?;
+        let (grid, is_one_level) = (self.layout.grid(), self.layout.shard_levels() == 0);
+        let rules = TargetRules {
+            grid,
+            order: is_one_level.then_some(self.layout.order()),
+            item_size: self.item_size as i64,
+            request_item_size: self.request_item_size(),
+            is_read,
+            patching: if is_read { Patching::for_read(self, given.len()) } else { Patching::None },
+        };
+        let boxes = if rules.patching == Patching::BoxesAndLists { 0 } else { grid.rank() };
+        self.objects.reserve(given.len(), boxes)?;
         for target in given {
-            let number = targets.placed.len();
-            let partition = targets.add(target?, grid, item_size, is_read)?;
-            if targets.placed.len() > number {
-                objects.add(Member { target: number, partition });
-            }
+            self.request_size = self.request_size.max(self.objects.add_target(target?, &rules)?);
         }
-        self.request_size = targets.request_size;
-        objects.complete(grid, targets)
-    }
-
-    #[inline(always)]
-    pub(super) fn targets(&self) -> &Targets {
-        &self.added.as_ref().expect("the targets were added").0
-    }
-
-    /// The stored objects that the targets touch.
-    #[inline(always)]
-    pub(super) fn objects(&self) -> &Touched {
-        &self.added.as_ref().expect("the targets were added").1
+        self.objects.complete(grid, is_one_level.then_some(self.largest_chunk))
     }
 
     #[inline(always)]
@@ -140,8 +120,8 @@ impl Plan {
     pub fn with_key<T>(&self, object: i64, take: impl FnOnce(ObjectKey) -> T) -> T {
         let (grid, mut numbers) = (self.layout.grid(), PerAxis::new());
         write::append(&mut numbers, (0..grid.rank()).map(|_| 0));
-        let (row, numbers) = (self.objects().share(object, 0), &mut numbers[..]);
-        self.objects().locate(row, grid, self.targets(), |a, number| numbers[a] = number);
+        let numbers = &mut numbers[..];
+        Visit::new(self, &self.objects, object).locate(|a, number| numbers[a] = number);
         take(self.layout.key_of(numbers.iter().copied()))
     }
 }
@@ -154,6 +134,17 @@ fn fill_value(options: &Options) -> Result<SmallVec<[u8; SMALL_ITEM]>> {
     };
     options.fill.inspect(|fill| value.copy_from_slice(fill));
     Ok(value)
+}
+
+/// An item with its fields swapped, or else its groups of `size` bytes.
+#[inline(never)]
+fn swapped(item: &[u8], size: usize, fields: Option<&Arc<SwappedFields>>) -> Result<Box<[u8]>> {
+    let mut item = write::collect(item.iter().copied())?;
+    match fields {
+        Some(fields) => fields.swap(&mut item),
+        None => item.chunks_exact_mut(size).for_each(<[u8]>::reverse),
+    }
+    Ok(item.into())
 }
 
 /// Names the object in an error that its bytes caused.

@@ -5,7 +5,7 @@
 
 use std::fmt::Debug;
 
-use super::plan::Plan;
+use super::plan::TransferPlan;
 use crate::copy::{Buffer, Operation, Run};
 use crate::error::{Result, error};
 use crate::zarr::SwappedFields;
@@ -96,7 +96,7 @@ impl Items {
 /// The source is readable, and the target writable. They do not overlap, and no other thread writes the
 /// run's cells in either or reads them in the target.
 pub(super) unsafe fn copy_run(
-    plan: &Plan,
+    plan: &TransferPlan,
     op: Operation,
     run: Run,
     source: Buffer,

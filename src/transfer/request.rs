@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::{NoUninit, Pod};
 use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
-use super::plan::Plan;
+use super::plan::TransferPlan;
 use super::{Destination, Options, Origin, Parts, ReadNode, Recast, Steps, Target, WriteNode};
 use super::{overlap, recast};
 use crate::copy::{Buffer, Nest, Offsets, Operation};
@@ -70,7 +70,11 @@ impl<'r> Request<'r> {
     }
 
     /// The one target of a view, in its place.
-    fn place<'a>(&'a self, targets: &[Target<'a>], plan: &Plan) -> Result<Option<[Target<'a>; 1]>> {
+    fn place<'a>(
+        &'a self,
+        targets: &[Target<'a>],
+        plan: &TransferPlan,
+    ) -> Result<Option<[Target<'a>; 1]>> {
         let Some(View { shape, strides, offset, item_size }) = &self.view else { return Ok(None) };
         let ([only], true) = (targets, *item_size == plan.request_item_size()) else {
             return Err(error!(Internal, "a view serves one target, with items of its own size"));
@@ -119,8 +123,8 @@ pub(crate) struct Transfer<'a> {
 
 impl Transfer<'_> {
     #[inline(always)]
-    fn plan(&mut self) -> Result<Plan> {
-        let mut plan = Plan::new(self.layout, &self.options)?;
+    fn plan(&mut self) -> Result<TransferPlan> {
+        let mut plan = TransferPlan::new(self.layout, &self.options)?;
         plan.recast = self.recast.take().or(plan.recast);
         Ok(plan)
     }
@@ -155,7 +159,7 @@ impl Transfer<'_> {
 }
 
 /// Converts each cell of a valid target, and drops the results.
-fn try_values(plan: &Plan, target: &Target, request: &Request) -> Result<()> {
+fn try_values(plan: &TransferPlan, target: &Target, request: &Request) -> Result<()> {
     let (layout, domain) = (target.layout(plan.request_item_size())?, target.transform.domain());
     if domain.is_empty() {
         return Ok(());

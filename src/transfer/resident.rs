@@ -2,17 +2,19 @@
 
 use std::ptr::null_mut;
 
-use super::buffers::{is_all_fill, repeat};
-use super::plan::Plan;
-use super::{Options, Target};
+use super::buffers::{copy_shares, is_all_fill, repeat};
+use super::patches::Patching;
+use super::plan::TransferPlan;
+use super::target::TargetRules;
+use super::touched::{Touched, chunk_number_strides};
+use super::visit::Visit;
+use super::{Destination, Options, Target};
 use crate::check;
-use crate::copy::{AddressBook, Buffer, Copier, CopyLayout, Operation, PointCopy, RequestLayout};
+use crate::copy::{AddressBook, Buffer, Operation, PointCopy, RequestLayout};
 use crate::error::{Result, error};
 use crate::grid::Grid;
 use crate::kernel::arch::prefetch_bytes;
 use crate::kernel::memory::{self, write};
-use crate::kernel::zeros;
-use crate::partition::Partition;
 use crate::transform::Transform;
 use crate::zarr::Layout;
 
@@ -91,13 +93,13 @@ fn prefetch_share(request: Buffer, row: usize, row_count: usize) {
 
 /// One gather or scatter.
 pub(crate) struct Resident<'a> {
-    plan: Plan,
+    plan: TransferPlan,
     grid: &'a Grid,
     op: Operation,
-    /// One that is not stored starts at null.
+    /// A chunk that is not stored starts at null.
     chunks: &'a [Buffer],
     request: Buffer,
-    /// Once a target has asked for it. It stays `None` if the chunks do not suit.
+    /// It is made when a target first asks for it, and is then `Some(None)` if the chunks do not suit.
     book: Option<Option<AddressBook>>,
     /// What the book has for chunks that are not stored.
     fill_chunk: Vec<u8>,
@@ -107,8 +109,7 @@ pub(crate) struct Resident<'a> {
 // A call has few, so boxing a variant would only add an allocation.
 #[allow(clippy::large_enum_variant)]
 enum Checked<'t> {
-    /// With the number of its rows.
-    ByChunk(Copier, i64),
+    ByChunk(Touched),
     ByCell(PointCopy<'t>),
 }
 
@@ -120,7 +121,8 @@ impl<'a> Resident<'a> {
         chunks: &'a [Buffer],
         request: Buffer,
     ) -> Result<Self> {
-        let (plan, grid) = (Plan::new(layout, options)?, layout.grid_at(layout.shard_levels()));
+        let (plan, grid) =
+            (TransferPlan::new(layout, options)?, layout.grid_at(layout.shard_levels()));
         let (found, needed) = (chunks.len(), grid.chunk_count()?);
         if found as u64 != needed as u64 {
             return Err(error!(
@@ -152,13 +154,14 @@ impl<'a> Resident<'a> {
         }
         let mut chunks = rows.iter().map(|&number| self.chunks[number]);
         for (request, cells) in &checked {
-            // SAFETY: by the caller, and the buffers were checked.
+            // SAFETY: the targets' cells are this thread's, and `check` found each chunk whole and
+            // apart from the request.
             unsafe {
                 match (cells, &mut book) {
-                    (Checked::ByChunk(copier, count), _) => {
-                        (0..*count).zip(&mut chunks).try_for_each(|(row, chunk)| {
-                            prefetch_share(*request, row as usize, *count as usize);
-                            self.copy_row(copier, row, chunk, *request)
+                    (Checked::ByChunk(touched), _) => {
+                        (0..touched.count()).zip(&mut chunks).try_for_each(|(row, chunk)| {
+                            prefetch_share(*request, row as usize, touched.count() as usize);
+                            self.copy_chunk(&Visit::new(&self.plan, touched, row), chunk)
                         })
                     }
                     (Checked::ByCell(cells), Some(book)) => cells.copy(book, *request),
@@ -174,7 +177,7 @@ impl<'a> Resident<'a> {
         rows.dedup();
         rows.retain(|&number| {
             let Buffer { start, size } = self.chunks[number];
-            // SAFETY: by the caller, and the chunk was checked.
+            // SAFETY: the chunk is stored, since it was written, and no other thread writes it.
             is_all_fill(&self.plan, unsafe { std::slice::from_raw_parts(start, size) })
         });
         Ok(rows)
@@ -197,6 +200,7 @@ impl<'a> Resident<'a> {
             layout.check_writable()?;
         }
         let request = self.request.first("request buffer", target.end(&layout)?)?;
+        self.plan.request_size = self.plan.request_size.max(request.size);
         let request = Buffer {
             start: request.start.wrapping_add(request.size - layout.size),
             size: layout.size,
@@ -204,25 +208,26 @@ impl<'a> Resident<'a> {
         if let Some(cells) = self.points(transform, &layout)? {
             return Ok(Some((request, Checked::ByCell(cells))));
         }
-        let partition = Partition::new(transform, grid)?;
-        let orders = CopyLayout::default().chunk_order(self.plan.layout.order());
-        let orders = orders.request_strides(&layout.strides);
-        let copier = Copier::swapping(&partition, item_size, orders, self.plan.bytes())?;
-        let (count, mut steps) = (partition.row_count()?, zeros(grid.rank()));
-        grid.axes().iter().zip(&mut steps).rfold(1, |faster, (axis, step)| {
-            *step = faster;
-            faster * axis.chunk_count()
-        });
-        memory::grow(rows, count as usize)?;
-        for row in 0..count {
-            let (mut number, mut size) = (0, item_size as i64);
-            partition.row(row)?.for_each_chunk(|axis, chunk| {
-                (number, size) = (number + chunk.number * steps[axis], size * chunk.codec_size);
-            });
-            self.check_chunk(number as usize, size as usize)?;
+        let mut touched = Touched::at_level(self.plan.layout.shard_levels());
+        let rules = TargetRules {
+            grid,
+            order: Some(self.plan.layout.order()),
+            item_size: item_size as i64,
+            request_item_size: item_size,
+            is_read: self.op == Operation::Gather,
+            patching: Patching::None,
+        };
+        touched.add_target(target, &rules)?;
+        touched.complete(grid, Some(self.plan.largest_chunk))?;
+        let strides = chunk_number_strides(grid).expect("the chunks were counted");
+        memory::grow(rows, touched.count() as usize)?;
+        for row in 0..touched.count() {
+            let (visit, mut number) = (Visit::new(&self.plan, &touched, row), 0);
+            visit.locate(|axis, chunk| number += chunk * strides[axis]);
+            self.check_chunk(number as usize, visit.decoded_size() as usize)?;
             rows.push(number as usize);
         }
-        Ok(Some((request, Checked::ByChunk(copier, count))))
+        Ok(Some((request, Checked::ByChunk(touched))))
     }
 
     #[inline(always)]
@@ -258,6 +263,7 @@ impl<'a> Resident<'a> {
         let (plan, size) = (&self.plan, self.plan.largest_chunk as usize);
         let needs_fill = self.chunks.iter().any(|chunk| chunk.start.is_null());
         if plan.swap_size > 0
+            || plan.recast.is_some()
             || needs_fill && size / FILL_PER_CELL > cell_count
             || (0..self.chunks.len()).any(|number| self.check_chunk(number, size).is_err())
         {
@@ -281,22 +287,17 @@ impl<'a> Resident<'a> {
     }
 
     /// # Safety
-    /// As for [`Copier::copy`].
-    unsafe fn copy_row(
-        &self,
-        copier: &Copier,
-        row: i64,
-        chunk: Buffer,
-        request: Buffer,
-    ) -> Result<()> {
-        let (op, source, target) = match self.op {
-            Operation::Scatter => (self.op, request, chunk),
-            _ if chunk.start.is_null() => {
-                (Operation::Fill, Buffer::source(&self.plan.fill), request)
+    /// The chunk was checked, and the buffers are as [`Self::copy`] requires.
+    unsafe fn copy_chunk(&self, visit: &Visit, chunk: Buffer) -> Result<()> {
+        // SAFETY: the side that is written is writable, and the visit's cells are this thread's.
+        unsafe {
+            match self.op {
+                Operation::Scatter => copy_shares(visit, self.op, self.request, chunk),
+                _ if chunk.start.is_null() => {
+                    Destination::new(self.request, &self.plan)?.fill(visit)
+                }
+                _ => copy_shares(visit, self.op, chunk, self.request),
             }
-            _ => (self.op, chunk, request),
-        };
-        // SAFETY: by the caller.
-        unsafe { copier.copy(op, row, source, target) }
+        }
     }
 }

@@ -1,19 +1,17 @@
 //! Targets: selections, and where their cells lie in the request buffer.
 //!
-//! A box is kept as one [`Line`] for each storage axis, so that thousands of them are cheap. Any
-//! other selection is a partition.
+//! A box is kept as a [`BoxAxis`] for each storage axis. Small boxes and short lists may become
+//! patches, and any other selection becomes a partition.
 
-use smallvec::SmallVec;
-
-use super::line::Line;
-use super::side::for_each_side;
+use super::patches::{PatchCutter, Patching};
+use super::touched::{Member, Tables, Touched};
 use crate::check;
-use crate::copy::RequestLayout;
+use crate::copy::{BoxAxis, Hyperslab, RequestLayout};
 use crate::error::{Result, error};
 use crate::grid::Grid;
-use crate::kernel::{Dims, memory};
+use crate::kernel::shortcuts_are_on;
 use crate::partition::Partition;
-use crate::transform::Transform;
+use crate::transform::{Map, Transform};
 
 /// One selection of an array, and where its cells lie in the request buffer.
 ///
@@ -72,92 +70,101 @@ impl<'a> Target<'a> {
     }
 }
 
-/// A target that has cells, as a transfer keeps it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Placed {
-    /// Of position zero, or of a box's lowest cell in storage.
-    pub offset: i64,
-    first_line: usize,
-    first_stride: usize,
-    stride_count: usize,
+/// All that decides how a target is kept.
+pub(super) struct TargetRules<'a> {
+    pub grid: &'a Grid,
+    /// The axes of a chunk from slowest to fastest, unless the grid is of shards.
+    pub order: Option<&'a [usize]>,
+    pub item_size: i64,
+    pub request_item_size: usize,
+    pub is_read: bool,
+    pub patching: Patching,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Targets {
-    pub placed: SmallVec<[Placed; 1]>,
-    lines: Dims<Line>,
-    strides: Dims<i64>,
-    pub request_size: usize,
-}
-
-impl Targets {
+impl Touched {
+    /// Checks a target, and adds it unless it is empty. Gives the size of request that it needs.
     #[inline(always)]
-    pub fn reserve(&mut self, count: usize, rank: usize) -> Result<()> {
-        memory::grow_small(&mut self.placed, count)?;
-        memory::grow_small(&mut self.lines, count.saturating_mul(rank))?;
-        memory::grow_small(&mut self.strides, count.saturating_mul(rank))
-    }
-
-    /// A box's lines, by storage axis.
-    #[inline(always)]
-    pub fn lines(&self, target: &Placed) -> &[Line] {
-        &self.lines[target.first_line..][..target.stride_count]
-    }
-
-    /// The request's strides: by storage axis for a box, and otherwise by request axis.
-    #[inline(always)]
-    pub fn strides(&self, target: &Placed) -> &[i64] {
-        &self.strides[target.first_stride..][..target.stride_count]
-    }
-
-    /// Checks a target, and keeps it as a box or as the partition that it gives, unless it is empty.
-    #[inline(always)]
-    pub fn add(
-        &mut self,
-        target: Target,
-        grid: &Grid,
-        item_size: usize,
-        is_read: bool,
-    ) -> Result<Option<Box<Partition>>> {
-        let Target { transform, offset, .. } = target;
+    pub fn add_target(&mut self, target: Target, rules: &TargetRules) -> Result<usize> {
+        let (Target { transform, offset, .. }, grid) = (target, rules.grid);
         check::same_rank("a target's storage", transform.storage_rank(), grid.rank())?;
-        let layout = target.layout(item_size)?;
+        let layout = target.layout(rules.request_item_size)?;
         if layout.size == 0 {
-            return Ok(None);
+            return Ok(0);
         }
-        if is_read {
+        if rules.is_read {
             layout.check_writable()?;
         }
-        self.request_size = self.request_size.max(target.end(&layout)?);
-
+        let end = target.end(&layout)?;
         self.reserve(1, grid.rank())?;
-        let (first_line, first_stride) = (self.lines.len(), self.strides.len());
-        let placed =
-            |offset, stride_count| Placed { offset, first_line, first_stride, stride_count };
-        if let Some(lowest) = self.add_box(transform, grid, &layout.strides) {
-            self.placed.push(placed(offset + lowest, grid.rank()));
-            return Ok(None);
+        let (first_axis, mut lowest) = (self.box_axes.len(), offset);
+        let unread = self.add_box_axes(transform, grid, &layout.strides, &mut lowest);
+        let axes = &mut self.box_axes[first_axis..];
+        let unread = unread.filter(|_| shortcuts_are_on()).filter(|_| {
+            let set = |order| BoxAxis::set_chunk_strides(axes, grid.axes(), order, rules.item_size);
+            rules.order.map_or(Some(()), set).is_some()
+        });
+        let cells =
+            Hyperslab { axes: &self.box_axes[first_axis..], grid: grid.axes(), offset: lowest };
+        let mut cutter = PatchCutter { rules, cells, members: &mut self.members };
+        let is_added = match unread {
+            Some((0, false)) => {
+                if rules.patching != Patching::BoxesAndLists || !cutter.add_box()? {
+                    self.members.push(Member::Box { first_axis, offset: lowest });
+                    return Ok(end);
+                }
+                true
+            }
+            Some((unread, true))
+                if rules.patching != Patching::None && unread.is_power_of_two() =>
+            {
+                let along = unread.trailing_zeros() as usize;
+                cutter.add_list(transform, along, layout.strides[along])?
+            }
+            _ => false,
+        };
+        self.box_axes.truncate(first_axis);
+        if !is_added {
+            // The resolver takes any selection, and names its faults.
+            let partition = Partition::new(transform, grid)?;
+            self.members.push(Member::Tables(Box::new(Tables {
+                partition,
+                offset,
+                strides: layout.strides,
+            })));
         }
-        self.lines.truncate(first_line);
-        self.strides.truncate(first_stride);
-        memory::grow_small(&mut self.strides, layout.strides.len())?;
-        self.strides.extend_from_slice(&layout.strides);
-        self.placed.push(placed(offset, layout.strides.len()));
-        Partition::new(transform, grid).map(|partition| Some(Box::new(partition)))
+        Ok(end)
     }
 
-    /// If the transform is a box of distinct cells inside the grid, gives the request offset of its
-    /// lowest cell in storage. The resolver takes any other, and names its faults.
+    /// Adds a [`BoxAxis`] for each map, with the coordinate 0 for an array. Gives, as bits, the request
+    /// axes of several cells that no slice reads, and whether there is an array. It is `None` if two
+    /// slices read one axis, or a [`BoxAxis`] refuses its cells.
     #[inline(always)]
-    fn add_box(&mut self, transform: &Transform, grid: &Grid, strides: &[i64]) -> Option<i64> {
-        let mut lowest = 0;
-        let unread = for_each_side(transform, strides, &mut lowest, |axis, side| {
-            let (side, axis) = (side?, &grid.axes()[axis]);
-            (side.lies_in(axis.coordinates()) && Line::allows(axis, side.step)).then(|| {
-                self.lines.push(Line::new(axis, side.lowest, side.step, side.count));
-                self.strides.push(side.stride);
-            })
-        })?;
-        (unread == 0).then_some(lowest)
+    fn add_box_axes(
+        &mut self,
+        transform: &Transform,
+        grid: &Grid,
+        strides: &[i64],
+        lowest: &mut i64,
+    ) -> Option<(u64, bool)> {
+        let (origin, shape) = (transform.domain().origin(), transform.domain().shape());
+        let mut unread = shape.iter().rev().fold(0u64, |set, &n| set << 1 | u64::from(n > 1));
+        let mut has_arrays = false;
+        for (map, own) in transform.maps().iter().zip(grid.axes()) {
+            let (cells, request_stride) = match *map {
+                Map::Constant(cell) => ([cell, 1, 1], 0),
+                Map::Affine { axis, offset, stride } => {
+                    (shape[axis] == 1 || unread >> axis & 1 == 1).then_some(())?;
+                    unread &= !(1 << axis);
+                    let first = offset.wrapping_add(stride.wrapping_mul(origin[axis]));
+                    ([first, stride, shape[axis]], strides[axis])
+                }
+                Map::Array { .. } => {
+                    has_arrays = true;
+                    ([0, 1, 1], 0)
+                }
+            };
+            self.box_axes.push(BoxAxis::new(own, cells, request_stride, lowest)?);
+        }
+        Some((unread, has_arrays))
     }
 }

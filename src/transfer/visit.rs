@@ -1,59 +1,35 @@
-//! One touched chunk, and each target's share of it.
+//! One touched chunk, and the loops of each target's share of it. A visit is only a number: what it
+//! knows is worked out when it is asked for, since a small read asks for little.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::line::Line;
-use super::plan::Plan;
-use super::target::Placed;
-use super::touched::{Member, Touched};
-use crate::copy::{Nest, Offsets, PerAxis, chunk_strides};
+use super::plan::TransferPlan;
+use super::touched::{Share, Tables, Touched};
+use crate::copy::{NO_CHUNK, Nest, Offsets, Patch, PerAxis, Spread, Window, chunk_strides};
 use crate::error::Result;
-use crate::grid::{AxisChunk, product};
-use crate::kernel::memory::write;
+use crate::grid::{Axis, AxisChunk, product};
+use crate::kernel::Dims;
 use crate::partition::{Coverage, Partition};
 use crate::zarr::ShardIndex;
 
 pub(super) struct Visit<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a TransferPlan,
     touched: &'a Touched,
-    /// Among the touched chunks.
+    /// The grid of its level, over the whole array.
+    grid: &'a [Axis],
+    /// Its place among the touched chunks.
     pub number: i64,
-    /// By axis, numbered in its level's grid over the whole array.
-    pub chunk: &'a [AxisChunk],
-    /// In bytes, by axis. A shard has none.
-    pub strides: &'a [i64],
-    /// The bytes of all its cells, padding included, saturated.
-    pub decoded_size: i64,
-}
-
-/// What a visit borrows. It is large, so it stays where it is declared.
-#[derive(Default)]
-pub(super) struct Room {
-    chunk: PerAxis<AxisChunk>,
-    strides: PerAxis<i64>,
-}
-
-/// One target's cells in a chunk.
-#[derive(Clone, Copy)]
-pub(super) struct Share<'a> {
-    target: &'a Placed,
-    pub cells: Cells<'a>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Cells<'a> {
-    Box(&'a [Line]),
-    Row(&'a Partition, i64),
 }
 
 /// The cells of a share that lie in some slabs of one axis.
 #[derive(Clone, Debug)]
 pub(super) enum Band {
     Whole,
+    /// Some passes of a box's loop along that axis.
     OfBox {
         axis: usize,
-        slabs: Range<i64>,
+        passes: Range<i64>,
     },
     /// A row of the share's own row, subdivided along that axis alone.
     OfRow {
@@ -64,25 +40,9 @@ pub(super) enum Band {
 
 impl<'a> Visit<'a> {
     /// For a `number` below the count of `touched`.
-    #[inline]
-    pub fn new(plan: &'a Plan, touched: &'a Touched, number: i64, room: &'a mut Room) -> Self {
-        let (layout, Room { chunk, strides }) = (&plan.layout, room);
-        let (grid, item_size) = (layout.grid_at(touched.level), plan.item_size as i64);
-        let unset = AxisChunk { number: 0, start: 0, data_size: 0, codec_size: 0 };
-        chunk.clear();
-        write::append(chunk, (0..grid.rank()).map(|_| unset));
-        let (chunk, axes) = (&mut chunk[..], grid.axes());
-        touched.locate(touched.share(number, 0), grid, plan.targets(), |a, number| {
-            chunk[a] = axes[a].known_chunk(number);
-        });
-        let decoded_size = if touched.level == layout.shard_levels() {
-            let size = chunk_strides(layout.order(), item_size, |a| chunk[a].codec_size, strides);
-            size.expect("the plan checked the largest chunk") as i64
-        } else {
-            strides.clear();
-            chunk.iter().fold(item_size, |size, axis| size.saturating_mul(axis.codec_size))
-        };
-        Self { plan, touched, number, chunk, strides, decoded_size }
+    #[inline(always)]
+    pub fn new(plan: &'a TransferPlan, touched: &'a Touched, number: i64) -> Self {
+        Self { plan, touched, grid: plan.layout.grid_at(touched.level).axes(), number }
     }
 
     #[inline(always)]
@@ -105,6 +65,38 @@ impl<'a> Visit<'a> {
         !self.is_shard() && !self.has_codecs()
     }
 
+    /// Hands `put` each axis, in any order, with the chunk's number in its level's grid.
+    #[inline(always)]
+    pub fn locate(&self, put: impl FnMut(usize, i64)) {
+        self.touched.locate(self.share(0), self.grid, put);
+    }
+
+    /// Where the chunk lies on each axis of the whole array.
+    pub fn chunk(&self) -> Dims<AxisChunk> {
+        let mut chunk = Dims::from_elem(AxisChunk::UNSET, self.grid.len());
+        self.locate(|a, number| chunk[a] = self.grid[a].known_chunk(number));
+        chunk
+    }
+
+    /// The bytes of all its cells, padding included, saturated.
+    #[inline(always)]
+    pub fn decoded_size(&self) -> i64 {
+        self.touched.chunk_size.unwrap_or_else(|| {
+            let times = |size: i64, axis: &AxisChunk| size.saturating_mul(axis.codec_size);
+            self.chunk().iter().fold(self.plan.item_size as i64, times)
+        })
+    }
+
+    /// Finds the strides of an innermost chunk.
+    pub fn find_strides(&self, strides: &mut PerAxis<i64>) {
+        let varying = self.touched.chunk_size.is_none().then(|| self.chunk());
+        let extent = |a: usize| {
+            varying.as_ref().map_or(self.grid[a].edge_range().0, |chunk| chunk[a].codec_size)
+        };
+        chunk_strides(self.plan.layout.order(), self.plan.item_size as i64, extent, strides)
+            .expect("the plan checked the largest chunk");
+    }
+
     #[inline(always)]
     pub fn share_count(&self) -> usize {
         self.touched.share_count(self.number)
@@ -112,28 +104,31 @@ impl<'a> Visit<'a> {
 
     #[inline(always)]
     pub fn share(&self, share: usize) -> Share<'a> {
-        let (member, row) = self.touched.share(self.number, share);
-        let target = &self.plan.targets().placed[member.target];
-        let cells = match &member.partition {
-            Some(partition) => Cells::Row(partition, row),
-            None => Cells::Box(self.plan.targets().lines(target)),
-        };
-        Share { target, cells }
+        self.touched.share(self.number, share, self.grid)
     }
 
-    /// In the order of their targets.
+    /// The shares, in the order of their targets.
     #[inline(always)]
-    pub fn shares(&self) -> impl Iterator<Item = Share<'a>> {
-        (0..self.share_count()).map(|share| self.share(share))
+    pub fn shares(&self) -> impl ExactSizeIterator<Item = Share<'a>> {
+        (0..self.share_count()).map(
+            #[inline(always)]
+            |share| self.share(share),
+        )
+    }
+
+    /// The shares, if they are known to be patches.
+    #[inline(always)]
+    pub fn patches(&self) -> Option<impl ExactSizeIterator<Item = &'a Patch>> {
+        self.touched.patches(self.number)
     }
 
     /// Whether one target selects all of the chunk's data.
     pub fn is_covered(&self) -> Result<bool> {
         for share in self.shares() {
-            let covers = match share.cells {
-                Cells::Row(partition, row) => partition.coverage(row)? != Coverage::Partial,
-                Cells::Box(lines) => (lines.iter().zip(self.chunk.iter().copied()))
-                    .all(|(line, chunk)| line.within(chunk).count == chunk.data_size),
+            let covers = match share {
+                Share::Tables(own, row) => own.partition.coverage(row)? != Coverage::Partial,
+                Share::Box(cells, row) => cells.covers(row),
+                Share::Patch { patch, .. } => patch.length == self.decoded_size(),
             };
             if covers {
                 return Ok(true);
@@ -142,90 +137,109 @@ impl<'a> Visit<'a> {
         Ok(false)
     }
 
-    /// From the first byte of an innermost chunk that a band of a share wants to the last.
-    #[inline(always)]
-    pub fn wanted_bytes(&self, share: Share, band: &Band) -> Result<Range<i64>> {
-        let (Cells::Box(lines), Band::Whole) = (share.cells, band) else {
-            return self.with_nest(share, band, (self.strides, 0), |nest| nest.chunk_bytes());
-        };
-        let mut bytes = 0..self.plan.item_size as i64;
-        for ((line, &chunk), stride) in lines.iter().zip(self.chunk).zip(self.strides) {
-            let cells = line.within(chunk);
-            let last = cells.first_cell + (cells.count - 1) * cells.stride;
-            bytes = bytes.start + cells.first_cell * stride..bytes.end + last * stride;
+    /// The bytes of an innermost chunk from the first that any share wants to the last.
+    #[inline(never)]
+    pub fn wanted_bytes(&self) -> Result<Window> {
+        let mut all = Spread::empty(self.decoded_size());
+        if let Some(patches) = self.patches() {
+            patches.for_each(|patch| all = all.with(patch.start.chunk).with(patch.last_byte()));
+        } else {
+            for share in self.shares() {
+                let own = self.window(share, &Band::Whole)?;
+                if self.share_count() == 1 {
+                    return Ok(own);
+                }
+                all = all.with(own.bytes.start).with(own.bytes.end - 1);
+            }
         }
-        Ok(bytes)
+        Ok(Window { bytes: all.low..all.high + 1, is_close: all.is_close(self.plan.max_gap) })
     }
 
-    /// Hands `take` the loops of a band of a share. Its chunk offsets count from the byte `from`.
+    /// [`Self::wanted_bytes`] for one band of one share.
+    #[inline(always)]
+    pub fn window(&self, share: Share, band: &Band) -> Result<Window> {
+        let (size, max_gap) = (self.decoded_size(), self.plan.max_gap);
+        self.with_nest(
+            share,
+            band,
+            Some(0),
+            #[inline(always)]
+            |nest| Ok(nest.window(size, max_gap)),
+        )
+    }
+
+    /// Hands `take` the loops of a band of a share. Its chunk offsets count from the byte `from` of an
+    /// innermost chunk. Without that they are all 0, as a fill needs them at any level.
     #[inline(always)]
     pub fn with_nest<T>(
         &self,
         share: Share,
         band: &Band,
-        (strides, from): (&[i64], i64),
-        take: impl FnOnce(&mut Nest) -> T,
+        from: Option<i64>,
+        take: impl FnOnce(&mut Nest) -> Result<T>,
     ) -> Result<T> {
-        let mut start = Offsets { chunk: -from, request: share.target.offset };
-        if let Band::OfRow { bands, row } = band {
-            bands.row(*row)?.for_each_chunk(|axis, band| start.chunk += band.start * strides[axis]);
+        let (item_size, mut strides) = (self.plan.item_size as i64, PerAxis::new());
+        let start = Offsets { chunk: -from.unwrap_or(0), request: 0 };
+        let mut nest = Nest::new(item_size, NO_CHUNK, NO_CHUNK, start);
+        match share {
+            Share::Box(cells, row) => {
+                cells.add_row(row, &mut nest);
+                if let Band::OfBox { axis, passes } = band {
+                    nest.keep_passes(*axis, passes.clone());
+                }
+            }
+            Share::Patch { patch, .. } => patch.add_to(&mut nest),
+            Share::Tables(tables, row) => {
+                if from.is_some() {
+                    self.find_strides(&mut strides);
+                    nest.chunk_strides = &strides;
+                }
+                add_row(&mut nest, tables, row, band)?;
+            }
         }
-        let request_strides = self.plan.targets().strides(share.target);
-        let mut nest = Nest::new(self.plan.item_size as i64, strides, request_strides, start);
-        match (band, share.cells) {
-            (Band::OfRow { bands, row }, _) => add_row(&mut nest, bands, *row)?,
-            (_, Cells::Row(partition, row)) => add_row(&mut nest, partition, row)?,
-            (_, Cells::Box(lines)) => add_box(&mut nest, lines, self.chunk, band),
+        if from.is_none() {
+            nest.stay_in_chunk();
         }
-        Ok(take(&mut nest))
+        take(&mut nest)
     }
 
     /// This shard's index.
     #[inline]
     pub fn index(&self) -> Result<ShardIndex> {
-        self.plan.layout.levels()[self.level()].index(|axis| self.chunk[axis].codec_size)
+        let chunk = self.chunk();
+        self.plan.layout.levels()[self.level()].index(|axis| chunk[axis].codec_size)
     }
 
     /// This chunk's slot in the index of its shard.
     #[inline]
     pub fn slot(&self, index: &ShardIndex) -> usize {
-        let term =
-            |a: usize| (self.chunk[a].number - self.touched.first_chunk(a)) * index.slot_strides[a];
-        (0..self.chunk.len()).map(term).sum::<i64>() as usize
+        let mut slot = 0;
+        self.locate(|a, number| {
+            slot += (number - self.touched.first_chunk(a)) * index.slot_strides[a]
+        });
+        slot as usize
     }
 
     /// The chunks of a deeper level that are touched in this shard.
     pub fn inside(&self, level: usize) -> Result<Touched> {
-        let (layout, grid) = (&self.plan.layout, self.plan.layout.grid_at(level));
-        let shard = (self.chunk.iter().copied().zip(grid.axes()))
-            .map(|(chunk, inner)| AxisChunk { number: inner.find(chunk.start), ..chunk });
-        let mut inside = Touched::in_shard(level, shard.collect());
-        inside.reserve(self.share_count())?;
-        for share in 0..self.share_count() {
-            let (member, row) = self.touched.share(self.number, share);
-            let subdivide =
-                |rows: &Partition| rows.subdivide(row, &layout.levels()[level - 1].inner_shape);
-            let partition = member.partition.as_deref().map(subdivide).transpose()?.map(Box::new);
-            inside.add(Member { target: member.target, partition });
-        }
-        inside.complete(grid, self.plan.targets())?;
-        Ok(inside)
+        Touched::in_shard(&self.chunk(), self.shares(), self.plan, level)
     }
 
     /// Whether every innermost chunk of this shard that holds data is touched.
     pub fn touches_all_inside(&self) -> Result<bool> {
-        let level = self.plan.layout.shard_levels();
-        let axes = || self.chunk.iter().copied().zip(self.plan.layout.grid_at(level).axes());
+        let (level, shard) = (self.plan.layout.shard_levels(), self.chunk());
+        let axes = || shard.iter().copied().zip(self.plan.layout.grid_at(level).axes());
         let all = product(axes().map(|(shard, inner)| inner.split(shard.data_size - 1).0 + 1));
         // No list is needed if one box touches them all, or if the boxes together cannot.
         let mut most = 0i64;
         for share in self.shares() {
-            let count = match share.cells {
-                Cells::Row(..) => None,
-                Cells::Box(lines) => product(
-                    (lines.iter().zip(axes()))
-                        .map(|(line, (shard, inner))| line.inside(shard, inner).chunk_count),
-                ),
+            let count = match share {
+                Share::Tables(..) | Share::Patch { .. } => None,
+                Share::Box(cells, _) => {
+                    product((cells.axes.iter().zip(axes())).map(|(axis, (shard, inner))| {
+                        axis.inside(shard, inner, &mut 0).cut.chunk_count
+                    }))
+                }
             };
             if count.is_some() && count == all {
                 return Ok(true);
@@ -236,22 +250,14 @@ impl<'a> Visit<'a> {
     }
 }
 
-fn add_row<'a>(nest: &mut Nest<'a>, partition: &'a Partition, row: i64) -> Result<()> {
-    partition.row(row).map(|row| nest.add_row(row))
-}
-
-#[inline]
-fn add_box(nest: &mut Nest, lines: &[Line], chunk: &[AxisChunk], band: &Band) {
-    for a in 0..lines.len() {
-        let (mut part, mut skipped) = (chunk[a], 0);
-        if let Band::OfBox { axis, slabs } = band
-            && *axis == a
-        {
-            (skipped, part.data_size) = (slabs.start, slabs.end - slabs.start);
-            part.start += skipped;
-        }
-        let mut cells = lines[a].within(part);
-        cells.first_cell += skipped;
-        nest.add_progression(a, Some(a), cells);
+#[inline(never)]
+fn add_row<'a>(nest: &mut Nest<'a>, tables: &'a Tables, row: i64, band: &'a Band) -> Result<()> {
+    (nest.request_strides, nest.start.request) = (&tables.strides, tables.offset);
+    let mut row = tables.partition.row(row)?;
+    if let Band::OfRow { bands, row: band } = band {
+        row = bands.row(*band)?;
+        row.for_each_chunk(|axis, band| nest.start.chunk += band.start * nest.chunk_strides[axis]);
     }
+    nest.add_row(row);
+    Ok(())
 }

@@ -16,7 +16,6 @@ mod level;
 mod location;
 mod metadata;
 mod order;
-mod plain;
 mod ranges;
 mod shard;
 
@@ -29,7 +28,6 @@ pub(crate) use item::{Item, SwappedFields};
 pub(crate) use key::Key;
 pub(crate) use level::Level;
 pub use location::Location;
-pub(crate) use plain::PlainAxis;
 pub use ranges::{ByteRange, Reads, coalesce_ranges};
 pub use shard::Shard;
 #[cfg(feature = "arrays")]
@@ -63,12 +61,11 @@ struct Metadata {
     keys: KeyEncoding,
     chain: Chain,
     item: ItemText,
-    plain_axes: Option<Vec<PlainAxis>>,
 }
 
 impl Metadata {
     fn new(keys: KeyEncoding, chain: Chain, item: ItemText, grid: Grid) -> Self {
-        Self { plain_axes: plain::axes(&grid, &chain), grid, keys, chain, item }
+        Self { grid, keys, chain, item }
     }
 }
 
@@ -199,12 +196,6 @@ impl Layout {
     #[inline]
     pub(crate) fn order(&self) -> &[usize] {
         &self.0.chain.order
-    }
-
-    /// `None` unless the objects are uncompressed chunks of one shape.
-    #[inline]
-    pub(crate) fn plain_axes(&self) -> Option<&[PlainAxis]> {
-        self.0.plain_axes.as_deref()
     }
 
     #[inline]

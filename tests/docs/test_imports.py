@@ -1,4 +1,4 @@
-"""The source has the layers that ARCHITECTURE.md gives it, and src/ffi has no circle of imports."""
+"""The source has the layers that ARCHITECTURE.md gives it, and ffi/ and partition/ have no circle of imports."""
 
 import re
 from graphlib import TopologicalSorter
@@ -56,3 +56,13 @@ def test_the_files_of_ffi_form_no_circle():
     graph = {name: set(names_after("(?:super|crate::ffi)::", path)) for name, path in files.items()}
     assert "pointers" in graph["guard"]
     TopologicalSorter(graph).prepare()
+
+
+def test_the_files_of_partition_form_no_circle():
+    files = {path.stem: path for path in SOURCE.glob("partition/*/*.rs") if path.stem != "mod"}
+    prefix = "(?:super|crate::partition::tables|crate::partition::views)::"
+    graph = {name: set(names_after(prefix, path)) for name, path in files.items()}
+    assert "cells" in graph["row"]
+    TopologicalSorter(graph).prepare()
+    views = {name for name, path in files.items() if path.parent.name == "views"}
+    assert not any(graph[name] & views for name in files.keys() - views)

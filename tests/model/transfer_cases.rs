@@ -335,3 +335,51 @@ fn steps_that_own_their_buffer_go_to_any_thread() {
     threads.collect::<Vec<_>>().into_iter().for_each(|thread| thread.join().unwrap());
     assert_eq!(loan.into_buffer().unwrap(), b"001122");
 }
+
+#[test]
+fn no_chunk_is_all_fill_where_the_fill_value_is_null() {
+    for (fill, is_dropped) in [("0", true), ("null", false)] {
+        let layout = Layout::from_json(format!(
+            r#"{{"zarr_format": 2, "shape": [2], "chunks": [2], "order": "C", "dtype": "|u1",
+            "fill_value": {fill}}}"#
+        ))
+        .unwrap();
+        let (all, options) = (layout.transform(), layout.options().unwrap());
+        let targets = [Target::new(&all)];
+        let part = Write::new(&layout, &targets).unwrap().start(&[0, 0]).unwrap().next().unwrap();
+        assert_eq!(part.unwrap().new_chunk(None), Ok((!is_dropped).then(|| vec![0, 0])));
+        let emptied = layout.scatter(&options, &targets, [Some(&mut [1, 1][..])], &[0, 0]);
+        assert_eq!(emptied.unwrap().len(), usize::from(is_dropped));
+    }
+}
+
+#[test]
+fn a_record_in_the_other_byte_order_is_swapped_by_its_fields() {
+    let endian = if cfg!(target_endian = "big") { "little" } else { "big" };
+    let layout = Layout::from_json(format!(
+        r#"{{"zarr_format": 3, "node_type": "array", "shape": [2], "chunk_key_encoding": "v2",
+        "chunk_grid": {{"name": "regular", "configuration": {{"chunk_shape": [2]}}}},
+        "data_type": {{"name": "struct", "configuration": {{"fields": [
+            {{"name": "a", "data_type": "uint16"}}, {{"name": "b", "data_type": "uint32"}},
+            {{"name": "c", "data_type": "uint16"}}]}}}},
+        "fill_value": {{"a": 0, "b": 0, "c": 0}},
+        "codecs": [{{"name": "bytes", "configuration": {{"endian": "{endian}"}}}}]}}"#
+    ))
+    .unwrap();
+    let (stored, options) = (*b"abcdefghABCDEFGH", layout.options().unwrap());
+    // The longer selection has enough points for them to be copied in the request's order.
+    for (text, times) in [("::-1".into(), 1), (format!("{:?}", [1, 0].repeat(20)), 20)] {
+        let (view, expected) = (view(&layout, &text), b"BAFEDCHGbafedchg".repeat(times));
+        let (targets, mut request) = ([Target::new(&view)], vec![0; expected.len()]);
+        let read = Read::new(&layout, &targets).unwrap();
+        assert_eq!(fetch(read.start(&mut request).unwrap(), 0).finish(stored).unwrap().count(), 0);
+        assert_eq!(request, expected);
+        let part = Write::new(&layout, &targets).unwrap().start(&expected).unwrap().next().unwrap();
+        assert_eq!(part.unwrap().new_chunk(None), Ok(Some(stored.into())));
+
+        let (mut request, mut chunk) = (vec![0; expected.len()], [0; 16]);
+        layout.gather(&options, &targets, [Some(&stored[..])], &mut request).unwrap();
+        layout.scatter(&options, &targets, [Some(&mut chunk[..])], &expected).unwrap();
+        assert_eq!((request, chunk), (expected, stored));
+    }
+}

@@ -169,7 +169,6 @@ fn an_uncompressed_chunk_is_fetched_in_few_and_tight_windows() {
     });
 }
 
-/// These are worked out when they are created, unless one of their targets is of another kind.
 #[test]
 fn small_reads_of_a_plain_array_fetch_each_chunks_wanted_bytes_once() {
     for_seeds(1200, |rng| {

@@ -1,5 +1,7 @@
 //! A mask as one bit a cell, with the count of set bits before each word. That count is a true
 //! cell's request position, so a mask never has to become a list of coordinates.
+//!
+//! The true cells of the mask 0, 1, 1, 0, 1 have the *indices* 1, 2 and 4, and the *ranks* 0, 1 and 2.
 
 use std::mem::MaybeUninit;
 
@@ -15,7 +17,7 @@ pub const EMIT_ROOM: usize = 64 + 8;
 
 #[derive(Debug)]
 pub struct Bitmap {
-    /// Ends with a word of zeros, so that any bit has a next word.
+    /// The bits, and then a word of zeros, so that any bit has a next word.
     words: LongVec<u64>,
     ranks: LongVec<u32>,
     density: Density,
@@ -62,7 +64,7 @@ impl Bitmap {
         self.ranks[self.ranks.len() - 1] as usize
     }
 
-    /// Writes the places of the set bits, from the one of rank `first` on.
+    /// Writes the indices of the set bits, from the one of rank `first` on.
     pub fn places(&self, first: usize, out: &mut [i64]) {
         let mut index = self.ranks.partition_point(|&rank| rank as usize <= first) - 1;
         let mut word = self.words[index];
@@ -79,7 +81,7 @@ impl Bitmap {
         }
     }
 
-    /// Asks for the word and the rank of `bit`, which may be past the end.
+    /// Prefetches the word and the rank of `bit`, which may be past the end.
     #[inline(always)]
     pub fn prefetch(&self, bit: usize) {
         prefetch(self.words.as_ptr().wrapping_add(bit / 64));
@@ -93,7 +95,7 @@ impl Bitmap {
         (self.ranks[bit / 64] + earlier.count_ones()) as usize
     }
 
-    /// For a bit, the 64 from it on. It asks for those `ahead` of them too.
+    /// A function that gives the 64 bits from any bit on, and prefetches those `ahead` bits later.
     #[inline(always)]
     pub fn reader(&self, ahead: usize) -> impl Fn(usize) -> u64 + Copy {
         let words: &[u64] = &self.words;
@@ -117,7 +119,7 @@ impl Bitmap {
         })
     }
 
-    /// For some of its windows, each with a base: appends `base + (place << 32) + rank` for each set bit.
+    /// Lists the set bits of some words, each given with a base, as `base + (index << 32) + rank`.
     #[inline(always)]
     pub fn emit(&self, windows: impl Iterator<Item = (u64, u64)>, out: &mut impl Room<u64>) {
         let (room, density, mut count) = (out.room(), self.density, 0);
@@ -137,27 +139,28 @@ impl Bitmap {
 
 /// Adjacent set bits of a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stretch {
-    pub place: usize,
+pub struct BitRun {
+    /// The index of the first.
+    pub index: usize,
     /// The number of set bits before them.
     pub rank: usize,
     pub count: usize,
 }
 
 #[inline(always)]
-pub fn stretches(mut bits: u64) -> impl Iterator<Item = Stretch> {
+pub fn bit_runs(mut bits: u64) -> impl Iterator<Item = BitRun> {
     let mut rank = 0;
     std::iter::from_fn(move || {
-        let place = std::num::NonZero::new(bits)?.trailing_zeros() as usize;
-        let count = (bits >> place).trailing_ones() as usize;
-        // Adding the lowest bit carries through the stretch.
-        bits &= bits.wrapping_add(1 << place);
+        let index = std::num::NonZero::new(bits)?.trailing_zeros() as usize;
+        let count = (bits >> index).trailing_ones() as usize;
+        // Adding the lowest bit carries through the run.
+        bits &= bits.wrapping_add(1 << index);
         rank += count;
-        Some(Stretch { place, rank: rank - count, count })
+        Some(BitRun { index, rank: rank - count, count })
     })
 }
 
-/// Writes `base + (place << 32) + i` for set bit number `i`. It writes whole groups, even for no
+/// Writes `base + (index << 32) + i` for set bit number `i`. It writes whole groups, even for no
 /// bits, since a branch for each would be mispredicted.
 #[inline(always)]
 fn emit_bits<const GROUP: usize>(mut word: u64, mut base: u64, out: &mut [MaybeUninit<u64>]) {
@@ -220,9 +223,9 @@ mod tests {
                 for (window, at) in bitmap.windows(start, bits.len()).zip((start..).step_by(64)) {
                     let base = ((at as u64) << 32) + bitmap.rank(at) as u64;
                     bitmap.emit([(window, base)].into_iter(), &mut out);
-                    for Stretch { place, rank, count } in stretches(window) {
+                    for BitRun { index, rank, count } in bit_runs(window) {
                         spread.extend(
-                            (0..count).map(|i| (bitmap.rank(at) + rank + i, at + place + i)),
+                            (0..count).map(|i| (bitmap.rank(at) + rank + i, at + index + i)),
                         );
                     }
                 }

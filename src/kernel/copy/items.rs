@@ -3,9 +3,9 @@
 use std::mem::MaybeUninit;
 
 use super::Kernel;
-use super::lookahead::{ITEMS_AHEAD, Lookahead, for_each_line, for_each_wide};
 use super::movers::{Any, Ends, Exact, Long, Mover, Repeating, Reversing};
-use super::shape::{Bytes, Cursor, Even, Item, Planes, Shift, Steps};
+use super::prefetch::{ITEMS_AHEAD, LinePrefetcher, for_each_line, for_each_wide};
+use super::shape::{Bytes, Cursor, Even, Item, Planes, Shift, Stepping};
 use crate::kernel::arch::vectorized;
 
 #[inline(always)]
@@ -32,7 +32,7 @@ pub fn kernel(item: Item) -> Kernel {
 }
 
 /// # Safety
-/// As for [`copy_planes`](super::copy_planes).
+/// The planes are valid from `at`.
 unsafe fn copy_swapped(at: Cursor, planes: &Planes) {
     // SAFETY: each mover handles the items that it is chosen for.
     unsafe {
@@ -49,12 +49,12 @@ unsafe fn copy_swapped(at: Cursor, planes: &Planes) {
 }
 
 /// # Safety
-/// As for [`copy_planes`](super::copy_planes), with a mover for its items.
+/// The planes are valid from `at`, and the mover suits their items.
 #[inline(never)]
 unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
     let mover = M::new(planes.item);
     let starts = (0..planes.planes.count as i64).map(|plane| at + planes.planes.step * plane);
-    // SAFETY: by the caller.
+    // SAFETY: the mover suits the items, and is given only items of the planes.
     unsafe {
         if !M::IS_WIDE {
             return copy_small(at, planes, mover);
@@ -77,14 +77,14 @@ unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
 }
 
 /// # Safety
-/// As for [`copy`].
+/// The planes are valid from `at`, and the mover suits their items.
 #[inline(always)]
 unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
     let (lines, Item { width, bytes, .. }) = (planes.lines, planes.item);
     // SAFETY: every place that `copy` gets below is an item of the plane.
     unsafe {
         match planes.items {
-            Steps::Listed { source, target } if planes.line_count() == 1 => {
+            Stepping::Listed { source, target } if planes.line_count() == 1 => {
                 let (at, places) = (at + lines.get(0), source.iter().zip(target));
                 let items = places.map(|(&source, &target)| at + Shift { source, target });
                 let mut later = items.clone();
@@ -94,10 +94,10 @@ unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                     mover.copy(item, width);
                 }
             }
-            Steps::Listed { source, target } => {
+            Stepping::Listed { source, target } => {
                 let ((sources, source), (targets, target)) =
                     (source.as_chunks::<4>(), target.as_chunks::<4>());
-                for_each_line(at, planes, Lookahead::new(planes), |at| {
+                for_each_line(at, planes, LinePrefetcher::new(planes), |at| {
                     let copy = |source, target| mover.copy(at + Shift { source, target }, width);
                     // Offsets that are loaded between the stores would wait for them.
                     for (&sources, &targets) in sources.iter().zip(targets) {
@@ -106,12 +106,13 @@ unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                     source.iter().zip(target).for_each(|(&from, &to)| copy(from, to));
                 });
             }
-            Steps::Even(Even { count, step: Shift { source: 0, target } })
+            Stepping::Even(Even { count, step: Shift { source: 0, target } })
                 if M::WIDTH > 0
                     && target == M::WIDTH as i64
                     && !matches!(bytes, Bytes::Swapped(_)) =>
             {
-                // From a local, with a step that it knows, the compiler stores whole vectors.
+                // With the value in a local and a step that it knows, the compiler stores whole
+                // vectors.
                 for_each_line(at, planes, None, |at| {
                     let mut value = MaybeUninit::<u128>::uninit();
                     mover.copy(Cursor { target: value.as_mut_ptr().cast(), ..at }, width);
@@ -121,8 +122,8 @@ unsafe fn copy_small<M: Mover>(at: Cursor, planes: &Planes, mover: M) {
                     }
                 });
             }
-            Steps::Even(Even { count, step }) => {
-                for_each_line(at, planes, Lookahead::new(planes), |mut at| {
+            Stepping::Even(Even { count, step }) => {
+                for_each_line(at, planes, LinePrefetcher::new(planes), |mut at| {
                     for _ in 0..count {
                         mover.copy(at, width);
                         at = at + step;

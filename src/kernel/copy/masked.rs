@@ -1,28 +1,30 @@
 //! Copying the items that a mask's bits name. They are *spread* at even steps on one side, with
 //! gaps for the other bits, and *packed* on the other.
+//!
+//! With the bits `0b1101`, the spread items 0, 2 and 3 are the packed items 0, 1 and 2.
 
 use super::movers::{Exact, Mover, with_any_mover};
-use super::shape::{Bytes, Cursor, Item, Shift, Steps};
+use super::shape::{Bytes, Cursor, Item, Shift, Stepping};
 use crate::kernel::arch::vectorized;
-use crate::kernel::bits::bitmap::{Stretch, stretches};
+use crate::kernel::bits::bitmap::{BitRun, bit_runs};
 
 const WORDS_AHEAD: usize = 16;
 
 /// Up to 64 items.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MaskWord {
-    /// Where bit 0 is on the spread side, and the first set bit on the packed side.
+    /// The offset of bit 0's item on the spread side, and of the first set bit's on the packed side.
     pub start: Shift,
     pub bits: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Masked<'a> {
-    pub lines: Steps<'a>,
+    pub lines: Stepping<'a>,
     pub words: &'a [MaskWord],
     pub step: Shift,
     pub source_is_spread: bool,
-    /// Its period is its width.
+    /// The item's period is its width.
     pub item: Item,
 }
 
@@ -39,7 +41,8 @@ fn has_long_runs(words: &[MaskWord]) -> bool {
 /// Copies the items of each word of each line.
 ///
 /// # Safety
-/// As for [`copy_planes`](super::copy_planes).
+/// From `at`, the item of every set bit of every line is readable in the source and writable in the
+/// target, and no source overlaps a target.
 pub unsafe fn copy_masked(at: Cursor, masked: &Masked) {
     let Item { width, bytes, .. } = masked.item;
     let is_dense = masked.step == Shift::both(width as i64);
@@ -47,7 +50,7 @@ pub unsafe fn copy_masked(at: Cursor, masked: &Masked) {
     unsafe {
         match (width, bytes) {
             _ if is_dense && has_long_runs(masked.words) => {
-                with_any_mover!(bytes, |mover| by_stretches(at, masked, mover));
+                with_any_mover!(bytes, |mover| by_runs(at, masked, mover));
             }
             (1, Bytes::Plain | Bytes::Opaque) => by_bits(at, masked, Exact::<1>),
             (2, Bytes::Plain | Bytes::Opaque) => by_bits(at, masked, Exact::<2>),
@@ -100,10 +103,11 @@ fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize, usize)) {
 }
 
 impl Masked<'_> {
-    /// From a word's start to the item of the set bit at `place`, which has `rank` before it.
+    /// The offset from a word's start to the item of the bit at `index`, which has `rank` set bits
+    /// before it.
     #[inline(always)]
-    fn item_at(&self, place: usize, rank: usize) -> Shift {
-        let (source, target) = if self.source_is_spread { (place, rank) } else { (rank, place) };
+    pub fn item_at(&self, index: usize, rank: usize) -> Shift {
+        let (source, target) = if self.source_is_spread { (index, rank) } else { (rank, index) };
         Shift {
             source: self.step.source.wrapping_mul(source as i64),
             target: self.step.target.wrapping_mul(target as i64),
@@ -112,7 +116,7 @@ impl Masked<'_> {
 }
 
 /// # Safety
-/// As for [`copy_masked`], with a mover for its items.
+/// The items of the set bits are valid from `at`, and the mover suits their width.
 #[inline(never)]
 unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
     let masked = *masked;
@@ -134,13 +138,13 @@ unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
                         for_each_bit(
                             bits,
                             #[inline(always)]
-                            |place, rank| copy(place as i64 * source, rank as i64 * target),
+                            |index, rank| copy(index as i64 * source, rank as i64 * target),
                         );
                     } else {
                         for_each_bit(
                             bits,
                             #[inline(always)]
-                            |place, rank| copy(rank as i64 * source, place as i64 * target),
+                            |index, rank| copy(rank as i64 * source, index as i64 * target),
                         );
                     }
                 },
@@ -150,9 +154,10 @@ unsafe fn by_bits(at: Cursor, masked: &Masked, mover: impl Mover) {
 }
 
 /// # Safety
-/// As for [`copy_masked`], for items that are adjacent on both sides, with a mover for any width.
+/// The items of the set bits are valid from `at` and adjacent on both sides, and the mover takes any
+/// width.
 #[inline(never)]
-unsafe fn by_stretches(at: Cursor, masked: &Masked, mover: impl Mover) {
+unsafe fn by_runs(at: Cursor, masked: &Masked, mover: impl Mover) {
     let masked = *masked;
     vectorized(
         #[inline(always)]
@@ -162,8 +167,8 @@ unsafe fn by_stretches(at: Cursor, masked: &Masked, mover: impl Mover) {
                 &masked,
                 #[inline(always)]
                 |at, bits| {
-                    for Stretch { place, rank, count } in stretches(bits) {
-                        let at = at + masked.item_at(place, rank);
+                    for BitRun { index, rank, count } in bit_runs(bits) {
+                        let at = at + masked.item_at(index, rank);
                         // SAFETY: the items of adjacent set bits.
                         unsafe { mover.copy(at, count * masked.item.width) };
                     }

@@ -1,14 +1,18 @@
 //! The innermost loops of a copy: planes of lines of items.
 //!
-//! Only the items' own bytes are written, and Rust reads no others: other threads may be writing
-//! the bytes between them. So all goes through raw pointers.
+//! Planes, spans or bytes are *valid* from a cursor if each item that they name from there is readable in
+//! the source and writable in the target, and no source overlaps a target.
+//!
+//! Only the items' own bytes are written, and Rust reads no others: other threads may be writing the
+//! bytes between them. So all goes through raw pointers. An AVX2 shuffle does load the bytes between the
+//! items of a line, in assembly, and drops them.
 
 mod items;
 mod keyed;
-mod lookahead;
 mod masked;
 mod movers;
 mod pattern;
+mod prefetch;
 mod shape;
 mod shuffle;
 mod spans;
@@ -19,7 +23,7 @@ mod transpose;
 
 pub use keyed::{CopyKeyed, KeyedBuffers, keyed_kernel};
 pub use masked::{MaskWord, Masked, copy_masked};
-pub use shape::{Ahead, Bytes, Cursor, Even, Item, Planes, Shift, Steps};
+pub use shape::{Bytes, Cursor, Even, Item, Planes, Prefetch, Shift, Stepping};
 pub use spans::{ByteSpan, copy_spans};
 
 use shuffle::Groups;
@@ -38,19 +42,19 @@ impl Kernel {
             }
             _ if planes.item.width > 16 => items::kernel(planes.item),
             _ if transpose::suits(planes) => Self(transpose::copy),
-            Steps::Even(lines) if Planes::is_narrow(lines, planes.items.count()) => {
+            Stepping::Even(lines) if Planes::is_narrow(lines, planes.items.count()) => {
                 Self(copy_narrow)
             }
             _ => Self::for_lines(planes),
         }
     }
 
-    /// For small items whose period is their width.
+    /// Chooses between shuffles and single items, for small items whose period is their width.
     #[inline(always)]
     fn for_lines(planes: &Planes) -> Self {
         match planes.items {
             // One value is stored faster than it is shuffled.
-            Steps::Even(items)
+            Stepping::Even(items)
                 if items.step.source != 0 && shuffle::may_suit(planes, items.step) =>
             {
                 Self(shuffle_lines)
@@ -60,10 +64,10 @@ impl Kernel {
     }
 
     /// # Safety
-    /// As for [`copy_planes`], for the planes that it was chosen for.
+    /// The planes are valid from `at`, and are those that it was chosen for.
     #[inline(always)]
     pub unsafe fn copy(self, at: Cursor, planes: &Planes) {
-        // SAFETY: by the caller.
+        // SAFETY: each kernel is chosen only for planes that meet its own further conditions.
         unsafe { self.0(at, planes) }
     }
 }
@@ -71,21 +75,23 @@ impl Kernel {
 /// Copies each item of each line of each plane.
 ///
 /// # Safety
-/// From `at`, every item is readable in the source and writable in the target, and no source item
-/// overlaps a target item. An item that is swapped has a period of its width.
+/// The planes are valid from `at`. An item that is swapped has a period of its width.
 #[inline(always)]
 pub unsafe fn copy_planes(at: Cursor, planes: &Planes) {
-    // SAFETY: by the caller.
+    // SAFETY: the planes are valid, and the kernel was chosen for them.
     unsafe { Kernel::new(planes).copy(at, planes) }
 }
 
 /// # Safety
-/// As for [`copy_planes`], for planes that a shuffle may suit.
+/// The planes are valid from `at`, and [`shuffle::may_suit`] holds for them.
 unsafe fn shuffle_lines(at: Cursor, all: &Planes) {
-    let Planes { planes, lines, items: Steps::Even(groups), item } = *all else { unreachable!() };
-    // SAFETY: these are the same items.
+    let Planes { planes, lines, items: Stepping::Even(groups), item } = *all else {
+        unreachable!()
+    };
+    // SAFETY: the groups are the planes' own items, one to a group.
     unsafe {
-        if !shuffle::try_copy(at, &Groups { planes, lines, groups, members: Steps::ONCE, item }) {
+        if !shuffle::try_copy(at, &Groups { planes, lines, groups, members: Stepping::ONCE, item })
+        {
             items::kernel(item).copy(at, all);
         }
     }
@@ -95,22 +101,22 @@ unsafe fn shuffle_lines(at: Cursor, all: &Planes) {
 /// change places, a block of lines at a time so that each pass finds them in the L1 cache.
 ///
 /// # Safety
-/// As for [`copy_planes`], for narrow planes of small items whose period is their width.
+/// The planes are valid from `at` and narrow. Their items are small, with a period of their width.
 unsafe fn copy_narrow(at: Cursor, all: &Planes) {
     const BLOCK_BYTES: i64 = 8192;
-    let Planes { planes, lines: Steps::Even(lines), items: members, item } = *all else {
+    let Planes { planes, lines: Stepping::Even(lines), items: members, item } = *all else {
         unreachable!()
     };
     let block = (BLOCK_BYTES / lines.step.longer().max(1)) as usize;
     let across = |planes, count| Planes {
         planes,
         lines: members,
-        items: Steps::Even(Even { count, ..lines }),
+        items: Stepping::Even(Even { count, ..lines }),
         item,
     };
     let groups =
-        Groups { planes: Even::ONCE, lines: Steps::Even(planes), groups: lines, members, item };
-    // SAFETY: each way names the same items.
+        Groups { planes: Even::ONCE, lines: Stepping::Even(planes), groups: lines, members, item };
+    // SAFETY: grouping the items, or exchanging two loops, names the same valid items.
     unsafe {
         let copy_lines = |at, planes: &Planes| Kernel::for_lines(planes).copy(at, planes);
         if shuffle::may_suit(all, lines.step) && shuffle::try_copy(at, &groups) {

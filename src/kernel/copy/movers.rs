@@ -100,7 +100,7 @@ impl<const SWAP: usize> Mover for Long<SWAP> {
     }
 }
 
-/// Likewise of any width.
+/// An item of any width, with each group of `SWAP` reversed.
 #[derive(Clone, Copy)]
 pub struct Any<const SWAP: usize>;
 
@@ -213,7 +213,7 @@ macro_rules! with_any_mover {
 pub(super) use with_any_mover;
 
 /// # Safety
-/// As for [`Mover::copy`], for a width of `N` to `2 N`.
+/// `width` is from `N` to `2 N`, and so many bytes are valid at `at`.
 #[inline(always)]
 unsafe fn ends<const N: usize, const SWAP: usize>(at: Cursor, width: usize) {
     // SAFETY: both blocks lie in the item.
@@ -224,10 +224,10 @@ unsafe fn ends<const N: usize, const SWAP: usize>(at: Cursor, width: usize) {
 }
 
 /// # Safety
-/// As for [`Mover::copy`], for a width of `N`. Bytes that are swapped are initialised.
+/// `N` bytes are valid at `at`. Bytes that are swapped are initialised.
 #[inline(always)]
 unsafe fn block<const N: usize, const SWAP: usize>(at: Cursor) {
-    // SAFETY: by the caller.
+    // SAFETY: both sides have `N` bytes, and each group lies within the local copy of them.
     unsafe {
         if SWAP == 1 {
             return copy_nonoverlapping(at.source, at.target, N);

@@ -10,7 +10,7 @@ use super::shape::{Cursor, Item, Planes};
 const PATTERN: usize = 1024;
 
 /// # Safety
-/// As for [`copy_planes`](super::copy_planes), for an item whose period is less than its width.
+/// The planes are valid from `at`, and the item's period is less than its width.
 pub unsafe fn copy(mut at: Cursor, planes: &Planes) {
     let mut pattern = MaybeUninit::<[u8; PATTERN]>::uninit();
     let mut period = planes.item.period;

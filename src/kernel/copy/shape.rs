@@ -73,7 +73,7 @@ impl Even {
 
 /// The offsets of each pass of a loop.
 #[derive(Clone, Copy, Debug)]
-pub enum Steps<'a> {
+pub enum Stepping<'a> {
     Even(Even),
     /// Two lists of one length. Where a target repeats, the later source wins.
     Listed {
@@ -82,7 +82,7 @@ pub enum Steps<'a> {
     },
 }
 
-impl Steps<'_> {
+impl Stepping<'_> {
     pub const ONCE: Self = Self::Even(Even::ONCE);
 
     #[inline(always)]
@@ -102,26 +102,27 @@ impl Steps<'_> {
     }
 }
 
-/// A stretch of bytes that both sides hold contiguously, so a dense line is one item.
+/// Bytes that both sides hold contiguously. So a whole dense line of cells is one item.
 #[derive(Clone, Copy, Debug)]
 pub struct Item {
-    /// Its bytes in the target.
+    /// The item's bytes in the target.
     pub width: usize,
-    /// Its bytes in the source. If fewer than `width`, they are repeated, and every source offset
-    /// is 0.
+    /// The item's bytes in the source. If those are fewer than `width`, they are repeated, and every
+    /// source offset is 0.
     pub period: usize,
     pub bytes: Bytes,
-    pub ahead: Ahead,
+    pub ahead: Prefetch,
 }
 
-/// What is worth prefetching.
+/// What a kernel should prefetch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ahead {
+pub enum Prefetch {
     Nothing,
-    /// Later items; and on this side, the bytes after each, which the next copy is likely to take.
+    /// Later items, and the source's bytes after each item, which the next copy is likely to take.
     Source,
+    /// Later items, and the target's bytes after each item.
     Target,
-    /// As `Target`, for one that no cache holds. Its items do not overlap.
+    /// The target is too large for any cache, so long items bypass them. Its items do not overlap.
     Memory,
 }
 
@@ -139,8 +140,8 @@ pub enum Bytes {
 #[derive(Clone, Copy, Debug)]
 pub struct Planes<'a> {
     pub planes: Even,
-    pub lines: Steps<'a>,
-    pub items: Steps<'a>,
+    pub lines: Stepping<'a>,
+    pub items: Stepping<'a>,
     pub item: Item,
 }
 
@@ -151,7 +152,7 @@ impl Planes<'_> {
         (2..=16).contains(&items) && lines.count >= 2 * items.max(4) && lines.step.longer() <= 64
     }
 
-    /// In all the planes.
+    /// The number of lines in all the planes.
     #[inline(always)]
     pub(super) fn line_count(&self) -> usize {
         self.planes.count * self.lines.count()
@@ -165,13 +166,13 @@ impl Planes<'_> {
 
 /// The lines of some planes, one plane after another.
 #[derive(Clone, Copy)]
-pub(super) struct Lines<'a> {
+pub(super) struct LineStarts<'a> {
     pub at: Cursor,
     pub planes: Even,
-    pub lines: Steps<'a>,
+    pub lines: Stepping<'a>,
 }
 
-impl Lines<'_> {
+impl LineStarts<'_> {
     /// Hands `visit` the starts of the first so many.
     #[inline(always)]
     pub fn for_first(self, mut left: usize, mut visit: impl FnMut(Cursor)) {
@@ -210,7 +211,7 @@ impl Lines<'_> {
     }
 }
 
-/// Where a copy stands on both sides.
+/// An address on each side of a copy.
 #[derive(Clone, Copy, Debug)]
 pub struct Cursor {
     pub source: *const u8,

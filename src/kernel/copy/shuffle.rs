@@ -3,8 +3,10 @@
 //! A *group* is a few items that recur at even steps: the channels of a pixel, or just one item.
 //! As many groups as fit a vector on both sides are moved at once, whatever their order, gaps or
 //! byte swapping. The last vector of a line is moved back to end with it, and copies some again.
+//!
+//! For example, RGB becomes BGR ten pixels at a time, by the byte order 2, 1, 0, 5, 4, 3, and so on.
 
-use super::shape::{Bytes, Cursor, Even, Item, Lines, Planes, Shift, Steps};
+use super::shape::{Bytes, Cursor, Even, Item, LineStarts, Planes, Shift, Stepping};
 use crate::kernel::arch::{InstructionSet, Shuffle, Shuffler, with_instruction_set};
 
 /// Fewer items do not repay working out the shuffle.
@@ -16,9 +18,9 @@ const PREFETCH_DISTANCE: i64 = 2048;
 /// Four loops, from the outermost in.
 pub struct Groups<'a> {
     pub planes: Even,
-    pub lines: Steps<'a>,
+    pub lines: Stepping<'a>,
     pub groups: Even,
-    pub members: Steps<'a>,
+    pub members: Stepping<'a>,
     pub item: Item,
 }
 
@@ -34,15 +36,15 @@ pub fn may_suit(all: &Planes, step: Shift) -> bool {
 /// Copies the groups if the processor can shuffle them, and says whether it did.
 ///
 /// # Safety
-/// As for [`copy_planes`](super::copy_planes), for groups that may suit, of items of at most 16
-/// bytes whose period is their width.
+/// The groups are valid from `at`, and [`may_suit`] holds for them. Their items have at most 16 bytes,
+/// and a period of their width.
 pub unsafe fn try_copy(at: Cursor, all: &Groups) -> bool {
-    // SAFETY: by the caller.
+    // SAFETY: the groups are valid and suit, and `set` proves that the processor has its instructions.
     with_instruction_set!(|set| unsafe { copy(set, at, all) }.is_some())
 }
 
 /// # Safety
-/// As for [`try_copy`].
+/// The groups meet the conditions of [`try_copy`].
 #[inline(always)]
 unsafe fn copy<S: InstructionSet>(set: S, at: Cursor, all: &Groups) -> Option<()> {
     let window = Window::new(all, Shift { source: S::SHUFFLE_SOURCE, target: S::SHUFFLE_TARGET })?;
@@ -58,7 +60,7 @@ unsafe fn copy<S: InstructionSet>(set: S, at: Cursor, all: &Groups) -> Option<()
     let shuffler = set.shuffler(&shuffle)?;
     let line_bytes = (count * groups.step.longer()).max(64);
     let window_end = Shift { source: S::SHUFFLE_SOURCE - 1, target: S::SHUFFLE_TARGET - 1 };
-    let lines = Lines { at: at + window.lowest, planes, lines };
+    let lines = LineStarts { at: at + window.lowest, planes, lines };
     // A long line is prefetched along itself.
     let along =
         (line_bytes > PREFETCH_DISTANCE).then(|| step * (PREFETCH_DISTANCE / step.longer().max(1)));
@@ -81,7 +83,7 @@ unsafe fn copy<S: InstructionSet>(set: S, at: Cursor, all: &Groups) -> Option<()
             }
             later_last.prefetch();
             (later_last + window_end).prefetch();
-            // SAFETY: as above.
+            // SAFETY: the last window ends with the line's last group.
             unsafe { shuffler.apply(last.source, last.target) };
         },
     );
@@ -91,7 +93,7 @@ unsafe fn copy<S: InstructionSet>(set: S, at: Cursor, all: &Groups) -> Option<()
 /// The groups that one shuffle moves.
 struct Window {
     groups: i64,
-    /// Its lowest byte, from the first group's place.
+    /// The offset of the window's lowest byte from its first group.
     lowest: Shift,
 }
 

@@ -1,12 +1,12 @@
 //! Writing past the caches. A request that is far larger than they are gains nothing from them, and
 //! an ordinary store first reads the cache line that it is about to overwrite.
 
+use super::items;
 use super::movers::{Any, Mover};
-use super::shape::{Ahead, Bytes, Cursor, Item, Planes, Shift};
-use super::{items, lookahead};
+use super::shape::{Bytes, Cursor, Item, Planes, Prefetch, Shift};
 use crate::kernel::arch::{Baseline, InstructionSet, prefetch};
 
-const CACHE_LINE: usize = lookahead::CACHE_LINE as usize;
+const CACHE_LINE: usize = super::prefetch::CACHE_LINE as usize;
 /// The processor foresees the rest of a longer item by itself.
 const PREFETCHED_BYTES: usize = 4096;
 /// A shorter item has too few whole cache lines.
@@ -16,15 +16,15 @@ pub const LEAST_BYTES: usize = 8192;
 
 /// Whether items of this mean width may gain.
 #[inline(always)]
-pub fn suits(width: usize, bytes: Bytes, ahead: Ahead) -> bool {
-    Baseline::STREAMS && ahead == Ahead::Memory && width >= LEAST_WIDTH && bytes == Bytes::Plain
+pub fn suits(width: usize, bytes: Bytes, ahead: Prefetch) -> bool {
+    Baseline::STREAMS && ahead == Prefetch::Memory && width >= LEAST_WIDTH && bytes == Bytes::Plain
 }
 
 /// # Safety
-/// As for [`copy_planes`](super::copy_planes), for items that suit and whose period is their width.
+/// The planes are valid from `at`. Their items suit streaming, and have a period of their width.
 pub unsafe fn copy(at: Cursor, all: &Planes) {
     let Planes { lines, items, item: Item { width, .. }, .. } = *all;
-    // SAFETY: by the caller.
+    // SAFETY: both ways copy just the items of the planes, whose bytes are plain.
     unsafe {
         if lines.count() * items.count() * width < LEAST_BYTES {
             return items::kernel(all.item).copy(at, all);
@@ -44,14 +44,14 @@ pub unsafe fn copy(at: Cursor, all: &Planes) {
 pub unsafe fn copy_all(places: impl Iterator<Item = (Cursor, usize)>) {
     let mut places = places.peekable();
     while let Some((at, length)) = places.next() {
-        // SAFETY: by the caller.
+        // SAFETY: the place is valid, and the streaming is finished below.
         unsafe { copy_one(at, length, places.peek().map_or(at, |next| next.0)) };
     }
     Baseline.finish_streaming();
 }
 
 /// # Safety
-/// As for [`copy_all`], and [`InstructionSet::finish_streaming`] follows.
+/// So many plain bytes are valid at `at`, and [`InstructionSet::finish_streaming`] follows.
 unsafe fn copy_one(at: Cursor, length: usize, next: Cursor) {
     let head = (at.target.addr().wrapping_neg() % CACHE_LINE).min(length);
     let end = length - (length - head) % CACHE_LINE;

@@ -52,7 +52,7 @@ fn random_item(rng: &mut Rng) -> Item {
         1 | 2 => swap.map_or(Bytes::Plain, Bytes::Swapped),
         _ => Bytes::Plain,
     };
-    let ahead = rng.choice([Ahead::Nothing, Ahead::Source, Ahead::Target]).unwrap();
+    let ahead = rng.choice([Prefetch::Nothing, Prefetch::Source, Prefetch::Target]).unwrap();
     Item { width, period: width, bytes, ahead }
 }
 
@@ -73,13 +73,13 @@ fn random_loops(rng: &mut Rng, counts: [usize; 3], width: usize) -> [Even; 3] {
         .map(|i| Even { count: counts[i], step: Shift { source: source[i], target: target[i] } })
 }
 
-fn each(steps: Steps) -> impl Iterator<Item = Shift> + Clone {
+fn each(steps: Stepping) -> impl Iterator<Item = Shift> + Clone {
     (0..steps.count()).map(move |i| steps.get(i))
 }
 
 fn check_planes(all: Planes) {
     let lines =
-        each(Steps::Even(all.planes)).flat_map(|at| each(all.lines).map(move |line| at + line));
+        each(Stepping::Even(all.planes)).flat_map(|at| each(all.lines).map(move |line| at + line));
     let items = lines.flat_map(|at| each(all.items).map(move |item| (at + item, all.item.width)));
     println!("{all:?}");
     // SAFETY: `check` gives buffers that hold these items.
@@ -103,7 +103,11 @@ fn planes_of_every_kind() {
         let lists = [list(lines), list(items)];
         let [lines, items] =
             [(lines, &lists[0]), (items, &lists[1])].map(|(even, (source, target))| {
-                if rng.u8(..4) == 0 { Steps::Listed { source, target } } else { Steps::Even(even) }
+                if rng.u8(..4) == 0 {
+                    Stepping::Listed { source, target }
+                } else {
+                    Stepping::Even(even)
+                }
             });
         check_planes(Planes { planes, lines, items, item });
     }
@@ -112,14 +116,14 @@ fn planes_of_every_kind() {
 #[test]
 fn narrow_lines_in_several_blocks() {
     for count in [2730, 2731, 6000] {
-        let lines = Steps::Even(Even { count, step: Shift::both(3) });
-        let items = Steps::Even(Even { count: 3, step: Shift { source: -1, target: 1 } });
+        let lines = Stepping::Even(Even { count, step: Shift::both(3) });
+        let items = Stepping::Even(Even { count: 3, step: Shift { source: -1, target: 1 } });
         let planes = Even { count: 2, step: Shift::both(20_000) };
         check_planes(Planes {
             planes,
             lines,
             items,
-            item: Item { width: 1, period: 1, bytes: Bytes::Plain, ahead: Ahead::Target },
+            item: Item { width: 1, period: 1, bytes: Bytes::Plain, ahead: Prefetch::Target },
         });
     }
 }
@@ -127,12 +131,12 @@ fn narrow_lines_in_several_blocks() {
 #[test]
 fn long_items_without_gaps_on_one_side() {
     for (ahead, source, target) in
-        [(Ahead::Target, 360, 500), (Ahead::Target, -360, 500), (Ahead::Source, -500, 360)]
+        [(Prefetch::Target, 360, 500), (Prefetch::Target, -360, 500), (Prefetch::Source, -500, 360)]
     {
         check_planes(Planes {
             planes: Even::ONCE,
-            lines: Steps::Even(Even { count: 3, step: Shift::both(6000) }),
-            items: Steps::Even(Even { count: 11, step: Shift { source, target } }),
+            lines: Stepping::Even(Even { count: 3, step: Shift::both(6000) }),
+            items: Stepping::Even(Even { count: 11, step: Shift { source, target } }),
             item: Item { width: 360, period: 360, bytes: Bytes::Plain, ahead },
         });
     }
@@ -142,12 +146,12 @@ fn long_items_without_gaps_on_one_side() {
 fn one_value_into_long_items() {
     for (period, times) in [(1, 5), (1, 3000), (3, 700), (8, 2), (500, 3), (600, 4)] {
         let item =
-            Item { width: period * times, period, bytes: Bytes::Plain, ahead: Ahead::Target };
+            Item { width: period * times, period, bytes: Bytes::Plain, ahead: Prefetch::Target };
         let items = Even { count: 3, step: Shift { source: 0, target: item.width as i64 + 9 } };
         check_planes(Planes {
             planes: Even::ONCE,
-            lines: Steps::ONCE,
-            items: Steps::Even(items),
+            lines: Stepping::ONCE,
+            items: Stepping::Even(items),
             item,
         });
     }
@@ -164,12 +168,12 @@ fn spans_of_every_length() {
             length: item.width * rng.usize(1..=most),
         };
         let spans = Vec::from_iter((0..most % 20 + 1).map(&mut span));
-        let lines = Steps::Even(Even { count: 2, step: Shift { source: -100, target: 4000 } });
+        let lines = Stepping::Even(Even { count: 2, step: Shift { source: -100, target: 4000 } });
         let moves =
             each(lines).flat_map(|at| spans.iter().map(move |span| (at + span.start, span.length)));
         // SAFETY: `check` gives buffers that hold these spans.
         check(&Vec::from_iter(moves), item, |at| unsafe {
-            copy_spans(at, lines, &spans, item.bytes, Ahead::Target)
+            copy_spans(at, lines, &spans, item.bytes, Prefetch::Target)
         });
     }
 }
@@ -178,10 +182,10 @@ fn spans_of_every_length() {
 fn streamed_items_and_spans_of_every_alignment() {
     let mut rng = Rng::with_seed(10);
     for width in (510..580).chain([4095, 9001]) {
-        let item = Item { width, period: width, bytes: Bytes::Plain, ahead: Ahead::Memory };
+        let item = Item { width, period: width, bytes: Bytes::Plain, ahead: Prefetch::Memory };
         let counts = [2, 3, rng.usize(1..9)];
         let [planes, lines, items] = random_loops(&mut rng, counts, width);
-        let (lines, items) = (Steps::Even(lines), Steps::Even(items));
+        let (lines, items) = (Stepping::Even(lines), Stepping::Even(items));
         check_planes(Planes { planes, lines, items, item });
 
         let span =
@@ -220,8 +224,10 @@ fn masks_of_every_density() {
                 items.push(orient((first + place) * spread, items.len() as i64 * width));
             }
         }
-        let lines =
-            Steps::Even(Even { count: 2, step: Shift::both(3 * 64 * width * words.len() as i64) });
+        let lines = Stepping::Even(Even {
+            count: 2,
+            step: Shift::both(3 * 64 * width * words.len() as i64),
+        });
         let moves =
             each(lines).flat_map(|at| items.iter().map(move |&shift| (at + shift, item.width)));
         let masked =

@@ -3,8 +3,8 @@
 //! Square tiles of one vector a side are transposed in registers, so that both sides move whole
 //! vectors, and the tiles are walked in blocks that stay in the L1 cache.
 
-use super::lookahead::CACHE_LINE;
-use super::shape::{Bytes, Cursor, Item, Planes, Shift, Steps};
+use super::prefetch::CACHE_LINE;
+use super::shape::{Bytes, Cursor, Item, Planes, Shift, Stepping};
 use crate::kernel::arch::portable::Portable;
 use crate::kernel::arch::{Baseline, InstructionSet, TILE, Tile, prefetch, prefetch_bytes};
 
@@ -12,14 +12,14 @@ use crate::kernel::arch::{Baseline, InstructionSet, TILE, Tile, prefetch, prefet
 struct Plane {
     lines: i64,
     items: i64,
-    /// From one item to the next in the source, and from one line to the next in the target.
+    /// The long strides: between items in the source, and between lines in the target.
     far: Shift,
 }
 
 /// Whether planes of items whose period is their width are of that kind, and have room for a tile.
 #[inline(always)]
 pub fn suits(planes: &Planes) -> bool {
-    let (Steps::Even(lines), Steps::Even(items)) = (planes.lines, planes.items) else {
+    let (Stepping::Even(lines), Stepping::Even(items)) = (planes.lines, planes.items) else {
         return false;
     };
     let width = planes.item.width;
@@ -32,7 +32,7 @@ pub fn suits(planes: &Planes) -> bool {
 }
 
 /// # Safety
-/// As for [`copy_planes`](super::copy_planes), for planes that suit.
+/// The planes are valid from `at`, and [`suits`] holds for them.
 pub unsafe fn copy(at: Cursor, planes: &Planes) {
     let far = Shift { source: planes.items.get(1).source, target: planes.lines.get(1).target };
     let plane =
@@ -40,7 +40,7 @@ pub unsafe fn copy(at: Cursor, planes: &Planes) {
     let Item { width, bytes, .. } = planes.item;
     #[inline(always)]
     unsafe fn by_width(set: impl InstructionSet, at: Cursor, plane: Plane, width: usize) {
-        // SAFETY: by the caller.
+        // SAFETY: `suits` found at least one tile's lines and items, at this width.
         unsafe {
             match width {
                 1 => tiles::<16>(set, at, plane),
@@ -50,7 +50,7 @@ pub unsafe fn copy(at: Cursor, planes: &Planes) {
             }
         }
     }
-    // SAFETY: by the caller; and the portable tile is an untyped copy.
+    // SAFETY: each plane is valid, and opaque bytes get the portable tile, which is an untyped copy.
     planes.for_each_plane(at, |at| unsafe {
         if bytes == Bytes::Opaque {
             by_width(Portable, at, plane, width);
@@ -63,7 +63,7 @@ pub unsafe fn copy(at: Cursor, planes: &Planes) {
 /// The last tile each way is moved back to end with the plane, and copies some items again.
 ///
 /// # Safety
-/// As for [`copy`], with at least `SIDE` lines and items.
+/// The plane is valid from `at`, and has at least `SIDE` lines and items.
 #[inline(always)]
 unsafe fn tiles<const SIDE: usize>(set: impl InstructionSet, at: Cursor, plane: Plane) {
     const BLOCK: i64 = 64;
@@ -82,7 +82,7 @@ unsafe fn tiles<const SIDE: usize>(set: impl InstructionSet, at: Cursor, plane: 
                 let length = ((block.end - block.start) * width) as usize;
                 prefetch_bytes(place(later, block.start).target, length + 63);
             }
-            // Once for each cache line of the source.
+            // The source is prefetched once for each of its cache lines.
             if line * width % CACHE_LINE < TILE as i64 {
                 let ahead = SOURCE_AHEAD / width;
                 block.clone().for_each(|item| prefetch(place(line + ahead, item).source));

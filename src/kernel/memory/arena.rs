@@ -24,7 +24,7 @@ pub struct Arena(Option<Arc<Block>>);
 
 #[derive(Debug)]
 struct Block {
-    /// Both are empty: the room of one is what is shared out.
+    /// Both vectors are empty. The spare capacity of one of them is what is shared out.
     _memory: (Vec<u64>, LongVec<i64>),
     start: NonNull<u64>,
     size: usize,
@@ -33,7 +33,7 @@ struct Block {
 
 // SAFETY: the block never touches its words, and gives each of them to one vector.
 unsafe impl Send for Block {}
-// SAFETY: as above.
+// SAFETY: threads share only the atomic count of the words that are taken.
 unsafe impl Sync for Block {}
 
 impl Arena {

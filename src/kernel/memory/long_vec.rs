@@ -26,7 +26,7 @@ pub struct LongVec<T: Copy> {
 
 // SAFETY: it owns its values, as a `Vec` does.
 unsafe impl<T: Copy + Send> Send for LongVec<T> {}
-// SAFETY: as above.
+// SAFETY: a shared vector gives only shared references to its values.
 unsafe impl<T: Copy + Sync> Sync for LongVec<T> {}
 
 impl<T: Copy> LongVec<T> {
@@ -137,7 +137,7 @@ impl<T: Copy> Deref for LongVec<T> {
 impl<T: Copy> DerefMut for LongVec<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as above.
+        // SAFETY: the first `length` values are initialised, and the vector is borrowed exclusively.
         unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.length) }
     }
 }
@@ -178,7 +178,7 @@ fn allocate(layout: Layout) -> Option<NonNull<u8>> {
 /// [`allocate`] gave `start` for this layout, and nothing refers to that memory.
 #[inline]
 unsafe fn release(start: NonNull<u8>, layout: Layout) {
-    // SAFETY: by the caller.
+    // SAFETY: the layout's size tells which way `allocate` got the memory, and it is no longer used.
     unsafe {
         #[cfg(target_os = "linux")]
         if layout.size() >= pages::HUGE {
@@ -226,7 +226,7 @@ mod pages {
     /// # Safety
     /// [`map`] gave `start` for this size, and nothing refers to that memory.
     pub unsafe fn unmap(start: NonNull<u8>, size: usize) {
-        // SAFETY: by the caller.
+        // SAFETY: this is the whole of one mapping, which is no longer used.
         unsafe { libc::munmap(start.as_ptr().cast(), mapped_size(size)) };
     }
 }

@@ -27,7 +27,7 @@ impl<T> Room<T> for Vec<T> {
 
     #[inline(always)]
     unsafe fn keep(&mut self, count: usize) {
-        // SAFETY: by the caller.
+        // SAFETY: the first `count` spare slots are initialised.
         unsafe { self.set_len(self.len() + count) }
     }
 }
@@ -42,7 +42,7 @@ impl<T, const N: usize> Room<T> for ArrayVec<T, N> {
 
     #[inline(always)]
     unsafe fn keep(&mut self, count: usize) {
-        // SAFETY: by the caller.
+        // SAFETY: the first `count` spare slots are initialised.
         unsafe { self.set_len(self.len() + count) }
     }
 }

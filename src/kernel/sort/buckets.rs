@@ -19,7 +19,7 @@ const BLOCK_WORDS: usize = 128;
 const CACHED_KEY_BITS: u32 = 16;
 
 pub struct Buckets {
-    /// Its room is the blocks, of which bucket `b` starts with block `b`.
+    /// The blocks lie in this vector's spare capacity. Bucket `b` starts with block `b`.
     blocks: LongVec<u64>,
     /// For each block that is in use, the next of its bucket.
     links: LongVec<u32>,
@@ -116,7 +116,8 @@ impl Buckets {
             }
             for words in chain.map(words_of) {
                 for place in low_keys(words, low_bits, &mut places) {
-                    // SAFETY: as above.
+                    // SAFETY: `place` holds a key's low bits, and there is a count for every value of
+                    // those.
                     let next = unsafe { counts.get_unchecked_mut(*place as usize) };
                     (*place, *next) = (*next, *next + 1);
                 }

@@ -4,6 +4,9 @@
 //! in the low half. Keys that arrive in order are never sorted. Otherwise keys of a narrow range are
 //! counted and scattered, in two levels where their counts would leave the cache, and the rest go
 //! through the radix sort.
+//!
+//! For example, the keys 7, 2, 7 give the groups `keys = [2, 7]` and `pointer = [0, 1, 3]`, and words
+//! with the positions 1, 0 and 2.
 
 use super::buckets::Buckets;
 use super::radix::{Keyed, Sorter};
@@ -33,7 +36,7 @@ pub struct Groups {
     pub words: LongVec<u64>,
     /// Entries that came in order need no positions, so each word is its payload's high half alone.
     pub bare: bool,
-    /// It has the room that [`Extra`] asked for.
+    /// An arena with the room that [`Extra`] asked for.
     pub arena: Arena,
 }
 
@@ -50,7 +53,7 @@ impl Extra {
         Self { per_group: if self.per_group == 1 { 0 } else { self.per_group }, ..self }
     }
 
-    /// With room for `own` words of each entry and each group too.
+    /// An arena for these words, and for `own` more words of each entry and each group.
     fn arena(self, entries: usize, groups: usize, own: usize) -> Result<Arena> {
         let words = |count: usize, each: usize| count.saturating_mul(each + own);
         let table = words(entries, 0).saturating_add(words(groups + 1, self.per_group));
@@ -83,7 +86,7 @@ enum State {
         words: LongVec<u64>,
         counts: LongVec<u32>,
     },
-    /// With room for the words.
+    /// The vector is empty, and has room for the sorted words.
     Dealing(Buckets, LongVec<u64>),
     Sparse(LongVec<Keyed>),
 }
@@ -279,8 +282,8 @@ fn used_keys(flags: [u8; 64]) -> impl ExactSizeIterator<Item = usize> {
     })
 }
 
-/// From where each key's `words` end, for a multiple of 64 keys of which `count` have some. The keys
-/// take `spent`, whose pages are touched already.
+/// Lists the groups, given where the `words` of each key end. The keys number a multiple of 64, and
+/// `count` of them have words. They are listed in `spent`, whose pages are touched already.
 #[inline(always)]
 fn list_groups(
     words: LongVec<u64>,
@@ -310,7 +313,7 @@ const BATCH: usize = 4;
 /// `next` has a counter for each key, and `out` has each place that they give.
 #[inline(always)]
 unsafe fn place<const N: usize>(words: [u64; N], first: usize, next: *mut u32, out: *mut u64) {
-    // SAFETY: by the caller.
+    // SAFETY: each word's key has a counter in `next`, whose values are places in `out`.
     unsafe {
         let mut places = [0; N];
         for (place, word) in places.iter_mut().zip(words) {

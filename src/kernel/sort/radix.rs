@@ -16,7 +16,7 @@ pub type Keyed = (i64, u64);
 const SMALL_BUCKET: usize = 16;
 const DIGIT_BITS: u32 = 11;
 
-/// Of the digit by which so many items are spread.
+/// The bits of the digit by which so many items are spread.
 fn digit_bits(count: usize) -> u32 {
     (bits_below(count as i64) + 2).min(DIGIT_BITS)
 }

@@ -1,13 +1,16 @@
 //! One step's exchange with the host: what it asks for, and what is done with the bytes.
 
-use super::fetches;
+use std::ops::Range;
+
+use super::fetches::{self, is_one_fetch};
 use super::jobs::{Job, Jobs, Task, WHOLE_OBJECT};
 use super::unpack::{Unpacker, part};
-use crate::copy::Nest;
+use crate::copy::{Buffer, Nest};
 use crate::error::{Result, error};
+use crate::kernel::shortcuts_are_on;
 use crate::transfer::Destination;
-use crate::transfer::plan::{Plan, check_stored_size};
-use crate::transfer::visit::{Band, Room, Visit};
+use crate::transfer::plan::{TransferPlan, check_stored_size};
+use crate::transfer::visit::{Band, Visit};
 use crate::zarr::ByteRange;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,11 +44,10 @@ pub(crate) enum Given<'a> {
 }
 
 /// `visit` is of the step's first job.
-#[inline(always)]
 pub(super) fn ask(visit: &Visit, step: (ByteRange, &[Job])) -> Result<Asked> {
     let (mut range, result_size) = (step.0, result_size(visit, step));
     let kind = kind(step.1);
-    // Then an object that is too long shows.
+    // A whole chunk is asked for as a whole object, so that one that is too long shows.
     if kind == StepKind::Fetch && visit.level() == 0 && is_whole_chunk(visit, step) {
         range = WHOLE_OBJECT;
     }
@@ -66,13 +68,13 @@ fn kind(jobs: &[Job]) -> StepKind {
 fn is_whole_chunk(visit: &Visit, (range, jobs): (ByteRange, &[Job])) -> bool {
     range.offset == 0
         && matches!(jobs[0].task, Task::Gather { .. })
-        && range.size == visit.decoded_size
+        && range.size == visit.decoded_size()
 }
 
 #[inline(always)]
 fn result_size(visit: &Visit, (range, jobs): (ByteRange, &[Job])) -> Option<i64> {
     match jobs[0].task {
-        Task::Decode => (!visit.is_shard()).then_some(visit.decoded_size),
+        Task::Decode => (!visit.is_shard()).then_some(visit.decoded_size()),
         _ => (range.size >= 0).then_some(range.size),
     }
 }
@@ -88,27 +90,113 @@ fn direct_offset(visit: &Visit, step: (ByteRange, &[Job])) -> Result<Option<usiz
         Task::Decode if visit.share_count() == 1 => (0, 0, &Band::Whole),
         _ => return Ok(None),
     };
-    let find = |nest: &mut Nest| nest.direct_offset(0..size);
-    visit.with_nest(visit.share(share), band, (visit.strides, from), find)
+    visit.with_nest(
+        visit.share(share),
+        band,
+        Some(from),
+        #[inline(always)]
+        |nest| Ok(nest.direct_offset(size)),
+    )
 }
 
 /// An object's first fetch, unless it is an uncompressed chunk that may need several.
 #[inline(always)]
-pub(super) fn only_first_job(visit: &Visit) -> Result<Option<Job>> {
+fn only_first_job(visit: &Visit) -> Result<Option<Job>> {
     match visit.is_uncompressed_chunk() {
         true => fetches::only_window(&None, visit, 0),
         false => fetches::whole_or_index(&None, visit, None).map(Some),
     }
 }
 
-pub(super) fn first_windows(visit: &Visit, is_peek: bool) -> Result<Jobs> {
+fn first_windows(visit: &Visit, is_peek: bool) -> Result<Jobs> {
     let mut jobs = Jobs::default();
     fetches::add_windows(&None, visit, 0, is_peek, &mut jobs)?;
     jobs.merge(visit.plan)?;
     Ok(jobs)
 }
 
+/// If a stored object is an uncompressed chunk that needs one fetch, hands `take` those bytes. For a
+/// single share it also gets the nest, whose offsets count from them. Such a step needs no jobs.
 #[inline(always)]
+fn with_only_window<T>(
+    visit: &Visit,
+    take: impl FnOnce(Range<i64>, Option<&mut Nest>) -> Result<Option<T>>,
+) -> Result<Option<T>> {
+    let plan = visit.plan;
+    if !visit.is_uncompressed_chunk() || !shortcuts_are_on() {
+        return Ok(None);
+    }
+    if visit.share_count() > 1 {
+        let window = visit.wanted_bytes()?;
+        return if is_one_fetch(plan, &window) { take(window.bytes, None) } else { Ok(None) };
+    }
+    visit.with_nest(
+        visit.share(0),
+        &Band::Whole,
+        Some(0),
+        #[inline(always)]
+        |nest| {
+            let window = nest.window(visit.decoded_size(), plan.max_gap);
+            nest.start.chunk -= window.bytes.start;
+            if is_one_fetch(plan, &window) { take(window.bytes, Some(nest)) } else { Ok(None) }
+        },
+    )
+}
+
+/// What the first step of a stored object asks.
+#[inline(always)]
+pub(super) fn ask_first(visit: &Visit) -> Result<Asked> {
+    let asked = with_only_window(
+        visit,
+        #[inline(always)]
+        |bytes, nest| {
+            let size = bytes.end - bytes.start;
+            let part = ByteRange { offset: bytes.start, size };
+            let nest = nest.filter(|_| visit.plan.recast.is_none());
+            Ok(Some(Asked {
+                kind: StepKind::Fetch,
+                level: 0,
+                range: if size == visit.decoded_size() { WHOLE_OBJECT } else { part },
+                result_size: Some(size),
+                direct_offset: if let Some(nest) = nest { nest.direct_offset(size) } else { None },
+            }))
+        },
+    )?;
+    asked.map_or_else(|| ask_first_jobs(visit), Ok)
+}
+
+#[inline(never)]
+fn ask_first_jobs(visit: &Visit) -> Result<Asked> {
+    match only_first_job(visit)? {
+        Some(job) => ask(visit, (job.range, &[job])),
+        None => ask(visit, first_windows(visit, true)?.step(0)),
+    }
+}
+
+/// Gathers the cells of a stored object, and says so, if these bytes are the one window that it needs.
+#[inline(always)]
+pub(super) fn gather_only_window(
+    visit: &Visit,
+    bytes: &[u8],
+    request: Destination,
+) -> Result<bool> {
+    Buffer::source(bytes).prefetch_start(visit.plan.request_size);
+    let done = with_only_window(
+        visit,
+        #[inline(always)]
+        |window, nest| {
+            if window.end - window.start != bytes.len() as i64 {
+                return Ok(None);
+            }
+            match nest {
+                Some(nest) => request.gather(nest, visit.plan, bytes).map(Some),
+                None => gather(visit, window.start, &None, bytes, request).map(Some),
+            }
+        },
+    )?;
+    Ok(done.is_some())
+}
+
 pub(super) fn take_first(
     visit: &Visit,
     given: Given,
@@ -128,17 +216,27 @@ pub(super) fn take_first(
 
 /// Does a step's jobs, of which the first is about `visit`, and gives the steps that follow. All is
 /// checked before any cell moves.
-#[inline(always)]
 pub(super) fn take(
     visit: &Visit,
     step @ (_, jobs): (ByteRange, &[Job]),
     given: Given,
     request: Destination,
 ) -> Result<Option<Jobs>> {
-    let (plan, kind, size) = (visit.plan, kind(jobs), result_size(visit, step));
-    let Some(bytes) = receive(plan, kind, size, || direct_offset(visit, step), given, request)?
-    else {
-        return Ok(None);
+    let (plan, kind) = (visit.plan, kind(jobs));
+    let check_size = |found: usize| {
+        let what = if kind == StepKind::Decode { "a decoded chunk" } else { "a fetch" };
+        check_stored_size(what, found as i64, result_size(visit, step).unwrap_or(found as i64))
+    };
+    let bytes = match given {
+        Given::Bytes(bytes) => check_size(bytes.len()).map(|()| bytes)?,
+        Given::Absent if kind == StepKind::Decode => {
+            return Err(error!(InvalidArgument, "a decode gave no bytes"));
+        }
+        Given::Absent => return Err(error!(Parse, "the object is gone since its first step")),
+        Given::InRequest { offset, size } => {
+            return check_size(size)
+                .and_then(|()| take_in_place(visit, step, offset, size, request));
+        }
     };
     match jobs {
         [Job { task: Task::Gather { from, only }, .. }] => {
@@ -152,45 +250,30 @@ pub(super) fn take(
     Ok(None)
 }
 
-/// Checks what a step gave, of an object that is stored. Gives its bytes, unless they lie in their
-/// place in the request and so are done with.
-#[inline(always)]
-pub(super) fn receive<'a>(
-    plan: &Plan,
-    kind: StepKind,
-    result_size: Option<i64>,
-    direct_offset: impl FnOnce() -> Result<Option<usize>>,
-    given: Given<'a>,
+/// Bytes that lie in their place in the request are done with, once they are swapped.
+#[inline(never)]
+fn take_in_place(
+    visit: &Visit,
+    step: (ByteRange, &[Job]),
+    offset: isize,
+    size: usize,
     request: Destination,
-) -> Result<Option<&'a [u8]>> {
-    let is_decode = kind == StepKind::Decode;
-    let check_size = |found: usize| {
-        let what = if is_decode { "a decoded chunk" } else { "a fetch" };
-        check_stored_size(what, found as i64, result_size.unwrap_or(found as i64))
+) -> Result<Option<Jobs>> {
+    let Some(direct) = direct_offset(visit, step)?.filter(|&direct| direct as isize == offset)
+    else {
+        return Err(error!(
+            InvalidArgument,
+            "the bytes overlap the request, but not at the direct offset"
+        ));
     };
-    match given {
-        Given::Bytes(bytes) => check_size(bytes.len()).map(|()| Some(bytes)),
-        Given::Absent if is_decode => Err(error!(InvalidArgument, "a decode gave no bytes")),
-        Given::Absent => Err(error!(Parse, "the object is gone since its first step")),
-        Given::InRequest { offset, size } => {
-            check_size(size)?;
-            let direct = direct_offset()?.filter(|&direct| direct as isize == offset);
-            let direct = direct.ok_or_else(|| {
-                error!(
-                    InvalidArgument,
-                    "the bytes overlap the request, but not at the direct offset"
-                )
-            })?;
-            if plan.swap_size > 0 {
-                request.swap(direct..direct + size, plan.swap_size);
-            }
-            Ok(None)
-        }
+    if visit.plan.swap_size > 0 {
+        request.swap(direct..direct + size, visit.plan.swap_size);
     }
+    Ok(None)
 }
 
 fn unpack(
-    plan: &Plan,
+    plan: &TransferPlan,
     (range, jobs): (ByteRange, &[Job]),
     bytes: &[u8],
     request: Destination,
@@ -199,7 +282,7 @@ fn unpack(
         [_] => ByteRange { offset: 0, size: bytes.len() as i64 },
         _ => ByteRange { offset: job.range.offset - range.offset, ..job.range },
     };
-    let (mut copies, mut next, room) = (Jobs::default(), Jobs::default(), &mut Room::default());
+    let (mut copies, mut next) = (Jobs::default(), Jobs::default());
     let mut unpacker =
         Unpacker { plan, bytes, copies: &mut copies, next: &mut next, shards: Vec::new() };
     jobs.iter().try_for_each(|job| unpacker.unpack(job, place(job)))?;
@@ -208,15 +291,16 @@ fn unpack(
     for (job, range) in jobs.iter().map(|job| (job, place(job))).chain(copies) {
         match &job.task {
             Task::Gather { from, only } => {
-                gather(&job.visit(plan, room), *from, only, part(bytes, range), request)?;
+                gather(&job.visit(plan), *from, only, part(bytes, range), request)?;
             }
-            Task::Fill => request.fill(&job.visit(plan, room))?,
+            Task::Fill => request.fill(&job.visit(plan))?,
             Task::Decode | Task::Unpack | Task::Index(_) => {}
         }
     }
     Ok((next.step_count() > 0).then_some(next))
 }
 
+#[inline(never)]
 fn gather(
     visit: &Visit,
     from: i64,
@@ -224,14 +308,21 @@ fn gather(
     bytes: &[u8],
     request: Destination,
 ) -> Result<()> {
+    if let (None, Some(patches)) = (only, visit.patches()) {
+        return request.gather_patches(patches, visit.plan, (bytes, from));
+    }
     let (shares, band) = match only {
         Some((share, band)) => (*share..share + 1, band),
         None => (0..visit.share_count(), &Band::Whole),
     };
     for share in shares {
-        visit.with_nest(visit.share(share), band, (visit.strides, from), |nest| {
-            request.gather(nest, visit.plan, bytes)
-        })??;
+        visit.with_nest(
+            visit.share(share),
+            band,
+            Some(from),
+            #[inline(always)]
+            |nest| request.gather(nest, visit.plan, bytes),
+        )?;
     }
     Ok(())
 }

@@ -1,19 +1,21 @@
 //! What to fetch of a chunk or shard that is not at hand.
 //!
 //! An uncompressed chunk is fetched in windows, each from a first wanted byte to a last. A *slab* is
-//! one coordinate of its slowest axis, and a share is cut into bands of slabs where that saves bytes.
+//! one coordinate of its slowest axis, and a share is cut into *bands* of slabs where that saves bytes.
+//! With slabs of 1 kB and a `max_gap` of 4 kB, the slabs 0, 2 and 90 are two windows: 0 to 2, and 90.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::jobs::{Job, Jobs, Scope, Task, WHOLE_OBJECT};
-use crate::copy::Extents;
+use crate::copy::{Extents, Window};
 use crate::error::Result;
-use crate::grid::Axis;
+use crate::grid::{Axis, AxisChunk};
 use crate::kernel::memory;
 use crate::partition::Partition;
-use crate::transfer::plan::{Plan, check_stored_size};
-use crate::transfer::visit::{Band, Cells, Share, Visit};
+use crate::transfer::plan::{TransferPlan, check_stored_size};
+use crate::transfer::touched::Share;
+use crate::transfer::visit::{Band, Visit};
 use crate::zarr::ByteRange;
 
 /// Adds the fetches for a chunk or shard that lies at `stored` in its object.
@@ -21,7 +23,7 @@ pub(super) fn add(scope: &Scope, visit: &Visit, stored: ByteRange, jobs: &mut Jo
     if !visit.is_uncompressed_chunk() {
         return jobs.push(whole_or_index(scope, visit, Some(stored))?);
     }
-    check_stored_size("an inner chunk", stored.size, visit.decoded_size)?;
+    check_stored_size("an inner chunk", stored.size, visit.decoded_size())?;
     match only_window(scope, visit, stored.offset)? {
         Some(job) => jobs.push(job),
         None => add_windows(scope, visit, stored.offset, false, jobs),
@@ -35,7 +37,7 @@ pub(super) fn whole_or_index(
     stored: Option<ByteRange>,
 ) -> Result<Job> {
     let is_whole = visit.has_codecs()
-        || visit.decoded_size <= visit.plan.max_fetch
+        || visit.decoded_size() <= visit.plan.max_fetch
             && stored.is_none_or(|stored| stored.size <= visit.plan.max_fetch)
             && visit.touches_all_inside()?;
     if is_whole {
@@ -52,12 +54,8 @@ pub(super) fn whole_or_index(
 /// The one job for an uncompressed chunk at the byte `base`, unless its wanted bytes may need a cut.
 #[inline(always)]
 pub(super) fn only_window(scope: &Scope, visit: &Visit, base: i64) -> Result<Option<Job>> {
-    let (mut start, mut end) = (visit.decoded_size, 0);
-    for share in 0..visit.share_count() {
-        let bytes = visit.wanted_bytes(visit.share(share), &Band::Whole)?;
-        (start, end) = (start.min(bytes.start), end.max(bytes.end));
-    }
-    Ok(is_one_window(visit.plan, start..end).then(|| window(scope, visit, base, start..end, None)))
+    let wanted = visit.wanted_bytes()?;
+    Ok(is_one_fetch(visit.plan, &wanted).then(|| window(scope, visit, base, wanted.bytes, None)))
 }
 
 #[inline(always)]
@@ -72,11 +70,12 @@ fn window(
     Job::new(scope, visit, range, Task::Gather { from: bytes.start, only })
 }
 
-/// Whether bytes that start and end with a wanted item are too few to be cut.
+/// Whether a window is known to need no cut.
 #[inline(always)]
-pub(super) fn is_one_window(plan: &Plan, bytes: Range<i64>) -> bool {
+pub(super) fn is_one_fetch(plan: &TransferPlan, Window { bytes, is_close }: &Window) -> bool {
     let (size, item_size) = (bytes.end - bytes.start, plan.item_size as i64);
-    size == item_size || size <= plan.max_fetch && size - 2 * item_size <= plan.max_gap
+    size == item_size
+        || size <= plan.max_fetch && (*is_close || size - 2 * item_size <= plan.max_gap)
 }
 
 /// Adds each share's windows. With `is_peek`, those that cannot be part of the first step may be
@@ -97,7 +96,7 @@ pub(super) fn add_windows(
 }
 
 /// Takes a window's bytes in the chunk, and the band that they hold.
-type Window<'a> = dyn FnMut(Range<i64>, Band) -> Result<()> + 'a;
+type TakeWindow<'a> = dyn FnMut(Range<i64>, Band) -> Result<()> + 'a;
 
 struct Cutter<'a> {
     visit: &'a Visit<'a>,
@@ -106,36 +105,43 @@ struct Cutter<'a> {
 
 impl Cutter<'_> {
     /// Gives the windows of a share in order. A box stops after the `most`.
-    fn cut(&self, most: usize, window: &mut Window) -> Result<()> {
-        let (plan, bytes) = (self.visit.plan, self.visit.wanted_bytes(self.share, &Band::Whole)?);
-        let slowest =
-            plan.layout.order().iter().find(|&&axis| self.visit.chunk[axis].codec_size > 1);
-        let Some(&axis) = slowest.filter(|_| !is_one_window(plan, bytes.clone())) else {
-            return window(bytes, Band::Whole);
+    fn cut(&self, most: usize, window: &mut TakeWindow) -> Result<()> {
+        let (plan, chunk) = (self.visit.plan, self.visit.chunk());
+        let whole = self.visit.window(self.share, &Band::Whole)?;
+        let slowest = plan.layout.order().iter().find(|&&axis| chunk[axis].codec_size > 1);
+        let Some(&axis) = slowest.filter(|_| !is_one_fetch(plan, &whole)) else {
+            return window(whole.bytes, Band::Whole);
         };
-        let lines = match self.share.cells {
-            Cells::Box(lines) => lines,
-            Cells::Row(partition, row) => {
-                let Some(bands) = self.bands((partition, row), axis)? else {
-                    return window(bytes, Band::Whole);
-                };
-                return (0..bands.row_count()?).try_for_each(|row| {
-                    let band = Band::OfRow { bands: bands.clone(), row };
-                    window(self.visit.wanted_bytes(self.share, &band)?, band)
-                });
-            }
-        };
-        let (cells, slab) = (lines[axis].within(self.visit.chunk[axis]), self.visit.strides[axis]);
-        let step = if cells.count > 1 { cells.stride * slab } else { slab };
-        let length = bytes.end - bytes.start - (cells.count - 1) * step;
-        let is_near = step - length <= plan.max_gap;
-        let each = if is_near { (plan.max_fetch - length).max(0) / step + 1 } else { 1 };
-        for first in (0..cells.count).step_by(each.min(cells.count) as usize).take(most) {
-            let start = bytes.start + first * step;
-            let end = start + (each.min(cells.count - first) - 1) * step + length;
-            window(start..end, Band::OfBox { axis, slabs: start / slab..(end - 1) / slab + 1 })?;
+        if let Share::Tables(tables, row) = self.share {
+            let Some(bands) = self.bands((&tables.partition, row), &chunk, axis)? else {
+                return window(whole.bytes, Band::Whole);
+            };
+            return (0..bands.row_count()?).try_for_each(|row| {
+                let band = Band::OfRow { bands: bands.clone(), row };
+                window(self.visit.window(self.share, &band)?.bytes, band)
+            });
         }
-        Ok(())
+        // A box has one series of extents, and a patch is never cut.
+        self.for_each_extent(axis, &mut |Extents { first: lowest, step, count, length }| {
+            let is_near = step - length <= plan.max_gap;
+            let each =
+                if is_near && count > 1 { (plan.max_fetch - length).max(0) / step + 1 } else { 1 };
+            for first in (0..count).step_by(each.min(count) as usize).take(most) {
+                let passes = first..first + each.min(count - first);
+                let bytes = lowest + first * step..lowest + (passes.end - 1) * step + length;
+                window(bytes, Band::OfBox { axis, passes })?;
+            }
+            Ok(())
+        })
+    }
+
+    fn for_each_extent(
+        &self,
+        axis: usize,
+        visit: &mut dyn FnMut(Extents) -> Result<()>,
+    ) -> Result<()> {
+        self.visit
+            .with_nest(self.share, &Band::Whole, Some(0), |nest| nest.for_each_extent(axis, visit))
     }
 
     /// A row subdivided at the slabs where its windows start, if it has several. Each window then
@@ -143,9 +149,10 @@ impl Cutter<'_> {
     fn bands(
         &self,
         (partition, row): (&Partition, i64),
+        chunk: &[AxisChunk],
         axis: usize,
     ) -> Result<Option<Arc<Partition>>> {
-        let (plan, slab) = (self.visit.plan, self.visit.strides[axis]);
+        let (plan, slab) = (self.visit.plan, self.visit.decoded_size() / chunk[axis].codec_size);
         let wanted = self.wanted(axis)?;
         let most_slabs = (plan.max_fetch / slab).max(1);
         let (mut edges, mut cut) = (Vec::new(), 0);
@@ -162,11 +169,11 @@ impl Cutter<'_> {
             }
             reached = reached.max(end);
         }
-        cut_at(self.visit.chunk[axis].data_size)?;
+        cut_at(chunk[axis].data_size)?;
         if edges.len() == 1 {
             return Ok(None);
         }
-        let axes = self.visit.chunk.iter().enumerate().map(|(a, chunk)| match a == axis {
+        let axes = chunk.iter().enumerate().map(|(a, chunk)| match a == axis {
             true => Axis::varying(&edges, chunk.data_size),
             false => Axis::fixed(chunk.codec_size, chunk.data_size),
         });
@@ -175,23 +182,16 @@ impl Cutter<'_> {
 
     /// The starts and ends, ascending, of byte ranges that hold a share and no gap to cut at.
     fn wanted(&self, axis: usize) -> Result<Vec<(i64, i64)>> {
-        let (plan, mut wanted, mut outcome) = (self.visit.plan, Vec::new(), Ok(()));
-        let mut add = |Extents { first, step, count, length }: Extents| {
+        let (plan, mut wanted) = (self.visit.plan, Vec::new());
+        self.for_each_extent(axis, &mut |Extents { first, step, count, length }: Extents| {
             if step - length <= plan.max_gap && step <= plan.max_fetch {
                 return memory::push(&mut wanted, (first, first + (count - 1) * step + length));
             }
             memory::grow(&mut wanted, count as usize)?;
             wanted.extend((0..count).map(|i| (first + i * step, first + i * step + length)));
             Ok(())
-        };
-        self.visit.with_nest(self.share, &Band::Whole, (self.visit.strides, 0), |nest| {
-            nest.for_each_extent(axis, |extents| {
-                if outcome.is_ok() {
-                    outcome = add(extents);
-                }
-            })
         })?;
         wanted.sort_unstable();
-        outcome.map(|()| wanted)
+        Ok(wanted)
     }
 }

@@ -1,4 +1,7 @@
 //! Jobs, each a range of bytes and what to do with them, and the steps that they merge into.
+//!
+//! With a `max_gap` of 100, jobs for the bytes 0 to 50, 120 to 200 and 900 to 950 are two steps. The first
+//! fetches 0 to 200, and does two jobs with them.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,9 +10,9 @@ use smallvec::SmallVec;
 
 use crate::error::Result;
 use crate::kernel::memory;
-use crate::transfer::plan::Plan;
+use crate::transfer::plan::TransferPlan;
 use crate::transfer::touched::Touched;
-use crate::transfer::visit::{Band, Room, Visit};
+use crate::transfer::visit::{Band, Visit};
 use crate::zarr::ByteRange;
 
 /// The range that stands for a whole stored object.
@@ -21,9 +24,9 @@ pub(super) type Scope = Option<Arc<Touched>>;
 #[derive(Clone, Debug)]
 pub(super) struct Job {
     pub scope: Scope,
-    /// Among the scope's.
+    /// The chunk's place among those of the scope.
     pub chunk: i64,
-    /// In the stored object, or in bytes that are at hand.
+    /// The range lies in the stored object, or in bytes that are at hand.
     pub range: ByteRange,
     pub task: Task,
 }
@@ -50,13 +53,13 @@ impl Job {
     }
 
     #[inline(always)]
-    pub fn touched<'a>(&'a self, plan: &'a Plan) -> &'a Touched {
-        self.scope.as_deref().unwrap_or(plan.objects())
+    pub fn touched<'a>(&'a self, plan: &'a TransferPlan) -> &'a Touched {
+        self.scope.as_deref().unwrap_or(&plan.objects)
     }
 
     #[inline(always)]
-    pub fn visit<'a>(&'a self, plan: &'a Plan, room: &'a mut Room) -> Visit<'a> {
-        Visit::new(plan, self.touched(plan), self.chunk, room)
+    pub fn visit<'a>(&'a self, plan: &'a TransferPlan) -> Visit<'a> {
+        Visit::new(plan, self.touched(plan), self.chunk)
     }
 
     #[inline(always)]
@@ -87,7 +90,7 @@ impl Jobs {
 
     /// Makes the steps: one for each decode, and one for each group of near fetches.
     #[inline(always)]
-    pub fn merge(&mut self, plan: &Plan) -> Result<()> {
+    pub fn merge(&mut self, plan: &TransferPlan) -> Result<()> {
         match &self.jobs[..] {
             [] => {}
             [only] => self.steps.push((only.range, 0..1)),
@@ -96,7 +99,7 @@ impl Jobs {
         Ok(())
     }
 
-    fn merge_several(&mut self, plan: &Plan) -> Result<()> {
+    fn merge_several(&mut self, plan: &TransferPlan) -> Result<()> {
         // The longest comes first, so that it takes in those that it contains.
         self.jobs.sort_unstable_by_key(|job| (job.is_decode(), job.range.offset, -job.range.size));
         for (number, job) in self.jobs.iter().enumerate() {

@@ -98,7 +98,7 @@ impl<'r> Decode<'r> {
 
     /// The chunk's coordinates in the grid of its level.
     pub(crate) fn chunk(&self) -> Dims<i64> {
-        self.with_visit(|visit| visit.chunk.iter().map(|axis| axis.number).collect())
+        self.with_visit(|visit| visit.chunk().iter().map(|axis| axis.number).collect())
     }
 
     /// Whether one target wants every cell of the chunk.
@@ -110,11 +110,8 @@ impl<'r> Decode<'r> {
     /// `is_exact` only those near a wanted cell.
     pub(crate) fn wanted(&self, is_exact: bool) -> Result<Wanted> {
         self.with_visit(|visit| {
-            let (mut start, mut end) = (usize::MAX, 0);
-            for share in visit.shares() {
-                let bytes = visit.wanted_bytes(share, &Band::Whole)?;
-                (start, end) = (start.min(bytes.start as usize), end.max(bytes.end as usize));
-            }
+            let bytes = visit.wanted_bytes()?.bytes;
+            let (start, end) = (bytes.start as usize, bytes.end as usize);
             if is_exact { mark_cells(visit, start..end) } else { Ok(Wanted::all(start..end)) }
         })
     }
@@ -139,7 +136,7 @@ impl<'r> Decode<'r> {
 fn mark_cells(visit: &Visit, span: Range<usize>) -> Result<Wanted> {
     let (mut wanted, item_size) = (Wanted::unmarked(span)?, visit.plan.item_size);
     for share in visit.shares() {
-        visit.with_nest(share, &Band::Whole, (visit.strides, 0), |nest| {
+        visit.with_nest(share, &Band::Whole, Some(0), |nest| {
             nest.try_for_each_run(&mut |run| {
                 let (step, count) = (run.chunk_stride.unsigned_abs() as usize, run.count as usize);
                 let far = run.chunk_stride * (run.count - 1);
@@ -153,7 +150,7 @@ fn mark_cells(visit: &Visit, span: Range<usize>) -> Result<Wanted> {
                 }
                 Ok(())
             })
-        })??;
+        })?;
     }
     Ok(wanted)
 }

@@ -1,6 +1,5 @@
 //! Reading: a tree of steps, each a fetch or a decode that the host does.
 
-mod cutting;
 mod exchange;
 mod fetches;
 mod jobs;
@@ -8,7 +7,6 @@ mod jobs;
 #[allow(unsafe_code)]
 mod lazy;
 mod node;
-mod patches;
 #[allow(unsafe_code)]
 mod run;
 #[allow(unsafe_code)]

@@ -1,27 +1,28 @@
 //! A list of steps.
 //!
-//! The first list has a step for each touched object and works it out on demand, or else has
-//! patches. A later one holds its jobs. Both are immutable, so steps can be taken in any order and
+//! The first list has a step for each touched object and works it out on demand. A later one holds
+//! its jobs. Both are immutable, so steps can be taken in any order and
 //! from any thread.
 
 use std::sync::Arc;
 
-use super::exchange::{Asked, Given, ask, first_windows, only_first_job, take, take_first};
+use super::exchange::{Asked, Given, ask, ask_first, gather_only_window, take, take_first};
 use super::jobs::{Job, Jobs, Task};
-use super::patches::Patches;
 use crate::check;
 use crate::error::{Error, Result};
-use crate::transfer::plan::{ObjectKey, Plan, blame, check_stored_size};
-use crate::transfer::visit::{Room, Visit};
+use crate::transfer::plan::{ObjectKey, TransferPlan, blame, check_stored_size};
+use crate::transfer::visit::Visit;
 use crate::transfer::{Destination, Options, Target};
 use crate::zarr::Layout;
 
 #[derive(Debug)]
 pub(crate) struct ReadNode(Stage);
 
+// A node lives in an `Arc`, so boxing a variant would only add an allocation.
+#[allow(clippy::large_enum_variant)]
 #[derive(Debug)]
 enum Stage {
-    First(Plan, Patches),
+    First(TransferPlan),
     Later { first: Arc<ReadNode>, object: i64, jobs: Jobs },
 }
 
@@ -30,50 +31,40 @@ impl ReadNode {
     pub fn new<'a>(
         layout: &Layout,
         options: &Options,
-        targets: impl ExactSizeIterator<Item = Result<Target<'a>>> + Clone,
+        targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        Self::of_plan(Plan::new(layout, options)?, targets)
+        Self::of_plan(TransferPlan::new(layout, options)?, targets)
     }
 
-    /// For a plan that has no targets yet.
+    /// Adds the targets to a plan that has none yet.
     #[inline(always)]
     pub fn of_plan<'a>(
-        plan: Plan,
-        targets: impl ExactSizeIterator<Item = Result<Target<'a>>> + Clone,
+        plan: TransferPlan,
+        targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        let mut node = Self(Stage::First(plan, Patches::default()));
-        if let Stage::First(plan, patches) = &mut node.0 {
-            match patches.list(plan, targets.clone())? {
-                Some(size) => plan.request_size = size,
-                None => plan.add_targets(targets, true)?,
-            }
+        // The plan is large, so it is put in its place before it is filled.
+        let mut node = Arc::new(Self(Stage::First(plan)));
+        if let Some(Self(Stage::First(plan))) = Arc::get_mut(&mut node) {
+            plan.add_targets(targets, true)?;
         }
-        Ok(Arc::new(node))
+        Ok(node)
     }
 
     #[inline(always)]
-    pub fn plan(&self) -> &Plan {
+    pub fn plan(&self) -> &TransferPlan {
         match &self.0 {
-            Stage::First(plan, _) => plan,
+            Stage::First(plan) => plan,
             Stage::Later { first, .. } => match &first.0 {
-                Stage::First(plan, _) => plan,
+                Stage::First(plan) => plan,
                 Stage::Later { .. } => unreachable!("the first list is not a later one"),
             },
         }
     }
 
-    /// If the step is one of patches.
-    #[inline(always)]
-    fn patched(&self, step: i64) -> Option<(&Plan, &Patches)> {
-        let Stage::First(plan, patches) = &self.0 else { return None };
-        (0..patches.step_count()).contains(&step).then_some((plan, patches))
-    }
-
     #[inline(always)]
     pub fn step_count(&self) -> i64 {
         match &self.0 {
-            Stage::First(_, patches) if patches.step_count() > 0 => patches.step_count(),
-            Stage::First(plan, _) => plan.objects().count(),
+            Stage::First(plan) => plan.objects.count(),
             Stage::Later { jobs, .. } => jobs.step_count() as i64,
         }
     }
@@ -94,10 +85,7 @@ impl ReadNode {
     /// Hands `take` the key of that object.
     #[inline(always)]
     pub fn with_key<T>(&self, step: i64, take: impl FnOnce(ObjectKey) -> T) -> Result<T> {
-        Ok(match self.patched(step) {
-            Some((plan, patches)) => patches.with_key(plan, step, take),
-            None => self.plan().with_key(self.object(step)?, take),
-        })
+        Ok(self.plan().with_key(self.object(step)?, take))
     }
 
     #[cold]
@@ -107,27 +95,12 @@ impl ReadNode {
 
     #[inline(always)]
     pub fn step(&self, step: i64) -> Result<Asked> {
-        match self.patched(step) {
-            Some((plan, patches)) => Ok(patches.ask(plan, step)),
-            None => self.work_out(step),
-        }
-    }
-
-    #[inline(never)]
-    fn work_out(&self, step: i64) -> Result<Asked> {
         self.object(step)?;
-        let room = &mut Room::default();
         match &self.0 {
-            Stage::First(plan, _) => {
-                let visit = Visit::new(plan, plan.objects(), step, room);
-                match only_first_job(&visit)? {
-                    Some(job) => ask(&visit, (job.range, &[job])),
-                    None => ask(&visit, first_windows(&visit, true)?.step(0)),
-                }
-            }
+            Stage::First(plan) => ask_first(&Visit::new(plan, &plan.objects, step)),
             Stage::Later { jobs, .. } => {
                 let step = jobs.step(step as usize);
-                ask(&step.1[0].visit(self.plan(), room), step)
+                ask(&step.1[0].visit(self.plan()), step)
             }
         }
     }
@@ -136,15 +109,10 @@ impl ReadNode {
     pub fn check_size(&self, step: i64, size: i64) -> Result<()> {
         let (plan, object) = (self.plan(), self.object(step)?);
         check::not_negative("the object's size", size)?;
-        if self.patched(step).is_some() {
-            let checked = check_stored_size("the chunk", size, plan.largest_chunk);
-            return checked.map_err(|error| self.blame(step, error));
-        }
-        let room = &mut Room::default();
-        let visit = Visit::new(plan, plan.objects(), object, room);
+        let visit = Visit::new(plan, &plan.objects, object);
         let check = || match &self.0 {
             _ if visit.has_codecs() => Ok(()),
-            _ if !visit.is_shard() => check_stored_size("the chunk", size, visit.decoded_size),
+            _ if !visit.is_shard() => check_stored_size("the chunk", size, visit.decoded_size()),
             Stage::First(..) => visit.index()?.range_in(size).map(drop),
             Stage::Later { jobs, .. } => match jobs.step(step as usize) {
                 (_, [Job { task: Task::Decode, .. }]) => Ok(()),
@@ -162,28 +130,31 @@ impl ReadNode {
         given: Given,
         request: Destination,
     ) -> Result<Option<Arc<Self>>> {
-        let Some((plan, patches)) = self.patched(step) else {
-            return self.work_out_and_advance(step, given, request);
-        };
-        patches.take(plan, step, given, request).map_err(|error| self.blame(step, error))?;
-        Ok(None)
+        let object = self.object(step)?;
+        if let (Stage::First(plan), Given::Bytes(bytes)) = (&self.0, given)
+            && gather_only_window(&Visit::new(plan, &plan.objects, step), bytes, request)?
+        {
+            return Ok(None);
+        }
+        self.do_jobs(step, object, given, request)
     }
 
     #[inline(never)]
-    fn work_out_and_advance(
+    fn do_jobs(
         self: &Arc<Self>,
         step: i64,
+        object: i64,
         given: Given,
         request: Destination,
     ) -> Result<Option<Arc<Self>>> {
-        let (plan, object, room) = (self.plan(), self.object(step)?, &mut Room::default());
+        let plan = self.plan();
         let (first, next) = match &self.0 {
             Stage::First(..) => {
-                (self, take_first(&Visit::new(plan, plan.objects(), step, room), given, request))
+                (self, take_first(&Visit::new(plan, &plan.objects, step), given, request))
             }
             Stage::Later { first, jobs, .. } => {
                 let step = jobs.step(step as usize);
-                (first, take(&step.1[0].visit(plan, room), step, given, request))
+                (first, take(&step.1[0].visit(plan), step, given, request))
             }
         };
         match next {
@@ -228,7 +199,7 @@ impl ReadNode {
     /// Hands `take` the chunk or shard of a decode.
     pub(super) fn with_decoded<T>(&self, step: i64, take: impl FnOnce(&Visit) -> T) -> T {
         let Stage::Later { jobs, .. } = &self.0 else { unreachable!("a decode follows a fetch") };
-        take(&jobs.step(step as usize).1[0].visit(self.plan(), &mut Room::default()))
+        take(&jobs.step(step as usize).1[0].visit(self.plan()))
     }
 
     /// The number of the touched object that a step is about.

@@ -124,7 +124,7 @@ impl Read {
     /// # Safety
     /// The buffer is initialised, and is the context's alone while it or a clone of it lives.
     unsafe fn context<'r>(&self, buffer: Buffer) -> Result<Context<'r>> {
-        // SAFETY: by the caller, and since the targets were checked to lie apart.
+        // SAFETY: the buffer is the context's alone, and the targets were checked to lie apart.
         let request = unsafe { Destination::new(buffer, self.0.plan())? };
         Ok(Context { node: self.0.clone(), request, held: None, _owner: None, borrow: PhantomData })
     }

@@ -61,7 +61,7 @@ impl<'r> Pending<'r> {
 pub enum FetchRange {
     /// All of them.
     Whole,
-    /// These, which are never none.
+    /// These bytes, of which there is at least one.
     Range(Range<u64>),
     /// The last so many.
     Suffix(u64),

@@ -7,12 +7,12 @@ use super::fetches;
 use super::jobs::{Job, Jobs, Scope, Task};
 use crate::error::{Result, error};
 use crate::kernel::memory;
-use crate::transfer::plan::{Plan, check_stored_size};
-use crate::transfer::visit::{Room, Visit};
+use crate::transfer::plan::{TransferPlan, check_stored_size};
+use crate::transfer::visit::Visit;
 use crate::zarr::{ByteRange, ShardIndex};
 
 pub(super) struct Unpacker<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a TransferPlan,
     /// What the step gave.
     pub bytes: &'a [u8],
     /// Gathers from those bytes, and fills.
@@ -40,17 +40,14 @@ impl Unpacker<'_> {
     }
 
     fn unpack_one(&mut self, job: &Job, range: ByteRange) -> Result<()> {
-        let room = &mut Room::default();
         match job.task {
             Task::Unpack if self.plan.layout.has_codecs(job.touched(self.plan).level) => {
                 check_not_empty(range)?;
                 self.next.push(Job { range, task: Task::Decode, ..job.clone() })
             }
-            Task::Unpack | Task::Decode => {
-                self.decoded(&job.scope, &job.visit(self.plan, room), range)
-            }
+            Task::Unpack | Task::Decode => self.decoded(&job.scope, &job.visit(self.plan), range),
             Task::Index(shard) => {
-                let visit = job.visit(self.plan, room);
+                let visit = job.visit(self.plan);
                 self.for_each_inside(
                     &visit,
                     &visit.index()?,
@@ -68,7 +65,7 @@ impl Unpacker<'_> {
 
     fn decoded(&mut self, scope: &Scope, visit: &Visit, range: ByteRange) -> Result<()> {
         if !visit.is_shard() {
-            check_stored_size("a chunk", range.size, visit.decoded_size)?;
+            check_stored_size("a chunk", range.size, visit.decoded_size())?;
             let gather = Task::Gather { from: 0, only: None };
             return self.copies.push(Job::new(scope, visit, range, gather));
         }
@@ -101,9 +98,8 @@ impl Unpacker<'_> {
         let bodies = index.bodies(shard.map(|shard| shard.size))?;
         let inside = Arc::new(visit.inside(visit.level() + 1)?);
         let (scope, base) = (Some(inside.clone()), shard.map_or(0, |shard| shard.offset));
-        let room = &mut Room::default();
         for number in 0..inside.count() {
-            let inner = Visit::new(self.plan, &inside, number, room);
+            let inner = Visit::new(self.plan, &inside, number);
             match slots.checked(inner.slot(index), &bodies)? {
                 Some(at) => {
                     stored(self, &scope, &inner, ByteRange { offset: base + at.offset, ..at })?

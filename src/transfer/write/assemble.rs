@@ -10,8 +10,8 @@ use super::node::Inside;
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::memory::{self, write};
-use crate::transfer::plan::Plan;
-use crate::transfer::visit::{Room, Visit};
+use crate::transfer::plan::TransferPlan;
+use crate::transfer::visit::Visit;
 use crate::zarr::{ByteRange, ShardIndex};
 
 #[derive(Debug)]
@@ -89,7 +89,7 @@ pub(crate) struct Assembled<'a> {
 
 impl<'a> Assembled<'a> {
     pub(super) fn new(
-        plan: &Plan,
+        plan: &TransferPlan,
         shard: &'a Inside,
         sizes: impl ExactSizeIterator<Item = Option<i64>>,
     ) -> Result<Self> {
@@ -119,10 +119,9 @@ impl<'a> Assembled<'a> {
             slots: write::collect((0..slot_count).map(unchanged))?,
             size: 0,
         };
-        let room = &mut Room::default();
         for (number, size) in sizes.enumerate() {
             check::not_negative("a part's size", size.unwrap_or(0))?;
-            let slot = Visit::new(plan, &shard.touched, number as i64, room).slot(index);
+            let slot = Visit::new(plan, &shard.touched, number as i64).slot(index);
             let source = size.map_or(Source::Absent, |_| Source::Part(number as u32));
             new.slots[slot] = Slot { source, offset: 0 };
             new.part_sizes.push(size.unwrap_or(0));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::assemble::{Assembled, OldShard};
 use crate::check;
 use crate::error::{Error, Result, error};
-use crate::transfer::plan::{Plan, blame, check_stored_size};
+use crate::transfer::plan::{TransferPlan, blame, check_stored_size};
 use crate::transfer::touched::Touched;
-use crate::transfer::visit::{Room, Visit};
+use crate::transfer::visit::Visit;
 use crate::transfer::{ChunkBuffer, Options, Origin, Target};
 use crate::zarr::{ByteRange, Layout, ShardIndex};
 
@@ -18,7 +18,7 @@ pub(crate) struct WriteNode(Stage);
 #[allow(clippy::large_enum_variant)]
 #[derive(Debug)]
 enum Stage {
-    First(Plan),
+    First(TransferPlan),
     Inside(Inside),
 }
 
@@ -60,19 +60,19 @@ impl WriteNode {
         options: &Options,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        Self::of_plan(Plan::new(layout, options)?, targets)
+        Self::of_plan(TransferPlan::new(layout, options)?, targets)
     }
 
-    /// For a plan that has no targets yet.
+    /// Adds the targets to a plan that has none yet.
     pub fn of_plan<'a>(
-        mut plan: Plan,
+        mut plan: TransferPlan,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
         plan.add_targets(targets, false)?;
         Ok(Arc::new(Self(Stage::First(plan))))
     }
 
-    pub fn plan(&self) -> &Plan {
+    pub fn plan(&self) -> &TransferPlan {
         match &self.0 {
             Stage::First(plan) => plan,
             Stage::Inside(inside) => inside.first.plan(),
@@ -88,7 +88,7 @@ impl WriteNode {
     }
 
     fn touched(&self) -> &Touched {
-        self.inside().map_or(self.plan().objects(), |inside| &inside.touched)
+        self.inside().map_or(&self.plan().objects, |inside| &inside.touched)
     }
 
     pub fn part_count(&self) -> i64 {
@@ -102,21 +102,20 @@ impl WriteNode {
     }
 
     #[inline(always)]
-    pub(super) fn visit<'a>(&'a self, part: i64, room: &'a mut Room) -> Visit<'a> {
-        Visit::new(self.plan(), self.touched(), part, room)
+    pub(super) fn visit(&self, part: i64) -> Visit<'_> {
+        Visit::new(self.plan(), self.touched(), part)
     }
 
     pub fn part(&self, part: i64) -> Result<PartFacts> {
         self.object(part)?;
-        let room = &mut Room::default();
-        let visit = self.visit(part, room);
+        let visit = self.visit(part);
         let old =
             self.inside().and_then(|shard| shard.old.as_ref()?.slot(visit.slot(&shard.index)));
         let content = if visit.is_shard() {
             let index = visit.index()?;
             Content::Shard { index: ByteRange { offset: index.offset(), size: index.size } }
         } else {
-            Content::Chunk { size: visit.decoded_size }
+            Content::Chunk { size: visit.decoded_size() }
         };
         let needs_old = (visit.level() == 0 || old.is_some()) && !visit.is_covered()?;
         Ok(PartFacts { level: visit.level(), needs_old, old, content })
@@ -125,9 +124,8 @@ impl WriteNode {
     /// Makes `chunk` the part's new decoded bytes, and returns whether they are all fill value.
     pub fn write_chunk(&self, part: i64, chunk: ChunkBuffer, request: Origin) -> Result<bool> {
         let (object, found) = (self.object(part)?, chunk.size() as i64);
-        let room = &mut Room::default();
-        let visit = self.visit(part, room);
-        let size = visit.decoded_size;
+        let visit = self.visit(part);
+        let size = visit.decoded_size();
         if visit.is_shard() {
             return Err(error!(InvalidArgument, "part {part} is a shard, not a chunk"));
         }
@@ -146,8 +144,7 @@ impl WriteNode {
     /// The parts inside a shard, from its old index and size if it is stored.
     pub fn open(self: &Arc<Self>, part: i64, old: Option<(&[u8], i64)>) -> Result<Arc<Self>> {
         let object = self.object(part)?;
-        let room = &mut Room::default();
-        let visit = self.visit(part, room);
+        let visit = self.visit(part);
         if !visit.is_shard() {
             return Err(error!(InvalidArgument, "part {part} is a chunk, not a shard"));
         }

@@ -10,10 +10,7 @@ use crate::kernel::memory;
 use crate::transfer::{ChunkBuffer, Origin};
 use crate::zarr::{ByteRange, Extension};
 #[cfg(feature = "arrays")]
-use crate::{
-    transfer::visit::{Room, Visit},
-    zarr::ShardIndex,
-};
+use crate::{transfer::visit::Visit, zarr::ShardIndex};
 
 /// Parts that can be rewritten in any order, on any threads. An item is an error only if memory
 /// runs out.
@@ -178,7 +175,7 @@ impl Parts<'_> {
 #[cfg(feature = "arrays")]
 impl Part<'_> {
     fn with_visit<T>(&self, take: impl FnOnce(&Visit) -> T) -> T {
-        take(&self.node.visit(self.number, &mut Room::default()))
+        take(&self.node.visit(self.number))
     }
 
     /// Its place among the parts that it came with.
@@ -190,7 +187,7 @@ impl Part<'_> {
     /// array may have grown past the layout's shape.
     pub(crate) fn is_replaced_whole(&self) -> Result<bool> {
         self.with_visit(|visit| {
-            let is_inside = visit.chunk.iter().all(|axis| axis.data_size == axis.codec_size);
+            let is_inside = visit.chunk().iter().all(|axis| axis.data_size == axis.codec_size);
             Ok(is_inside && visit.is_covered()?)
         })
     }

@@ -88,7 +88,7 @@ struct Halves {
     starts: [[usize; 2]; 4],
     orders: [__m256i; 4],
     loads: usize,
-    /// Where the second half goes.
+    /// The offset in the target of its last 16 bytes.
     second: usize,
 }
 

@@ -90,7 +90,7 @@ impl Shuffler for Ends {
     }
 }
 
-/// Asks for the cache line at `address`, which need not be valid: nothing is read or written.
+/// Prefetches the cache line at `address`, which need not be valid: nothing is read or written.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {
     // SAFETY: a prefetch cannot fault.

@@ -9,7 +9,7 @@ pub struct Portable;
 
 impl InstructionSet for Portable {}
 
-/// Asks for the cache line at `address`, which need not be valid: nothing is read or written.
+/// Prefetches the cache line at `address`, which need not be valid: nothing is read or written.
 #[inline(always)]
 pub fn prefetch<T>(_address: *const T) {}
 

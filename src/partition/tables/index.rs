@@ -2,17 +2,17 @@
 //! of three forms, and list them only for those who borrow a column.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::Coverage;
+use super::cells::{Grouped, LaneStrides, Span};
+use super::coverage::Coverage;
 use super::diagonal::Diagonal;
 use super::entries::Entries;
 use super::listed::Listed;
 use super::mask::MaskRows;
-use super::row::{Span, Weights};
 use super::spans::Spans;
-use super::subdivide::Subdivision;
 use crate::check;
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk};
@@ -20,49 +20,42 @@ use crate::kernel::memory::arena::Arena;
 use crate::kernel::memory::long_vec::LongVec;
 use crate::kernel::memory::once::Once;
 
-pub(super) type Axes = SmallVec<[Axis; 3]>;
+pub(crate) type Axes = SmallVec<[Axis; 3]>;
 
 #[derive(Debug)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Listed(Listed),
     Spans(Spans),
     Mask(MaskRows),
 }
 
 impl Form {
-    /// If that is what it is, its rows are not listed.
+    /// The diagonal, if the form is one. Its rows are arithmetic, and so are not listed.
     #[inline(always)]
     pub fn diagonal(&self) -> Option<&Diagonal> {
         if let Self::Spans(spans) = self { spans.diagonal() } else { None }
     }
 }
 
-/// Cells, grouped by chunk.
-pub(super) struct Grouped<F> {
-    /// The chunk numbers of each row in turn, in lexicographic order. A [`Diagonal`] has none.
-    pub chunks: LongVec<i64>,
-    pub cells: F,
-}
-
-impl<F> Grouped<F> {
-    pub fn into_form(self, form: impl FnOnce(F) -> Form) -> Grouped<Form> {
-        Grouped { chunks: self.chunks, cells: form(self.cells) }
-    }
-}
-
 /// A lane that an affine map of stride 0 fills. Its index is the coordinate on a request axis, which
 /// cannot be worked back from the cell.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct FlatLane {
+pub(crate) struct FlatLane {
     pub lane: usize,
-    /// Counted among the table's request axes.
+    /// The axis, counted among the table's request axes.
     pub request_axis: usize,
     pub origin: i64,
 }
 
-/// A *lane* is one of the table's storage axes, counted within the table.
+/// A row of an index table, grouped again.
 #[derive(Debug)]
-pub(super) struct IndexTable {
+pub(crate) struct Subdivision {
+    pub axes: Axes,
+    pub table: Arc<IndexTable>,
+}
+
+#[derive(Debug)]
+pub(crate) struct IndexTable {
     axes: Axes,
     row_count: usize,
     pub chunks: LongVec<i64>,
@@ -70,12 +63,12 @@ pub(super) struct IndexTable {
     pub flat_lanes: Vec<FlatLane>,
     expansion: Once<Listed>,
     pub coverage: Once<Vec<Coverage>>,
-    /// For each row, the first that was asked for.
+    /// The first subdivision that was asked for of each row.
     pub subdivisions: Once<Vec<Once<Subdivision>>>,
 }
 
 /// The entries of one row, which may have been listed for the occasion.
-pub(super) enum RowEntries<'a> {
+pub(crate) enum RowEntries<'a> {
     Kept(&'a Listed, usize),
     Expanded(Listed),
 }
@@ -161,13 +154,13 @@ impl IndexTable {
     }
 
     #[inline]
-    pub fn only_span(&self, row: usize, weights: Weights) -> Option<Span> {
+    pub fn only_span(&self, row: usize, strides: LaneStrides) -> Option<Span> {
         match &self.form {
             Form::Listed(listed) => {
                 let entries = listed.entries_of(row);
-                (entries.len() == 1).then(|| listed.cell(entries.start, weights))
+                (entries.len() == 1).then(|| listed.cell(entries.start, strides))
             }
-            Form::Spans(spans) => spans.only_span(row, weights),
+            Form::Spans(spans) => spans.only_span(row, strides),
             Form::Mask(_) => None,
         }
     }

@@ -3,16 +3,19 @@
 //! Each range is cut where it leaves a chunk, and the first cells of those *pieces* are grouped as
 //! points are, unless they come in order. So the cost follows the number of ranges and of touched
 //! chunks, and not of cells.
+//!
+//! In chunks of 10, the ranges `8:13` and `2:4` are three pieces: 8 to 9 and then 2 to 3 in chunk 0, at
+//! the positions 0 and 5, and 0 to 2 in chunk 1, at position 2.
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::ops::Range;
 
+use super::cells::{Grouped, LaneStrides, Piece, Spacing, Span, first_after};
+use super::cut::cells_in_chunk;
 use super::diagonal::Diagonal;
 use super::entries::Entries;
 use super::grouping::{self, Points};
-use super::index::Grouped;
-use super::listed::{Listed, first_after};
-use super::row::{Spacing, Span, Weights};
+use super::listed::Listed;
 use crate::check;
 use crate::error::Result;
 use crate::grid::Axis;
@@ -24,27 +27,20 @@ use crate::kernel::{Dims, zeros};
 /// Spans of this many cells are worth a loop of their own.
 const LONG: i64 = 24;
 
-/// Consecutive request positions, at least one.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Piece {
-    pub position: i64,
-    pub count: i64,
-}
-
 #[derive(Debug)]
-pub(super) struct Spans {
-    /// From each cell of a span to the next, by lane. None is 0.
+pub(crate) struct Spans {
+    /// The step from each cell of a span to the next, by lane. No step is 0.
     steps: Dims<i64>,
     pieces: Pieces,
     cell_count: i64,
 }
 
-/// A *head* is a piece's place among all of them, by row.
+/// A *slot* is a piece's place when all of them are ordered by row.
 #[derive(Debug)]
 enum Pieces {
     Listed {
         /// The first cell of each piece, whose "position" is the piece's number.
-        heads: Listed,
+        firsts: Listed,
         pieces: LongVec<Piece>,
     },
     Diagonal(Diagonal),
@@ -81,7 +77,7 @@ impl Spans {
         let most = check::entries(&[most])?;
         let (lanes, mut pieces) = (axes.len(), LongVec::with_capacity(most)?);
         let arena = Arena::new(most.saturating_mul(2 * lanes + 1).saturating_add(1), 0)?;
-        let mut heads = arena.take(most.saturating_mul(lanes))?;
+        let mut firsts = arena.take(most.saturating_mul(lanes))?;
         let (mut chunks, mut pointer) =
             (arena.take(most.saturating_mul(lanes))?, arena.take(most + 1)?);
         let (mut chunk, mut is_in_order) = (zeros(lanes), true);
@@ -102,36 +98,36 @@ impl Spans {
                     pointer.push(pieces.len() as i64)?;
                 }
                 pieces.push(Piece { position, count })?;
-                write::append(&mut heads, cell.iter().copied());
+                write::append(&mut firsts, cell.iter().copied());
                 for (first, step) in cell.iter_mut().zip(lane_steps) {
                     *first = first.wrapping_add(step.wrapping_mul(count));
                 }
                 (position, left) = (position + count, left - count);
             }
         }
-        let Grouped { chunks, cells: heads } = if is_in_order {
+        let Grouped { chunks, cells: firsts } = if is_in_order {
             pointer.push(pieces.len() as i64)?;
-            grouping::localize(&mut heads, axes, &chunks, &pointer);
-            let entries = Entries::Plain { positions: LongVec::default(), locals: heads, lanes };
+            grouping::localize(&mut firsts, axes, &chunks, &pointer);
+            let entries = Entries::Plain { positions: LongVec::default(), locals: firsts, lanes };
             Grouped { chunks, cells: Listed { pointer, entries, arena } }
         } else {
-            grouping::group(&Heads { cells: &heads, lanes }, axes)?
+            grouping::group(&FirstCells { cells: &firsts, lanes }, axes)?
         };
         Ok(Grouped {
             chunks,
-            cells: Self { steps, pieces: Pieces::Listed { heads, pieces }, cell_count },
+            cells: Self { steps, pieces: Pieces::Listed { firsts, pieces }, cell_count },
         })
     }
 
     /// One row, on axes that count from its chunk.
     pub fn regroup(&self, row: usize, axes: &[Axis]) -> Result<Grouped<Self>> {
-        let heads = self.heads_of(row);
+        let firsts = self.pieces_of(row);
         let range = |number: usize, cell: &mut [i64]| {
-            let head = heads.start + number;
-            (0..).zip(cell).for_each(|(lane, first)| *first = self.local(head, lane));
-            self.piece(head)
+            let slot = firsts.start + number;
+            (0..).zip(cell).for_each(|(lane, first)| *first = self.local(slot, lane));
+            self.piece(slot)
         };
-        Self::group(heads.len(), range, self.steps.clone(), axes)
+        Self::group(firsts.len(), range, self.steps.clone(), axes)
     }
 
     #[inline(always)]
@@ -140,27 +136,27 @@ impl Spans {
     }
 
     #[inline(always)]
-    fn heads_of(&self, row: usize) -> Range<usize> {
+    fn pieces_of(&self, row: usize) -> Range<usize> {
         match &self.pieces {
-            Pieces::Listed { heads, .. } => heads.entries_of(row),
+            Pieces::Listed { firsts, .. } => firsts.entries_of(row),
             Pieces::Diagonal(_) => row..row + 1,
         }
     }
 
     #[inline(always)]
-    fn piece(&self, head: usize) -> Piece {
+    fn piece(&self, slot: usize) -> Piece {
         match &self.pieces {
-            Pieces::Listed { heads, pieces } => pieces[heads.entries.position(head) as usize],
-            Pieces::Diagonal(diagonal) => diagonal.piece(head),
+            Pieces::Listed { firsts, pieces } => pieces[firsts.entries.position(slot) as usize],
+            Pieces::Diagonal(diagonal) => diagonal.piece(slot),
         }
     }
 
-    /// Of a piece's first cell, in its chunk.
+    /// The coordinate of a piece's first cell in its chunk.
     #[inline(always)]
-    fn local(&self, head: usize, lane: usize) -> i64 {
+    fn local(&self, slot: usize, lane: usize) -> i64 {
         match &self.pieces {
-            Pieces::Listed { heads, .. } => heads.entries.local(head, lane),
-            Pieces::Diagonal(diagonal) => diagonal.local(head, lane),
+            Pieces::Listed { firsts, .. } => firsts.entries.local(slot, lane),
+            Pieces::Diagonal(diagonal) => diagonal.local(slot, lane),
         }
     }
 
@@ -169,59 +165,64 @@ impl Spans {
     }
 
     pub fn count(&self, row: usize) -> i64 {
-        self.heads_of(row).map(|head| self.piece(head).count).sum()
+        self.pieces_of(row).map(|slot| self.piece(slot).count).sum()
     }
 
     pub fn span_count(&self, row: usize) -> usize {
-        self.heads_of(row).len()
+        self.pieces_of(row).len()
     }
 
     #[inline]
-    fn step(&self, weights: Weights) -> i64 {
-        weights.sum(|lane| self.steps[lane])
+    fn step(&self, strides: LaneStrides) -> i64 {
+        strides.offset(|lane| self.steps[lane])
     }
 
-    pub fn spacing(&self, weights: Weights) -> Spacing {
+    pub fn spacing(&self, strides: LaneStrides) -> Spacing {
         let count = match &self.pieces {
             Pieces::Listed { pieces, .. } => pieces.len(),
             Pieces::Diagonal(diagonal) => diagonal.row_count(),
         };
         let are_long = self.cell_count / LONG >= count as i64;
-        Spacing::Spans { step: self.step(weights), are_long }
+        Spacing::Spans { step: self.step(strides), are_long }
     }
 
     #[inline(always)]
-    fn span(&self, head: usize, weights: Weights, step: i64) -> Span {
-        let Piece { position, count } = self.piece(head);
-        Span { sum: weights.sum(|lane| self.local(head, lane)), step, position, count }
+    fn span(&self, slot: usize, strides: LaneStrides, step: i64) -> Span {
+        let Piece { position, count } = self.piece(slot);
+        Span { offset: strides.offset(|lane| self.local(slot, lane)), step, position, count }
     }
 
     #[inline]
-    pub fn only_span(&self, row: usize, weights: Weights) -> Option<Span> {
-        let heads = self.heads_of(row);
-        (heads.len() == 1).then(|| self.span(heads.start, weights, self.step(weights)))
+    pub fn only_span(&self, row: usize, strides: LaneStrides) -> Option<Span> {
+        let firsts = self.pieces_of(row);
+        (firsts.len() == 1).then(|| self.span(firsts.start, strides, self.step(strides)))
     }
 
     /// A row's cells from `position` on.
     #[inline]
-    pub fn spans(&self, row: usize, weights: Weights, position: i64) -> impl Iterator<Item = Span> {
-        let (heads, step) = (self.heads_of(row), self.step(weights));
+    pub fn spans(
+        &self,
+        row: usize,
+        strides: LaneStrides,
+        position: i64,
+    ) -> impl Iterator<Item = Span> {
+        let (firsts, step) = (self.pieces_of(row), self.step(strides));
         let ends_before = |piece: Piece| piece.position + piece.count <= position;
-        let first = first_after(heads.clone(), |head| ends_before(self.piece(head)));
-        (first..heads.end).filter_map(
+        let first = first_after(firsts.clone(), |slot| ends_before(self.piece(slot)));
+        (first..firsts.end).filter_map(
             #[inline(always)]
-            move |head| self.span(head, weights, step).from(position),
+            move |slot| self.span(slot, strides, step).from(position),
         )
     }
 
     /// Appends a row's entries, for which there is room.
     pub fn expand(&self, row: usize, positions: &mut LongVec<i64>, locals: &mut LongVec<i64>) {
         let mut lanes: Dims<_> = self.steps.iter().map(|&step| (0, step)).collect();
-        for head in self.heads_of(row) {
-            let (Piece { position, count }, done) = (self.piece(head), positions.len());
+        for slot in self.pieces_of(row) {
+            let (Piece { position, count }, done) = (self.piece(slot), positions.len());
             write::append(positions, (0..count as usize).map(|i| position + i as i64));
             for (lane, (first, _)) in lanes.iter_mut().enumerate() {
-                *first = self.local(head, lane);
+                *first = self.local(slot, lane);
             }
             write::interleave(locals, &positions[done..], &lanes, |&mut at, _, (first, step)| {
                 first + (at - position) * step
@@ -230,29 +231,19 @@ impl Spans {
     }
 }
 
-/// The chunk of `first`, and how many cells, `step` apart from that one on, lie in it.
-#[inline(always)]
-pub(super) fn cells_in_chunk(axis: &Axis, first: i64, step: i64) -> (i64, i64) {
-    let (chunk, local) = axis.split(first);
-    let chunk = axis.known_chunk(axis.first_chunk() + chunk);
-    let room = if step < 0 { local } else { chunk.data_size - 1 - local };
-    let step = step.unsigned_abs();
-    (chunk.number, 1 + if step == 1 { room } else { (room as u64 / step) as i64 })
-}
-
 /// The first cell of each piece, a lane at a time.
-struct Heads<'a> {
+struct FirstCells<'a> {
     cells: &'a [i64],
     lanes: usize,
 }
 
-impl Heads<'_> {
+impl FirstCells<'_> {
     fn lane(&self, lane: usize, start: usize) -> impl Iterator<Item = i64> {
         self.cells[start * self.lanes + lane..].iter().step_by(self.lanes).copied()
     }
 }
 
-impl Points for Heads<'_> {
+impl Points for FirstCells<'_> {
     fn length(&self) -> usize {
         self.cells.len() / self.lanes
     }

@@ -1,63 +1,15 @@
-//! Whether a row selects all of its chunk, exactly, for every kind of table.
+//! Working out a row's coverage, exactly, for every kind of table.
 
 use std::ops::ControlFlow;
 
-use super::index::{Form, IndexTable};
-use super::row::{Factor, Part, Row};
-use super::strided::Progression;
-use super::{Partition, Table};
+use super::row::{Factor, Row, TableRow};
 use crate::check::{self, MAX_RANK};
 use crate::error::Result;
-use crate::grid::AxisChunk;
 use crate::kernel::memory;
-
-/// How much of its chunk's data a row selects. Unless it is `Partial`, a writer need not read the
-/// chunk first, though it must still pad one at the array's edge.
-///
-/// ```
-/// use zarrplan::{Coverage, Grid, Mode, Plan, Transform};
-///
-/// let view = Transform::from_shape(&[6])?.select_text("[1, 0, 2, 4, 5, 4]", Mode::NUMPY)?;
-/// let partition = Plan::new(&view, &Grid::regular(&[6], &[2])?)?.partition()?;
-/// assert_eq!(partition.coverage(0)?, Coverage::Full);
-/// assert_eq!(partition.coverage(1)?, Coverage::Partial);
-/// assert_eq!(partition.coverage(2)?, Coverage::Repeated);
-/// # Ok::<(), zarrplan::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Coverage {
-    /// Some data cell is not selected.
-    Partial,
-    /// Every data cell is selected exactly once.
-    Full,
-    /// Every data cell is selected, and some more than once.
-    Repeated,
-}
-
-impl Coverage {
-    /// For `distinct` of a chunk's `cells`, selected `count` times in all.
-    fn of_counts(distinct: i64, cells: i64, count: i64) -> Self {
-        match (distinct == cells, count == cells) {
-            (false, _) => Self::Partial,
-            (true, true) => Self::Full,
-            (true, false) => Self::Repeated,
-        }
-    }
-
-    pub(crate) fn of_strided(cells: Progression, chunk: AxisChunk) -> Self {
-        let distinct = if cells.stride == 0 { 1 } else { cells.count };
-        Self::of_counts(distinct, chunk.data_size, cells.count)
-    }
-
-    /// For the product of two selections on different axes.
-    pub(crate) fn and(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Partial, _) | (_, Self::Partial) => Self::Partial,
-            (Self::Full, Self::Full) => Self::Full,
-            _ => Self::Repeated,
-        }
-    }
-}
+use crate::partition::Partition;
+use crate::partition::tables::coverage::Coverage;
+use crate::partition::tables::index::{Form, IndexTable};
+use crate::partition::tables::table::Table;
 
 impl Partition {
     /// The coverage of a row, or `OutOfBounds`.
@@ -106,10 +58,10 @@ impl Row<'_> {
     }
 }
 
-impl Part<'_> {
+impl TableRow<'_> {
     /// On its own axes.
     #[inline]
-    pub(super) fn coverage(self) -> Result<Coverage> {
+    pub(crate) fn coverage(self) -> Result<Coverage> {
         Ok(match self.factor() {
             Factor::Strided(table) => {
                 let chunk = table.chunk(self.row);
@@ -130,12 +82,12 @@ impl Part<'_> {
 
 fn judge_rows(table: &Table, index: &IndexTable) -> Result<Vec<Coverage>> {
     let mut rows = memory::reserve(index.row_count())?;
-    let (mut seen, mut stretches, mut weights) = (Vec::new(), Vec::new(), [0; MAX_RANK]);
+    let (mut seen, mut ranges, mut strides) = (Vec::new(), Vec::new(), [0; MAX_RANK]);
     for row in 0..index.row_count() {
-        let (part, mut cells) = (Part { table, row: row as i64 }, 1i64);
-        // With these weights, a sum is a cell's number in the chunk's data.
+        let (part, mut cells) = (TableRow { table, row: row as i64 }, 1i64);
+        // With these strides, an offset is a cell's number in the chunk's data.
         part.for_each_chunk(|axis, chunk| {
-            weights[axis] = cells;
+            strides[axis] = cells;
             cells = cells.saturating_mul(chunk.data_size);
         });
         let count = match &index.form {
@@ -144,11 +96,11 @@ fn judge_rows(table: &Table, index: &IndexTable) -> Result<Vec<Coverage>> {
         };
         let distinct = match &index.form {
             _ if count < cells => 0,
-            Form::Listed(_) => distinct_cells(part, &weights, cells, &mut seen)?,
+            Form::Listed(_) => distinct_cells(part, &strides, cells, &mut seen)?,
             Form::Spans(spans) => {
-                stretches.clear();
-                memory::grow(&mut stretches, spans.span_count(row))?;
-                distinct_in_spans(part, &weights, &mut stretches)
+                ranges.clear();
+                memory::grow(&mut ranges, spans.span_count(row))?;
+                distinct_in_spans(part, &strides, &mut ranges)
             }
             Form::Mask(_) => count,
         };
@@ -158,11 +110,11 @@ fn judge_rows(table: &Table, index: &IndexTable) -> Result<Vec<Coverage>> {
 }
 
 /// The row has at least `cells` entries, so the bitmap of those seen is never larger than it is.
-fn distinct_cells(part: Part, weights: &[i64], cells: i64, seen: &mut Vec<u64>) -> Result<i64> {
+fn distinct_cells(part: TableRow, strides: &[i64], cells: i64, seen: &mut Vec<u64>) -> Result<i64> {
     seen.clear();
     memory::grow(seen, cells as usize / 64 + 1)?;
     seen.resize(cells as usize / 64 + 1, 0);
-    part.for_each_block(weights, &mut |numbers, _| {
+    part.for_each_block(strides, &mut |numbers, _| {
         numbers.iter().for_each(|&cell| seen[cell as usize / 64] |= 1 << (cell % 64));
     });
     Ok(seen.iter().map(|word| i64::from(word.count_ones())).sum())
@@ -170,27 +122,27 @@ fn distinct_cells(part: Part, weights: &[i64], cells: i64, seen: &mut Vec<u64>) 
 
 /// The cells `step * (start .. end) + remainder`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Stretch {
+struct CellRange {
     remainder: i64,
     start: i64,
     end: i64,
 }
 
-/// Spans have one step, so only those with one remainder can overlap. `stretches` has room for all.
-fn distinct_in_spans(part: Part, weights: &[i64], stretches: &mut Vec<Stretch>) -> i64 {
-    let _ = part.for_each_span(weights, 0, |span| {
-        let lowest = span.sum.min(span.sum + (span.count - 1) * span.step);
+/// Spans have one step, so only those with one remainder can overlap. `ranges` has room for all.
+fn distinct_in_spans(part: TableRow, strides: &[i64], ranges: &mut Vec<CellRange>) -> i64 {
+    let _ = part.for_each_span(strides, 0, |span| {
+        let lowest = span.offset.min(span.offset + (span.count - 1) * span.step);
         let step = span.step.saturating_abs().max(1);
         let start = lowest / step;
-        stretches.push(Stretch { remainder: lowest % step, start, end: start + span.count });
+        ranges.push(CellRange { remainder: lowest % step, start, end: start + span.count });
         ControlFlow::Continue(())
     });
-    stretches.sort_unstable();
-    let union = |same: &[Stretch]| {
-        let add = |(count, reached): (i64, i64), next: &Stretch| {
+    ranges.sort_unstable();
+    let union = |same: &[CellRange]| {
+        let add = |(count, reached): (i64, i64), next: &CellRange| {
             (count + (next.end - next.start.max(reached)).max(0), reached.max(next.end))
         };
         same.iter().fold((0, 0), add).0
     };
-    stretches.chunk_by(|a, b| a.remainder == b.remainder).map(union).sum()
+    ranges.chunk_by(|a, b| a.remainder == b.remainder).map(union).sum()
 }

@@ -5,20 +5,20 @@ use std::ops::Range;
 use ndarray::ArrayView2;
 
 use super::batch::{length, room_for};
-use super::entries::Entries;
-use super::index::Form;
-use super::listed::Listed;
-use super::row::{Part, unit};
-use super::table::Body;
-use super::{Coverage, Table};
+use super::row::TableRow;
 use crate::check::{self, MAX_RANK};
 use crate::error::{Error, Result, error};
 use crate::grid::AxisChunk;
 use crate::kernel::arch::vectorized;
 use crate::kernel::divide::Unravel;
 use crate::kernel::memory::long_vec::LongVec;
-use crate::kernel::memory::once::Once;
 use crate::kernel::memory::{self, write};
+use crate::partition::tables::cells::unit;
+use crate::partition::tables::coverage::Coverage;
+use crate::partition::tables::entries::Entries;
+use crate::partition::tables::index::Form;
+use crate::partition::tables::listed::Listed;
+use crate::partition::tables::table::{Body, Table};
 
 /// A column of a [`Table`] that has `k` storage axes and `m` request axes.
 ///
@@ -71,7 +71,7 @@ impl Column {
     }
 
     #[inline]
-    pub(super) fn is_strided(self) -> bool {
+    pub(crate) fn is_strided(self) -> bool {
         matches!(self, Self::LocalStart | Self::Extent | Self::Origin)
     }
 
@@ -85,12 +85,6 @@ impl Column {
             _ => chunk.number,
         }
     }
-}
-
-#[derive(Debug, Default)]
-pub(super) struct ColumnCache {
-    integers: [Once<LongVec<i64>>; Column::BlockCoordinates as usize + 1],
-    full: Once<Vec<bool>>,
 }
 
 /// A column's values in C order.
@@ -158,7 +152,7 @@ impl Table {
         let column = if is_positions { Column::Positions } else { column };
         let values = match (&self.body, column) {
             (Body::Index(table), Column::Chunk) if table.form.diagonal().is_none() => &table.chunks,
-            // That of spans needs no entries, of which there may be too many.
+            // The pointer of spans needs no entries, of which there may be too many.
             (Body::Index(table), Column::Pointer) if !matches!(table.form, Form::Spans(_)) => {
                 &table.listed()?.pointer
             }
@@ -170,7 +164,7 @@ impl Table {
         Ok(Matrix { values, length: values.len() / width, width })
     }
 
-    pub(super) fn lacks(&self, column: Column) -> Error {
+    pub(crate) fn lacks(&self, column: Column) -> Error {
         let kind = format!("{:?}", self.kind()).to_lowercase();
         error!(InvalidArgument, "the column {column:?} does not exist in a table that is {kind}")
     }
@@ -186,19 +180,19 @@ impl Table {
         })
     }
 
-    /// Saturated.
+    /// The length of these rows' part of a column, saturated.
     fn length(&self, column: Column, rows: Range<i64>) -> usize {
         let cells = match &self.body {
             _ if column.is_of_chunk() || column.is_strided() => return length(&rows),
             _ if column == Column::Pointer => return length(&rows) + 1,
             Body::Index(table) if rows == (0..self.row_count()) => table.cell_count(),
-            _ => self.parts(rows).map(Part::count).sum(),
+            _ => self.parts(rows).map(TableRow::count).sum(),
         };
         cells.try_into().unwrap_or(usize::MAX)
     }
 
-    fn parts(&self, rows: Range<i64>) -> impl Iterator<Item = Part<'_>> {
-        rows.map(|row| Part { table: self, row })
+    fn parts(&self, rows: Range<i64>) -> impl Iterator<Item = TableRow<'_>> {
+        rows.map(|row| TableRow { table: self, row })
     }
 
     fn cached(
@@ -266,10 +260,9 @@ impl Table {
 
     /// One value of a column that has a row for each of the table's.
     #[inline(always)]
-    pub(super) fn value(&self, column: Column, row: i64, lane: usize) -> i64 {
-        match (&self.body, column) {
-            (Body::Strided(table), Column::Chunk) => table.chunk_number(row),
-            (Body::Index(table), Column::Chunk) => table.chunk_number(row as usize, lane),
+    pub(crate) fn value(&self, column: Column, row: i64, lane: usize) -> i64 {
+        match column {
+            Column::Chunk => self.chunk_number(row, lane),
             _ => self.derived_value(column, row, lane),
         }
     }
@@ -289,7 +282,7 @@ impl Table {
         let lanes = self.storage_axes().len();
         match column {
             Column::Pointer => {
-                out[0] = self.parts(0..rows.start).map(Part::count).sum();
+                out[0] = self.parts(0..rows.start).map(TableRow::count).sum();
                 (1..)
                     .zip(self.parts(rows))
                     .for_each(|(i, part)| out[i] = out[i - 1] + part.count());
@@ -348,20 +341,22 @@ impl Table {
         self.write_entries(rows, &[0; MAX_RANK], out, width, |_, _, flat| origin + along.of(flat));
     }
 
-    /// Writes `value` of each entry's row, sum and position to every `width`-th place.
+    /// Writes `value` of each entry's row, offset and position to every `width`-th place.
     fn write_entries(
         &self,
         rows: Range<i64>,
-        weights: &[i64],
+        strides: &[i64],
         out: &mut [i64],
         width: usize,
         value: impl Fn(i64, i64, i64) -> i64,
     ) {
         let mut places = out.iter_mut().step_by(width);
         for part in self.parts(rows) {
-            part.for_each_block(weights, &mut |sums, positions| {
-                for ((&sum, &position), place) in sums.iter().zip(&*positions).zip(&mut places) {
-                    *place = value(part.row, sum, position);
+            part.for_each_block(strides, &mut |offsets, positions| {
+                for ((&offset, &position), place) in
+                    offsets.iter().zip(&*positions).zip(&mut places)
+                {
+                    *place = value(part.row, offset, position);
                 }
             });
         }

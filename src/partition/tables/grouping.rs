@@ -2,14 +2,17 @@
 //!
 //! A point's key is its chunk's number in C order within the points' bounding box. On a grid so
 //! large that this overflows, the leading lanes make the key, and ties are settled by the next ones.
+//!
+//! In chunks of 10 x 10, the points (25, 3) and (31, 18) span 2 x 2 chunks, and have the keys 0 and 3.
 
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
+use super::cells::Grouped;
 use super::entries::{Entries, Field};
-use super::index::Grouped;
 use super::listed::Listed;
+use super::sorted::SortedList;
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::kernel::arch::vectorized;
@@ -24,7 +27,7 @@ use crate::kernel::{BLOCK, Dims, blocks};
 use crate::transform::Distances;
 
 /// Fewer than 2^32 points, at least one, as distances from the origin of each lane's axis.
-pub(super) trait Points {
+pub(crate) trait Points {
     fn length(&self) -> usize;
 
     /// Inclusive bounds on a lane, which lie on its axis.
@@ -43,7 +46,7 @@ pub(super) trait Points {
 }
 
 /// The rows of `points`, whose numbers are the entries' positions.
-pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed>> {
+pub(crate) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed>> {
     let lanes: Dims<Lane> =
         (0..axes.len()).map(|lane| Lane::new(points, lane, &axes[lane])).collect();
     let fields = Field::for_axes(axes);
@@ -94,6 +97,20 @@ pub(super) fn group(points: &dyn Points, axes: &[Axis]) -> Result<Grouped<Listed
         }
     };
     Ok(Grouped { chunks, cells: Listed { pointer, entries, arena } })
+}
+
+/// The rows of a sorted list, which stays as it is.
+pub(crate) fn group_sorted(list: SortedList, axis: &Axis) -> Result<Grouped<Listed>> {
+    let (mut chunks, mut pointer, mut done) = (LongVec::default(), LongVec::default(), 0);
+    while done < list.values().len() {
+        let (chunk, count) = list.chunk_at(done);
+        chunks.push(axis.first_chunk() + chunk)?;
+        pointer.push(done as i64)?;
+        done += count;
+    }
+    pointer.push(done as i64)?;
+    let arena = Arena::new(0, done.saturating_mul(2))?;
+    Ok(Grouped { chunks, cells: Listed { pointer, entries: Entries::Sorted(list), arena } })
 }
 
 struct Lane<'a> {
@@ -199,7 +216,7 @@ fn group_by_key(
         }
         grouper.push(keys, payloads)?;
     }
-    // For the columns of positions, of local coordinates and of chunks.
+    // The extra words are for the columns of positions, of local coordinates and of chunks.
     grouper.finish(Extra { per_entry: 1 + lanes.len(), per_group: lanes.len() })
 }
 
@@ -332,7 +349,7 @@ fn gather(
 }
 
 /// Turns each entry's distances from the origins into its coordinates in its row's chunk.
-pub(super) fn localize(distances: &mut [i64], axes: &[Axis], chunks: &[i64], pointer: &[i64]) {
+pub(crate) fn localize(distances: &mut [i64], axes: &[Axis], chunks: &[i64], pointer: &[i64]) {
     let lanes = axes.len();
     for (chunk, row) in chunks.chunks_exact(lanes).zip(pointer.windows(2)) {
         let entries = &mut distances[row[0] as usize * lanes..row[1] as usize * lanes];

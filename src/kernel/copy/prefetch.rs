@@ -2,12 +2,12 @@
 //! without it a copy waits for memory once a line.
 
 use super::movers::Mover;
-use super::shape::{Ahead, Cursor, Even, Item, Lines, Planes, Shift, Steps};
+use super::shape::{Cursor, Even, Item, LineStarts, Planes, Prefetch, Shift, Stepping};
 use crate::kernel::arch::{prefetch, prefetch_bytes};
 
 const LINES_AHEAD: usize = 20;
 pub const ITEMS_AHEAD: usize = 64;
-/// For wide items.
+/// Wide items are prefetched this many bytes ahead.
 const BYTES_AHEAD: usize = 1536;
 const SHORT_ITEM: usize = 128;
 
@@ -17,7 +17,7 @@ const MOST: i64 = 16;
 
 /// The cache lines that a line of the plane touches, in the source and in the target.
 #[derive(Clone, Copy)]
-pub struct Lookahead([Footprint; 2]);
+pub struct LinePrefetcher([Footprint; 2]);
 
 #[derive(Clone, Copy)]
 struct Footprint {
@@ -27,25 +27,25 @@ struct Footprint {
     more: i64,
 }
 
-impl Lookahead {
+impl LinePrefetcher {
     /// `None` where prefetching would only cost time.
     #[inline(always)]
     pub fn new(planes: &Planes) -> Option<Self> {
         let ahead = planes.item.ahead;
-        (ahead != Ahead::Nothing && planes.line_count() > 2).then(|| Self::of(planes))
+        (ahead != Prefetch::Nothing && planes.line_count() > 2).then(|| Self::of(planes))
     }
 
     fn of(planes: &Planes) -> Self {
         Self(match planes.items {
-            Steps::Even(Even { count, step }) => {
+            Stepping::Even(Even { count, step }) => {
                 [step.source, step.target].map(|step| Footprint::even(count as i64, step))
             }
-            Steps::Listed { source, target } => [source, target].map(Footprint::listed),
+            Stepping::Listed { source, target } => [source, target].map(Footprint::listed),
         })
     }
 
     #[inline(never)]
-    fn prefetch_first(&self, lines: &Lines) {
+    fn prefetch_first(&self, lines: &LineStarts) {
         lines.for_first(LINES_AHEAD, |line| self.prefetch(line));
     }
 
@@ -95,8 +95,13 @@ impl Footprint {
 }
 
 #[inline(always)]
-pub fn for_each_line(at: Cursor, all: &Planes, ahead: Option<Lookahead>, visit: impl Fn(Cursor)) {
-    let lines = Lines { at, planes: all.planes, lines: all.lines };
+pub fn for_each_line(
+    at: Cursor,
+    all: &Planes,
+    ahead: Option<LinePrefetcher>,
+    visit: impl Fn(Cursor),
+) {
+    let lines = LineStarts { at, planes: all.planes, lines: all.lines };
     if let Some(ahead) = &ahead {
         ahead.prefetch_first(&lines);
     }
@@ -118,16 +123,16 @@ pub fn for_each_line(at: Cursor, all: &Planes, ahead: Option<Lookahead>, visit: 
 pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Cursor)) {
     let Planes { lines, items, item, .. } = *planes;
     let (count, width) = (items.count(), item.width);
-    if M::IS_PLAIN && item.ahead == Ahead::Nothing {
+    if M::IS_PLAIN && item.ahead == Prefetch::Nothing {
         for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
             match items {
-                Steps::Even(Even { step, .. }) => {
+                Stepping::Even(Even { step, .. }) => {
                     for _ in 0..count {
                         visit(at);
                         at = at + step;
                     }
                 }
-                Steps::Listed { source, target } => {
+                Stepping::Listed { source, target } => {
                     for (&source, &target) in source.iter().zip(target) {
                         visit(at + Shift { source, target });
                     }
@@ -136,10 +141,10 @@ pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Curso
         }
         return;
     }
-    let is_source = item.ahead == Ahead::Source;
+    let is_source = item.ahead == Prefetch::Source;
     let is_small = width <= SHORT_ITEM || lines.count() * count * width <= 2 * BYTES_AHEAD;
-    if let Steps::Even(Even { step, .. }) = items
-        && (is_small || item.ahead == Ahead::Nothing)
+    if let Stepping::Even(Even { step, .. }) = items
+        && (is_small || item.ahead == Prefetch::Nothing)
     {
         // Short items and small planes are over before their own bytes arrive, but the next copy's can be on
         // their way.
@@ -155,7 +160,7 @@ pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Curso
         }
         return;
     }
-    if let Steps::Even(Even { step, .. }) = items
+    if let Stepping::Even(Even { step, .. }) = items
         && M::IS_LONG
         && (if is_source { step.target } else { step.source }).unsigned_abs() == width as u64
     {
@@ -186,8 +191,8 @@ pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Curso
         return;
     }
     let start = at + lines.get(0);
-    let mut later = Later { at, lines, items, item, line: 0, next: 0, start };
-    if item.ahead == Ahead::Nothing {
+    let mut later = ItemPrefetcher { at, lines, items, item, line: 0, next: 0, start };
+    if item.ahead == Prefetch::Nothing {
         later.line = lines.count();
     }
     later.prefetch_first();
@@ -204,18 +209,18 @@ fn items_ahead(width: usize) -> usize {
 }
 
 /// The next wide item to prefetch.
-struct Later<'a> {
+struct ItemPrefetcher<'a> {
     at: Cursor,
-    lines: Steps<'a>,
-    items: Steps<'a>,
+    lines: Stepping<'a>,
+    items: Stepping<'a>,
     item: Item,
     line: usize,
     next: usize,
-    /// Of that line.
+    /// The start of that item's line.
     start: Cursor,
 }
 
-impl Later<'_> {
+impl ItemPrefetcher<'_> {
     #[inline(never)]
     fn prefetch_first(&mut self) {
         (0..items_ahead(self.item.width)).for_each(|_| self.prefetch_next());
@@ -226,7 +231,7 @@ impl Later<'_> {
         if self.line < self.lines.count() {
             let (at, Item { width, period, .. }) =
                 (self.start + self.items.get(self.next), self.item);
-            prefetch_head(at, width, period == width);
+            prefetch_start(at, width, period == width);
             self.next += 1;
             if self.next == self.items.count() {
                 (self.line, self.next) = (self.line + 1, 0);
@@ -236,9 +241,9 @@ impl Later<'_> {
     }
 }
 
-/// Asks for the start of `length` bytes in the target, and perhaps in the source.
+/// Prefetches the start of `length` bytes in the target, and perhaps in the source.
 #[inline(always)]
-pub fn prefetch_head(at: Cursor, length: usize, in_source: bool) {
+pub fn prefetch_start(at: Cursor, length: usize, in_source: bool) {
     // Bytes that are not aligned reach into one more cache line.
     let (mut at, end) = (at, at.target.wrapping_add(length.min(BYTES_AHEAD) + 48));
     let step = Shift { source: if in_source { CACHE_LINE } else { 0 }, target: CACHE_LINE };

@@ -4,6 +4,8 @@
 //! in the high half. Entries are plain where chunks are too large for that, and where the columns
 //! are what is wanted: a list on one axis that is in the order of its chunks, or the expansion of spans
 //! or of a mask. A sorted list needs no entries of its own.
+//!
+//! In chunks of 16 x 16, the cell (3, 5) at position 9 is the word `0x35_0000_0009`.
 
 use std::ops::Range;
 
@@ -17,14 +19,15 @@ use crate::kernel::memory::write;
 use crate::kernel::sort::group::{position, with_position};
 
 #[derive(Debug)]
-pub(super) enum Entries {
+pub(crate) enum Entries {
     Packed {
         words: LongVec<u64>,
-        /// Not inline: the compiler would test its length in either variant, which valgrind reports.
+        /// The fields are boxed. Inline, the compiler would test their length in every variant, which
+        /// valgrind reports.
         fields: Box<[Field]>,
     },
     Plain {
-        /// Empty if each entry's position is its number.
+        /// The positions are left empty if each entry's position is its number.
         positions: LongVec<i64>,
         /// The lanes of each entry in turn.
         locals: LongVec<i64>,
@@ -35,7 +38,7 @@ pub(super) enum Entries {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Field {
+pub(crate) struct Field {
     shift: u32,
     mask: u32,
 }

@@ -2,13 +2,16 @@
 
 use std::ops::ControlFlow;
 
-use super::index::{Form, IndexTable};
-use super::row::{Factor, Part, Span, table_rows, unit};
-use super::{Coverage, Partition};
+use super::row::{Factor, TableRow};
 use crate::check::MAX_RANK;
 use crate::error::Result;
 use crate::grid::ChunkSpec;
 use crate::kernel::Dims;
+use crate::partition::Partition;
+use crate::partition::tables::cells::{Span, unit};
+use crate::partition::tables::coverage::Coverage;
+use crate::partition::tables::index::{Form, IndexTable};
+use crate::partition::tables::table::table_rows;
 use crate::transform::{Domain, Map, Ranges, Restriction, Transform, ValueRange};
 
 /// One row of a partition, as two transforms over one domain of cells.
@@ -50,7 +53,7 @@ impl Partition {
         let mut maps: Dims<_> = (0..self.storage_rank).map(|_| Map::Constant(0)).collect();
         let mut coverage = Coverage::Full;
         for (table, row) in table_rows(self.tables.iter().rev(), row.number) {
-            let (part, group) = (Part { table: table.unfactored()?, row }, table.header.group);
+            let (part, group) = (TableRow { table: table.unfactored()?, row }, table.header.group);
             match part.factor() {
                 Factor::Strided(table) => {
                     let (storage, place) = (group.storage.first(), table.chunk(row));
@@ -95,14 +98,14 @@ impl Partition {
 }
 
 fn project_spans(
-    part: Part,
+    part: TableRow,
     count: usize,
     cells: &mut Restriction,
     maps: &mut [Map],
 ) -> Result<()> {
-    let ranges = |weights: &[i64], first: fn(&Span) -> (i64, i64)| {
+    let ranges = |strides: &[i64], first: fn(&Span) -> (i64, i64)| {
         let mut ranges: Option<Result<Ranges>> = None;
-        let _ = part.for_each_span(weights, 0, |span| {
+        let _ = part.for_each_span(strides, 0, |span| {
             let (first, step) = first(&span);
             let all = ranges.take().unwrap_or_else(|| Ranges::with_capacity(step, count as i64));
             let range = ValueRange { first, count: span.count };
@@ -117,14 +120,14 @@ fn project_spans(
     shape[cells.cell_axis(axes.request.first())] = positions.cells();
     cells.keep_ranges(axes.request.first(), positions);
     for axis in axes.storage.iter() {
-        let locals = ranges(&unit(axis), |span| (span.sum, span.step))?;
+        let locals = ranges(&unit(axis), |span| (span.offset, span.step))?;
         maps[axis] = Map::of_ranges(shape.clone(), locals);
     }
     Ok(())
 }
 
 fn project_entries(
-    part: Part,
+    part: TableRow,
     table: &IndexTable,
     cells: &mut Restriction,
     maps: &mut [Map],

@@ -1,18 +1,19 @@
 //! A table: one group of storage axes, resolved.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use once_cell::race::OnceBox;
 
-use super::columns::ColumnCache;
 use super::header::{Header, Lists};
 use super::index::IndexTable;
-use super::product::Product;
-use super::strided::{Progression, StridedTable};
-use crate::grid::AxisChunk;
+use super::strided::StridedTable;
+use crate::grid::{Axis, AxisChunk, Grid};
+use crate::kernel::divide::take_digit;
+use crate::kernel::memory::long_vec::LongVec;
+use crate::kernel::memory::once::Once;
+use crate::transform::Transform;
 
-/// What a [`Table`] was made from, which decides the [`Column`](super::Column)s that it has.
+/// What a [`Table`] was made from, which decides the [`Column`](crate::Column)s that it has.
 ///
 /// ```
 /// use zarrplan::{Grid, Mode, Plan, TableKind, Transform};
@@ -51,21 +52,59 @@ pub enum TableKind {
 /// ```
 #[derive(Debug)]
 pub struct Table {
-    pub(super) header: Header,
-    pub(super) body: Body,
-    pub(super) cache: OnceBox<ColumnCache>,
+    pub(crate) header: Header,
+    pub(crate) body: Body,
+    pub(crate) cache: OnceBox<ColumnCache>,
 }
 
 #[derive(Debug)]
-pub(super) enum Body {
+pub(crate) enum Body {
     Strided(StridedTable),
     Index(Arc<IndexTable>),
     Product(Arc<Product>),
 }
 
+/// A table of broadcast index arrays, which `product.rs` explains.
+#[derive(Debug)]
+pub(crate) struct Product {
+    /// Each factor's storage axes follow those of the one before, so that rows ascend.
+    pub factors: Arc<[Table]>,
+    pub source: Source,
+    pub listed: Once<Table>,
+}
+
+/// What the listed table is made from.
+#[derive(Debug)]
+pub(crate) enum Source {
+    Request(Box<Transform>, Grid),
+    Row { of: Arc<Product>, outer: Header, row: i64, axes: Vec<Axis> },
+}
+
+impl Product {
+    pub fn row_count(&self) -> i64 {
+        self.factors.iter().map(Table::row_count).product()
+    }
+
+    #[inline(never)]
+    fn chunk(&self, row: i64, storage_axis: usize) -> AxisChunk {
+        let chunk = |(factor, row): (&Table, i64)| {
+            Some(factor.chunk(row, factor.storage_axes().position(|axis| axis == storage_axis)?))
+        };
+        table_rows(self.factors.iter().rev(), row).find_map(chunk).expect("a factor has the axis")
+    }
+}
+
+/// The columns that have been borrowed.
+#[derive(Debug, Default)]
+pub(crate) struct ColumnCache {
+    /// There is one for each variant of `Column`.
+    pub integers: [Once<LongVec<i64>>; 12],
+    pub full: Once<Vec<bool>>,
+}
+
 impl Table {
     #[inline(always)]
-    pub(super) fn new(header: Header, body: Body) -> Self {
+    pub(crate) fn new(header: Header, body: Body) -> Self {
         Self { header, body, cache: OnceBox::new() }
     }
 
@@ -106,7 +145,7 @@ impl Table {
     }
 
     /// On each storage axis, a coordinate is `offset + stride * index`. A strided table's index is
-    /// the position on its request axis, and any other's is its [`Index`](super::Column::Index).
+    /// the position on its request axis, and any other's is its [`Index`](crate::Column::Index).
     /// After subdividing, an offset that would not fit `i64` has wrapped around.
     pub fn offsets(&self) -> &[i64] {
         self.header.lists().offsets
@@ -131,16 +170,49 @@ impl Table {
         }
     }
 
-    /// Rows of a strided table that have the same cells of whole chunks as its middle row has.
-    pub(crate) fn periodic_rows(&self) -> Range<i64> {
-        if let Body::Strided(table) = &self.body { table.periodic_rows() } else { 0..0 }
+    /// The number of that chunk, which costs less to find.
+    #[inline(always)]
+    pub(crate) fn chunk_number(&self, row: i64, lane: usize) -> i64 {
+        match &self.body {
+            Body::Strided(table) => table.chunk_number(row),
+            Body::Index(table) => table.chunk_number(row as usize, lane),
+            Body::Product(_) => self.chunk(row, lane).number,
+        }
     }
 
-    /// A row's chunk and its cells there, if the table is strided.
+    /// The table's rows, if it is strided.
     #[inline(always)]
-    pub(crate) fn even_row(&self, row: i64) -> Option<(AxisChunk, Progression)> {
-        let Body::Strided(table) = &self.body else { return None };
-        let chunk = table.chunk(row);
-        Some((chunk, table.cells_in(chunk)))
+    pub(crate) fn as_strided(&self) -> Option<&StridedTable> {
+        if let Body::Strided(table) = &self.body { Some(table) } else { None }
     }
+}
+
+/// The tables from the last to the first, with each product replaced by its factors.
+#[inline(always)]
+pub(crate) fn factors(mut tables: &[Table]) -> impl Iterator<Item = &Table> + Clone {
+    let mut pending: &[Table] = &[];
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            if pending.is_empty() {
+                let table = tables.split_off_last()?;
+                let Body::Product(product) = &table.body else { return Some(table) };
+                pending = &product.factors;
+            }
+            pending.split_off_last()
+        },
+    )
+}
+
+/// The row of each table that makes up row `number` of their product. They come fastest first.
+#[inline(always)]
+pub(crate) fn table_rows<'a>(
+    tables: impl Iterator<Item = &'a Table> + Clone,
+    number: i64,
+) -> impl Iterator<Item = (&'a Table, i64)> + Clone {
+    let mut rest = number;
+    tables.map(
+        #[inline(always)]
+        move |table| (table, take_digit(&mut rest, table.row_count())),
+    )
 }

@@ -3,15 +3,16 @@
 //! That is so where one lane, the *leader*, enters a new chunk whenever any other does, as on a grid
 //! of squares. The rows are then the leader's own, and each has one piece.
 
-use super::spans::{Piece, cells_in_chunk};
-use super::strided::{Progression, StridedTable};
+use super::cells::Piece;
+use super::cut::{Progression, cells_in_chunk};
+use super::strided::StridedTable;
 use crate::grid::Axis;
 
 #[derive(Debug)]
-pub(super) struct Diagonal {
+pub(crate) struct Diagonal {
     lanes: Vec<Lane>,
     leader: usize,
-    /// For the usual lane, whose chunks are adjacent: that of row 0, and the step to the next row's.
+    /// For each lane that enters the next chunk with every row: the chunk number of row 0, and 1 or -1.
     numbering: Vec<Option<(i64, i64)>>,
 }
 
@@ -96,7 +97,7 @@ impl Diagonal {
         }
     }
 
-    /// Of a row's first cell, in its chunk.
+    /// The coordinate of a row's first cell in its chunk.
     pub fn local(&self, row: usize, lane: usize) -> i64 {
         let axis = &self.lanes[lane].axis;
         axis.split(self.first_cell(row, lane) - axis.origin()).1

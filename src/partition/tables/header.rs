@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::strided::Progression;
+use super::cut::Progression;
 use crate::transform::{AxisSet, Group, Transform};
 
 #[derive(Clone, Debug)]
-pub(super) struct Header {
+pub(crate) struct Header {
     pub group: Group,
     /// The [`Lists`] end to end, so that a table of one axis needs no allocation.
     values: SmallVec<[i64; 5]>,

@@ -2,12 +2,14 @@
 
 use ndarray::ArrayD;
 
-use super::{Partition, Projection, TableKind};
+use super::projection::Projection;
 use crate::check;
 use crate::error::{Result, error};
 use crate::grid::product;
 use crate::kernel::walk::broadcast_strides;
 use crate::kernel::{BLOCK, blocks, memory};
+use crate::partition::Partition;
+use crate::partition::tables::table::TableKind;
 use crate::transform::{AxisSet, Map, Transform, shaped};
 
 /// One item of a NumPy-style key. See [`Selections`].

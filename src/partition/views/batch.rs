@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::row::{factors, table_rows};
-use super::{Column, Partition, TableKind};
+use super::columns::Column;
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::memory;
 use crate::kernel::memory::write::Slot;
+use crate::partition::Partition;
+use crate::partition::tables::table::{TableKind, factors, table_rows};
 
 impl Partition {
     /// A column for a range of rows, with a value for each storage axis. It builds no table column.
@@ -110,13 +111,13 @@ impl Partition {
     }
 }
 
-/// Saturated.
-pub(super) fn length(rows: &Range<i64>) -> usize {
+/// The number of rows in a range, saturated.
+pub(crate) fn length(rows: &Range<i64>) -> usize {
     rows.end.saturating_sub(rows.start).max(0).try_into().unwrap_or(usize::MAX)
 }
 
 /// The first `count` values of a caller's slice.
-pub(super) fn room_for(count: usize, out: &mut [i64]) -> Result<&mut [i64]> {
+pub(crate) fn room_for(count: usize, out: &mut [i64]) -> Result<&mut [i64]> {
     let room = out.len();
     out.get_mut(..count)
         .ok_or_else(|| error!(InvalidArgument, "the slice has room for {room} values, not {count}"))

@@ -1,15 +1,16 @@
 //! Walking a box of a mask, a line of adjacent bits at a time.
+//!
+//! The box `[2:4, 8:16]` of a mask of 10 x 100 is two lines of 8 bits, which start at the bits 208 and 308.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 
-use super::listed::first_after;
-use super::row::{Spacing, Span, VisitWords, WORDS, Weights, Word};
-use super::strided::Progression;
+use super::cells::{LaneStrides, Spacing, Span, VisitWords, WORDS, Word, first_after};
+use super::cut::Progression;
 use crate::kernel::arch::vectorized;
-use crate::kernel::bits::bitmap::{EMIT_ROOM, stretches};
+use crate::kernel::bits::bitmap::{EMIT_ROOM, bit_runs};
 use crate::kernel::divide::Divisor;
 use crate::kernel::memory::long_vec::LongVec;
 use crate::kernel::memory::write;
@@ -17,7 +18,7 @@ use crate::kernel::sort::group::position;
 use crate::transform::Mask;
 
 /// A mask of more axes is listed, so that a box fits the stack.
-pub(super) const MOST_AXES: usize = 8;
+pub(crate) const MOST_AXES: usize = 8;
 const LINES_AHEAD: usize = 8;
 /// The words whose cells are listed at once.
 const EMITTED: usize = 8;
@@ -27,48 +28,48 @@ type Batch = ArrayVec<Word, WORDS>;
 
 /// One axis of the box. The positions of its cells are their places in the mask.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Side {
+pub(crate) struct MaskAxis {
     pub lane: usize,
     pub cells: Progression,
 }
 
-pub(super) struct MaskBox<'a> {
+pub(crate) struct MaskBox<'a> {
     mask: &'a Arc<Mask>,
-    sides: Few<Side>,
+    mask_axes: Few<MaskAxis>,
 }
 
-/// A bit of the mask with its cell's sum, or the distance between two such.
+/// A bit of the mask with its cell's offset, or the distance between two such.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct BitCell {
     bit: usize,
-    sum: i64,
+    offset: i64,
 }
 
-impl Place {
+impl BitCell {
     /// The place after a line's last may be anywhere, so this wraps.
     #[inline(always)]
     fn moved(self, by: Self, times: usize) -> Self {
-        let sum = self.sum.wrapping_add(by.sum.wrapping_mul(times as i64));
-        Self { bit: self.bit.wrapping_add(by.bit.wrapping_mul(times)), sum }
+        let offset = self.offset.wrapping_add(by.offset.wrapping_mul(times as i64));
+        Self { bit: self.bit.wrapping_add(by.bit.wrapping_mul(times)), offset }
     }
 }
 
-/// The box as lines, each as long as both the bits and the sums allow.
-struct Lines {
-    first: Place,
+/// The box as lines, each as long as both the bits and the offsets allow.
+struct BitLines {
+    first: BitCell,
     length: usize,
     step: i64,
     /// The count and the step of each loop over lines, fastest first.
-    loops: Few<(usize, Place)>,
+    loops: Few<(usize, BitCell)>,
 }
 
-impl Lines {
+impl BitLines {
     fn count(&self) -> usize {
         self.loops.iter().map(|&(count, _)| count).product()
     }
 
     #[inline]
-    fn start(&self, mut number: usize) -> Place {
+    fn start(&self, mut number: usize) -> BitCell {
         self.loops.iter().fold(self.first, |place, &(count, step)| {
             let pass = if number < count { number } else { number % count };
             number = if number < count { 0 } else { number / count };
@@ -79,68 +80,69 @@ impl Lines {
 
 impl<'a> MaskBox<'a> {
     #[inline(always)]
-    pub fn new(mask: &'a Arc<Mask>, sides: impl Iterator<Item = Side>) -> Self {
-        Self { mask, sides: sides.collect() }
+    pub fn new(mask: &'a Arc<Mask>, mask_axes: impl Iterator<Item = MaskAxis>) -> Self {
+        Self { mask, mask_axes: mask_axes.collect() }
     }
 
     pub fn mask(&self) -> &'a Arc<Mask> {
         self.mask
     }
 
-    pub fn sides(&self) -> &[Side] {
-        &self.sides
+    pub fn mask_axes(&self) -> &[MaskAxis] {
+        &self.mask_axes
     }
 
     pub fn is_whole_on(&self, axis: usize) -> bool {
-        self.sides[axis].cells.count == self.mask.shape[axis]
+        self.mask_axes[axis].cells.count == self.mask.shape[axis]
     }
 
-    /// `sums` gives the first sum and the step on an axis of the mask.
+    /// `offsets` gives the first offset and the step on an axis of the mask.
     #[inline]
-    fn lines(&self, sums: impl Fn(usize) -> (i64, i64)) -> Lines {
-        let mut lines = Lines { first: Place::default(), length: 1, step: 0, loops: Few::new() };
+    fn lines(&self, offsets: impl Fn(usize) -> (i64, i64)) -> BitLines {
+        let mut lines =
+            BitLines { first: BitCell::default(), length: 1, step: 0, loops: Few::new() };
         let mut bit = 1;
-        for (axis, side) in self.sides.iter().enumerate().rev() {
-            let ((first, sum), count) = (sums(axis), side.cells.count as usize);
-            lines.first.bit += side.cells.first_position as usize * bit;
-            lines.first.sum += first;
-            let continues = lines.length == 1 || lines.step.checked_mul(bit as i64) == Some(sum);
+        for (axis, along) in self.mask_axes.iter().enumerate().rev() {
+            let ((first, offset), count) = (offsets(axis), along.cells.count as usize);
+            lines.first.bit += along.cells.first_position as usize * bit;
+            lines.first.offset += first;
+            let continues = lines.length == 1 || lines.step.checked_mul(bit as i64) == Some(offset);
             if lines.length == bit && continues {
-                lines.step = if lines.length == 1 { sum } else { lines.step };
+                lines.step = if lines.length == 1 { offset } else { lines.step };
                 lines.length *= count;
             } else if count > 1 {
-                lines.loops.push((count, Place { bit, sum }));
+                lines.loops.push((count, BitCell { bit, offset }));
             }
             bit *= self.mask.shape[axis] as usize;
         }
         lines
     }
 
-    fn weighted_lines(&self, weights: Weights) -> Lines {
-        let weights: Few<i64> = weights.iter().collect();
+    fn lines_under(&self, strides: LaneStrides) -> BitLines {
+        let strides: Few<i64> = strides.iter().collect();
         self.lines(|axis| {
-            let span = Span::of(self.sides[axis].cells, weights[self.sides[axis].lane]);
-            (span.sum, span.step)
+            let span = Span::of(self.mask_axes[axis].cells, strides[self.mask_axes[axis].lane]);
+            (span.offset, span.step)
         })
     }
 
-    /// The lowest and the highest sum, from the first and the last set bit, if sums rise with bits.
-    pub fn rising_sums(&self, weights: Weights) -> Option<(i64, i64)> {
-        let lines = self.weighted_lines(weights);
+    /// The lowest and the highest offset, from the first and the last set bit, if offsets rise with bits.
+    pub fn rising_offsets(&self, strides: LaneStrides) -> Option<(i64, i64)> {
+        let lines = self.lines_under(strides);
         let mut reach = Some((lines.length as i64 - 1) * lines.step).filter(|&reach| reach >= 0)?;
         for &(count, step) in &lines.loops {
-            if step.sum < reach {
+            if step.offset < reach {
                 return None;
             }
-            reach += (count as i64 - 1) * step.sum;
+            reach += (count as i64 - 1) * step.offset;
         }
         let per_line = lines.length.div_ceil(64);
         let word = |number: usize| {
             let (line, skipped) = (lines.start(number / per_line), number % per_line * 64);
             let mut windows = self.mask.bitmap.windows(line.bit + skipped, lines.length - skipped);
             let bits = windows.next().filter(|&bits| bits != 0)?;
-            let sum = |bit: u32| line.sum + (skipped as i64 + i64::from(bit)) * lines.step;
-            Some((sum(bits.trailing_zeros()), sum(bits.ilog2())))
+            let offset = |bit: u32| line.offset + (skipped as i64 + i64::from(bit)) * lines.step;
+            Some((offset(bits.trailing_zeros()), offset(bits.ilog2())))
         };
         let mut words = (0..lines.count() * per_line).filter_map(word);
         let first = words.next()?;
@@ -151,11 +153,11 @@ impl<'a> MaskBox<'a> {
     #[inline(always)]
     fn walk(
         &self,
-        lines: &Lines,
+        lines: &BitLines,
         mut number: usize,
-        mut visit: impl FnMut(Place) -> ControlFlow<()>,
+        mut visit: impl FnMut(BitCell) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let (count, step) = lines.loops.first().copied().unwrap_or((1, Place::default()));
+        let (count, step) = lines.loops.first().copied().unwrap_or((1, BitCell::default()));
         let (end, mut left) = (lines.count(), count - number % count);
         while number < end {
             let mut line = lines.start(number);
@@ -171,19 +173,24 @@ impl<'a> MaskBox<'a> {
 
     /// The words of `length` bits of a line.
     #[inline(always)]
-    fn words(&self, start: Place, length: usize, step: i64) -> impl ExactSizeIterator<Item = Word> {
+    fn words(
+        &self,
+        start: BitCell,
+        length: usize,
+        step: i64,
+    ) -> impl ExactSizeIterator<Item = Word> {
         let bitmap = &self.mask.bitmap;
-        let (mut sum, mut position) = (start.sum, bitmap.rank(start.bit) as i64);
+        let (mut offset, mut position) = (start.offset, bitmap.rank(start.bit) as i64);
         bitmap.windows(start.bit, length).map(move |bits| {
-            let word = Word { sum, position, bits };
-            sum = sum.wrapping_add(step.wrapping_mul(64));
+            let word = Word { offset, position, bits };
+            offset = offset.wrapping_add(step.wrapping_mul(64));
             position += i64::from(bits.count_ones());
             word
         })
     }
 
     /// Hands `visit` the words that have a true cell, a batch at a time.
-    fn all_words(&self, lines: &Lines, visit: &mut VisitWords) {
+    fn all_words(&self, lines: &BitLines, visit: &mut VisitWords) {
         let mut batch = Batch::new();
         vectorized(
             #[inline(always)]
@@ -198,9 +205,9 @@ impl<'a> MaskBox<'a> {
     }
 
     #[inline(always)]
-    fn sift_long_lines(&self, lines: &Lines, batch: &mut Batch, visit: &mut VisitWords) {
+    fn sift_long_lines(&self, lines: &BitLines, batch: &mut Batch, visit: &mut VisitWords) {
         const PIECE: usize = 16;
-        let (length, next_bit) = (lines.length, Place { bit: 1, sum: lines.step });
+        let (length, next_bit) = (lines.length, BitCell { bit: 1, offset: lines.step });
         let mut all = ArrayVec::<Word, 64>::new();
         // Sifting while they are read would hold each load back until the store before it is placed.
         let mut sift = {
@@ -247,9 +254,9 @@ impl<'a> MaskBox<'a> {
 
     /// Most lines of a sparse mask have no true cell, so only the rest get their positions.
     #[inline(always)]
-    fn sift_short_lines(&self, lines: &Lines, batch: &mut Batch, visit: &mut VisitWords) {
+    fn sift_short_lines(&self, lines: &BitLines, batch: &mut Batch, visit: &mut VisitWords) {
         let bitmap = &self.mask.bitmap;
-        let (count, next_line) = lines.loops.first().copied().unwrap_or((1, Place::default()));
+        let (count, next_line) = lines.loops.first().copied().unwrap_or((1, BitCell::default()));
         let (read, kept) = (
             bitmap.reader(next_line.bit.wrapping_mul(LINES_AHEAD)),
             u64::MAX >> (64 - lines.length),
@@ -267,9 +274,9 @@ impl<'a> MaskBox<'a> {
             while left > 0 {
                 let count = left.min(batch.remaining_capacity());
                 let word = |i| {
-                    let Place { bit, sum } = first.moved(next_line, i);
+                    let BitCell { bit, offset } = first.moved(next_line, i);
                     let bits = read(bit) & kept;
-                    (Word { sum, position: bit as i64, bits }, bits != 0)
+                    (Word { offset, position: bit as i64, bits }, bits != 0)
                 };
                 write::append_some(batch, (0..count).map(word));
                 if batch.remaining_capacity() < WORDS / 8 {
@@ -285,7 +292,7 @@ impl<'a> MaskBox<'a> {
 
     pub fn has_true_cell(&self) -> bool {
         let (lines, bitmap) = (self.lines(|_| (0, 0)), &self.mask.bitmap);
-        let look = |line: Place| {
+        let look = |line: BitCell| {
             if bitmap.windows(line.bit, lines.length).any(|bits| bits != 0) {
                 Break(())
             } else {
@@ -298,7 +305,7 @@ impl<'a> MaskBox<'a> {
     /// The number of true cells.
     pub fn count(&self) -> i64 {
         let (lines, bitmap, mut count) = (self.lines(|_| (0, 0)), &self.mask.bitmap, 0);
-        let add = |line: Place| {
+        let add = |line: BitCell| {
             count += bitmap.rank(line.bit + lines.length) - bitmap.rank(line.bit);
             Continue(())
         };
@@ -311,42 +318,42 @@ impl<'a> MaskBox<'a> {
 
     /// The number of cells, true or not.
     pub fn size(&self) -> i64 {
-        self.sides.iter().map(|side| side.cells.count).product()
+        self.mask_axes.iter().map(|along| along.cells.count).product()
     }
 
-    pub fn spacing(&self, weights: Weights) -> Spacing {
-        Spacing::Words { step: self.weighted_lines(weights).step }
+    pub fn spacing(&self, strides: LaneStrides) -> Spacing {
+        Spacing::Words { step: self.lines_under(strides).step }
     }
 
-    pub fn for_each_words(&self, weights: Weights, visit: &mut VisitWords) {
-        self.all_words(&self.weighted_lines(weights), visit);
+    pub fn for_each_words(&self, strides: LaneStrides, visit: &mut VisitWords) {
+        self.all_words(&self.lines_under(strides), visit);
     }
 
     /// Hands `visit` the true cells from `position` on.
     pub fn for_each_span(
         &self,
-        weights: Weights,
+        strides: LaneStrides,
         position: i64,
         visit: &mut dyn FnMut(Span) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let (lines, mut from) = (self.weighted_lines(weights), [0]);
+        let (lines, mut from) = (self.lines_under(strides), [0]);
         if position >= self.mask.bitmap.count() as i64 {
             return Continue(());
         } else if position > 0 {
             self.mask.bitmap.places(position as usize, &mut from);
         }
-        let (from, Lines { length, step, .. }) = (from[0] as usize, &lines);
+        let (from, BitLines { length, step, .. }) = (from[0] as usize, &lines);
         let first = first_after(0..lines.count(), |line| lines.start(line).bit + length <= from);
         self.walk(&lines, first, |line| {
             let skipped = from.saturating_sub(line.bit);
-            let start = line.moved(Place { bit: 1, sum: *step }, skipped);
+            let start = line.moved(BitCell { bit: 1, offset: *step }, skipped);
             self.words(start, length - skipped, *step).try_for_each(|word| {
-                stretches(word.bits).try_for_each(|stretch| {
+                bit_runs(word.bits).try_for_each(|run| {
                     visit(Span {
-                        sum: word.sum + stretch.place as i64 * step,
+                        offset: word.offset + run.index as i64 * step,
                         step: *step,
-                        position: word.position + stretch.rank as i64,
-                        count: stretch.count as i64,
+                        position: word.position + run.rank as i64,
+                        count: run.count as i64,
                     })
                 })
             })
@@ -356,14 +363,19 @@ impl<'a> MaskBox<'a> {
     /// Appends the entries of the true cells, for which there is room. The bits are listed by their
     /// number in the box, and a batch of these is then unravelled as vectors.
     pub fn expand(&self, positions: &mut LongVec<i64>, locals: &mut LongVec<i64>) {
-        let faster =
-            |axis: usize| self.sides[axis + 1..].iter().map(|side| side.cells.count).product();
+        let faster = |axis: usize| {
+            self.mask_axes[axis + 1..].iter().map(|along| along.cells.count).product()
+        };
         let lines = self.lines(|axis| (0, faster(axis)));
-        let is_plain =
-            (0..).zip(&self.sides).all(|(axis, side)| side.lane == axis && side.cells.stride == 1);
-        let first = |side: &Side| if is_plain { side.cells.first_cell } else { 0 };
-        let digits: Few<_> =
-            self.sides.iter().map(|side| (first(side), Divisor::new(side.cells.count))).collect();
+        let is_plain = (0..)
+            .zip(&self.mask_axes)
+            .all(|(axis, along)| along.lane == axis && along.cells.stride == 1);
+        let first = |along: &MaskAxis| if is_plain { along.cells.first_cell } else { 0 };
+        let digits: Few<_> = self
+            .mask_axes
+            .iter()
+            .map(|along| (first(along), Divisor::new(along.cells.count)))
+            .collect();
         let mut flush = |batch: &[u64]| {
             let done = locals.len();
             vectorized(
@@ -392,7 +404,7 @@ impl<'a> MaskBox<'a> {
         let mut batch = ArrayVec::<u64, 1536>::new();
         self.all_words(&lines, &mut |words| {
             let window =
-                |word: &Word| (word.bits, ((word.sum as u64) << 32) + word.position as u64);
+                |word: &Word| (word.bits, ((word.offset as u64) << 32) + word.position as u64);
             vectorized(
                 #[inline(always)]
                 || {
@@ -411,9 +423,9 @@ impl<'a> MaskBox<'a> {
 
     /// Turns cells of the box into coordinates in the chunk, by lane.
     fn place_on_lanes(&self, cells: &mut [i64]) {
-        for cell in cells.chunks_exact_mut(self.sides.len()) {
+        for cell in cells.chunks_exact_mut(self.mask_axes.len()) {
             let mut lanes = [0; MOST_AXES];
-            for (Side { lane, cells }, along) in self.sides.iter().zip(&*cell) {
+            for (MaskAxis { lane, cells }, along) in self.mask_axes.iter().zip(&*cell) {
                 lanes[*lane] = cells.first_cell + along * cells.stride;
             }
             cell.iter_mut().zip(lanes).for_each(|(out, local)| *out = local);
