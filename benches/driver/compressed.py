@@ -15,8 +15,8 @@ from zarr.codecs import BloscCodec
 
 OURS = "zarrplan", "C"
 TENSORSTORE = "TensorStore", "TensorStore arrays"
-ZARR = [("zarr", "zarr arrays"), ("zarr fused", "zarr fused arrays")]
-PEERS = [TENSORSTORE, ("zarrs", "zarrs arrays"), *ZARR]
+ZARR = "zarr", "zarr arrays"
+PEERS = [TENSORSTORE, ("zarrs", "zarrs arrays"), ZARR]
 
 LANGUAGE_NAMES = {"cpp": "C++", "go": "Go", "julia": "Julia", "rust": "Rust"}
 PATCH = 16, 64, 64
@@ -67,25 +67,23 @@ def race(runner: Runner, peers: list[tuple[str, str]], floor: float | None = 1) 
     return Claim(runner(*OURS), SPEEDUP, [runner(*peer) for peer in peers], floor)
 
 
-def languages(scale: float, seed: int) -> list[Family]:
+def languages(scale: float, seed: int) -> Family:
     """Each language may take a tenth longer than C, and 2 µs for each call."""
+    present = [language for language in LANGUAGE_NAMES if (LANGUAGES / language).exists()]
 
-    def compare(language: str, array: Stored, name: str, read: partial[Read]) -> Workload:
-        ours = read(language, language)
-        calls = 1 if ours.operation == "batch" else len(ours.boxes.starts)
+    def compare(array: Stored, name: str, read: partial[Read]) -> Workload:
+        in_c = read("C", "C")
+        calls = 1 if in_c.operation == "batch" else len(in_c.boxes.starts)
         cost = Measure("x C's time", lambda it, c: (it.time - calls * 2e-6) / c.time)
-        claim = Claim(ours, cost, [read("C", "C")], 1.1)
-        return Workload(f"{language}-{array.name}-{name}", str(array), [claim])
+        claims = [Claim(read(language, language), cost, [in_c], 1.1) for language in present]
+        return Workload(f"languages-{array.name}-{name}", str(array), claims)
 
-    def family(language: str) -> Family:
-        workloads = [
-            compare(language, array, name, read)
-            for array in arrays(scale)
-            for name, read in reads(array, seed).items()
-        ]
-        return Family(f"E-{language}", f"Reading from {LANGUAGE_NAMES[language]}", workloads)
-
-    return [family(language) for language in LANGUAGE_NAMES if (LANGUAGES / language).exists()]
+    workloads = [
+        compare(array, name, read)
+        for array in arrays(scale)
+        for name, read in reads(array, seed).items()
+    ]
+    return Family("E-languages", "Reads from other languages", workloads, leading=len(present))
 
 
 def families(scale: float, seed: int) -> list[Family]:
@@ -104,7 +102,7 @@ def families(scale: float, seed: int) -> list[Family]:
             reading.append(Workload(f"{array.name}-{name}", str(array), claims))
 
         write = partial(WriteAll, array=array)
-        claims = [race(write, PEERS), Claim(write(*OURS), SIZE, [write(*ZARR[0])], 1.05)]
+        claims = [race(write, PEERS), Claim(write(*OURS), SIZE, [write(*ZARR)], 1.05)]
         writing.append(Workload(f"{array.name}-write", str(array), claims))
         patch = partial(WritePatch, array=array, box=anywhere(array, 1, PATCH, seed))
         writing.append(Workload(f"{array.name}-update", str(array), [race(patch, PEERS)]))

@@ -26,7 +26,13 @@ def arguments() -> argparse.Namespace:
     add("patterns", nargs="*", metavar="NAME", help="workloads or families; * matches anything")
     add("--list", action="store_true", help="list the families and workloads")
     add("--ours", action="store_true", help="time only the library, and no peer")
-    add("--without", action="append", default=[], metavar="PEER", help="leave out a peer")
+    add(
+        "--without",
+        action="append",
+        default=[],
+        metavar="PEER",
+        help="leave out a peer or a language",
+    )
     add("--scale", type=float, default=1, help="multiply each extent of the stored arrays by this")
     add("--seconds", type=float, default=0.5, help="the time that the runs of a workload share")
     add("--seed", type=int, default=1, help="the seed of the boxes, indices, masks and edges")
@@ -44,7 +50,7 @@ def catalogue(scale: float, seed: int) -> list[Family]:
         pipelines.over_http(scale, seed),
         pipelines.others(scale, seed),
         pipelines.tenfold(scale),
-        *compressed.languages(scale, seed),
+        compressed.languages(scale, seed),
         transfers.flat(),
         transfers.from_memory(),
         transfers.from_files(),
@@ -87,6 +93,8 @@ def run(families: list[Family], options: argparse.Namespace) -> Results:
             elapsed = perf_counter() - start
             print(f"[{number}/{len(workloads)}, {elapsed:.0f} s] {workload.name}", file=sys.stderr)
             results[workload.name] = measure(workload, workers, options.seconds, wanted)
+            if options.publish:
+                page.save(results)
     finally:
         workers.close()
     return results
@@ -106,7 +114,7 @@ def main() -> None:
     results = run(families, options)
     print(tables(families, results))
     if options.publish:
-        page.publish(every, results)
+        page.publish(every, page.save(results))
 
 
 if __name__ == "__main__":

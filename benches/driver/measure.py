@@ -9,8 +9,8 @@ from workers import Workers
 ROUNDS = 8
 FEWEST_TURNS = 2
 # A run sits out once it has had its fewest turns and this many seconds, or is this many times as
-# slow as another peer. One that is slower than the last has a single turn.
-LONG_ENOUGH = 1.5
+# slow as another peer. One that takes more than VERY_SLOW seconds is timed only once.
+LONG_ENOUGH = 1
 HOPELESS = 2
 VERY_SLOW = 6
 

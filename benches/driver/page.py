@@ -27,7 +27,7 @@ CHARTED = {
     "P": "zarr-python, zarr-indexing, zarrs",
     "C": "TensorStore, zarr-python, zarrs",
 }
-PUBLISHED = [*CHARTED, *(f"E-{language}" for language in LANGUAGE_NAMES)]
+PUBLISHED = [*CHARTED, "E-languages"]
 
 ARRAYS = {
     "shards-zstd": "Volume, 32^3 in shards, zstd",
@@ -39,10 +39,14 @@ ARRAYS = {
 WORK = "all", "planes", "sides", "cells", "patches", "scroll", "write", "update"
 
 
-def publish(every: list[Family], fresh: Results) -> None:
-    """Workloads that were not timed just now keep the results of an earlier call."""
+def save(fresh: Results) -> Results:
+    """Adds to the results of earlier calls, so that a run that is cut short loses nothing."""
     results = (pickle.loads(SAVED.read_bytes()) if SAVED.exists() else {}) | fresh
     SAVED.write_bytes(pickle.dumps(results))
+    return results
+
+
+def publish(every: list[Family], results: Results) -> None:
     families = {family.name: family for family in every if family.name in PUBLISHED}
     missing = [
         name
@@ -59,7 +63,7 @@ def publish(every: list[Family], fresh: Results) -> None:
         "compressed": _compressed(families, speedups, results),
         "http": _http(families["E-http"], results),
         "other": _other(families["E-other"], results),
-        "languages": _languages(families, results),
+        "languages": _languages(families["E-languages"], results),
         "layers": _layers(rows[4:]),
         "losses": _losses([speedups[name] for name in CHARTED if name.startswith("E-")]),
     }
@@ -129,20 +133,23 @@ def _other(family: Family, results: Results) -> str:
         found = findings(workload, results)[0]
         ours, (label, peer) = found.subject, found.others[0]
         peaks = " / ".join(f"{run.peak / MIB:.0f}" for run in (ours, peer) if run.peak)
-        name = "zarr-python" if label.split()[0] == "zarr" else label
+        name = "zarr-python" if label == "zarr" else label
         rows.append([workload.text, duration(ours.time), name, _times(found.value or 0), peaks])
     return markdown(["Work", "Time", "Fastest peer", "Speed", "Peak MiB"], rows)
 
 
-def _languages(families: dict[str, Family], results: Results) -> str:
+def _languages(family: Family, results: Results) -> str:
+    costs: dict[str, dict[str, float]] = {}
+    for workload in family.workloads:
+        for found in findings(workload, results):
+            of_language = costs.setdefault(LANGUAGE_NAMES[found.claim.subject.label], {})
+            name = workload.name.removeprefix("languages-")
+            of_language[name] = found.subject.time / found.others[0][1].time
     rows = []
-    for language, name in LANGUAGE_NAMES.items():
-        if family := families.get(f"E-{language}"):
-            found = {each.name: findings(each, results)[0] for each in family.workloads}
-            costs = {name: it.subject.time / it.others[0][1].time for name, it in found.items()}
-            worst = max(costs, key=costs.__getitem__)
-            slowest = f"{costs[worst]:.2f} ({worst.removeprefix(f'{language}-')})"
-            rows.append([name, f"{geometric_mean(costs.values()):.2f}", slowest])
+    for language, ratios in costs.items():
+        worst = max(ratios, key=ratios.__getitem__)
+        mean = geometric_mean(ratios.values())
+        rows.append([language, f"{mean:.2f}", f"{ratios[worst]:.2f} ({worst})"])
     return markdown(["Language", "Geometric mean", "Worst"], rows)
 
 

@@ -67,8 +67,8 @@ def others(scale: float, seed: int) -> Family:
     bound = _rechunk(scale).keywords["memory"] // MIB + 32
     append = race(_append(scale), [("acquire-zarr", "acquire-zarr")])
     workloads = [
-        Workload("strings-all", "Read 10^6 strings of 5 to 30 bytes", [race(every, ZARR, 3)]),
-        Workload("strings-some", "Read 1,000 of them", [race(picked, ZARR, 3)]),
+        Workload("strings-all", "Read 10^6 strings of 5 to 30 bytes", [race(every, [ZARR], 3)]),
+        Workload("strings-some", "Read 1,000 of them", [race(picked, [ZARR], 3)]),
         Workload("types", "Read the first volume as float32", [race(cast, [TENSORSTORE], 1.5)]),
         _weighed("rechunk", "Rechunk 365 maps of 360x720 to series, in 100 MB", rechunk, bound),
         _weighed("append", "Append 2,000 frames of 512x512 to shards", append),

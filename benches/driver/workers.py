@@ -20,9 +20,8 @@ SCRATCH = BUILD / f"scratch-{os.getpid()}"
 SETTLED = {
     "GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864"
 }
-FUSED = {"ZARR_CODEC_PIPELINE__PATH": "zarr.core.codec_pipeline.FusedCodecPipeline"}
 
-SLOW_TO_START = {"TensorStore arrays", "zarr arrays", "zarr fused arrays", "julia", "server"}
+SLOW_TO_START = {"TensorStore arrays", "zarr arrays", "julia", "server"}
 
 type Command = list[str | Path]
 
@@ -61,8 +60,6 @@ def command(program: str) -> tuple[Command, dict[str, str]]:
             return _python("array_worker.py", "tensorstore_arrays"), SETTLED
         case "zarr arrays":
             return _python("array_worker.py", "zarr_arrays"), SETTLED
-        case "zarr fused arrays":
-            return _python("array_worker.py", "zarr_arrays"), SETTLED | FUSED
         case "acquire-zarr":
             packages, wanted = BUILD / "packages", BENCHES / "requirements.txt"
             if not (packages / wanted.name).exists() or not filecmp.cmp(

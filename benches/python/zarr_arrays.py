@@ -9,6 +9,8 @@ import zarr
 from array_worker import Request
 from zarr.core.sync import sync
 
+# The optional synchronous pipeline is faster than the default one.
+zarr.config.set({"codec_pipeline.path": "zarr.core.codec_pipeline.FusedCodecPipeline"})
 zarr.config.set({"threading.max_workers": 2, "codec_pipeline.max_workers": 2})
 
 
