@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::columns::Column;
+use super::columns::{Column, length, room_for};
 use crate::check;
 use crate::error::{Result, error};
 use crate::kernel::memory;
@@ -109,18 +109,6 @@ impl Partition {
             (repeat, first_repeat) = (period, next_first_repeat);
         }
     }
-}
-
-/// The number of rows in a range, saturated.
-pub(crate) fn length(rows: &Range<i64>) -> usize {
-    rows.end.saturating_sub(rows.start).max(0).try_into().unwrap_or(usize::MAX)
-}
-
-/// The first `count` values of a caller's slice.
-pub(crate) fn room_for(count: usize, out: &mut [i64]) -> Result<&mut [i64]> {
-    let room = out.len();
-    out.get_mut(..count)
-        .ok_or_else(|| error!(InvalidArgument, "the slice has room for {room} values, not {count}"))
 }
 
 /// Fills `values` with copies of its first `period`.

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ndarray::ArrayView2;
 
-use super::batch::{length, room_for};
 use super::row::TableRow;
 use crate::check::{self, MAX_RANK};
 use crate::error::{Error, Result, error};
@@ -361,4 +360,16 @@ impl Table {
             });
         }
     }
+}
+
+/// The number of rows in a range, saturated.
+pub(crate) fn length(rows: &Range<i64>) -> usize {
+    rows.end.saturating_sub(rows.start).max(0).try_into().unwrap_or(usize::MAX)
+}
+
+/// The first `count` values of a caller's slice.
+pub(crate) fn room_for(count: usize, out: &mut [i64]) -> Result<&mut [i64]> {
+    let room = out.len();
+    out.get_mut(..count)
+        .ok_or_else(|| error!(InvalidArgument, "the slice has room for {room} values, not {count}"))
 }
