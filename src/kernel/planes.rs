@@ -1,11 +1,12 @@
 //! Splitting items into planes that each hold one byte, or one bit, of every item, and joining them
 //! again. Compressors call this shuffling.
 //!
-//! The loops are simple enough for the compiler to turn into vector code on every processor.
+//! The loops are simple enough for the compiler to turn into vector code. Those for bits are slower
+//! than an instruction set's own, so they only do what that leaves.
 
 use std::array::from_fn;
 
-use super::arch::vectorized;
+use super::arch::{InstructionSet, vectorized, with_instruction_set};
 
 /// Items go through the steps of a bit shuffle in tiles of this many bytes, which stay in the L1 cache.
 pub const TILE: usize = 16 << 10;
@@ -15,9 +16,9 @@ pub fn split_bytes(items: &[u8], width: usize, planes: &mut [u8], stride: usize)
     match width {
         _ if items.is_empty() => {}
         1 => planes[..items.len()].copy_from_slice(items),
-        2 => split::<2>(items, planes, stride),
-        4 => split::<4>(items, planes, stride),
-        8 => split::<8>(items, planes, stride),
+        2 => split::<2>(items, apart(planes, stride)),
+        4 => split::<4>(items, apart(planes, stride)),
+        8 => split::<8>(items, apart(planes, stride)),
         _ => {
             let count = (TILE / width).max(1);
             for (tile, items) in items.chunks(count * width).enumerate() {
@@ -50,9 +51,13 @@ pub fn join_bytes<'a>(plane: &dyn Fn(usize) -> &'a [u8], width: usize, items: &m
     }
 }
 
-fn split<const WIDTH: usize>(items: &[u8], planes: &mut [u8], stride: usize) {
-    let (items, mut planes) = (items.as_chunks::<WIDTH>().0, planes.chunks_mut(stride));
-    let planes: [_; WIDTH] = from_fn(|_| planes.next().unwrap_or_default());
+fn apart<const COUNT: usize>(planes: &mut [u8], stride: usize) -> [&mut [u8]; COUNT] {
+    let mut planes = planes.chunks_mut(stride);
+    from_fn(|_| planes.next().unwrap_or_default())
+}
+
+fn split<const WIDTH: usize>(items: &[u8], planes: [&mut [u8]; WIDTH]) {
+    let items = items.as_chunks::<WIDTH>().0;
     vectorized(
         #[inline(always)]
         || {
@@ -84,13 +89,17 @@ fn join<'a, const WIDTH: usize>(plane: &dyn Fn(usize) -> &'a [u8], items: &mut [
 /// Copies bit `j` of byte `k` of each item to the plane that starts at `(8 * k + j) * stride`, with
 /// the first item in the lowest bit. The items are a multiple of 8, and of at most 255 bytes.
 pub fn split_bits(items: &[u8], width: usize, planes: &mut [u8], stride: usize, tile: &mut [u8]) {
-    let most = TILE / width / 64 * 64;
+    let most = items_in_tile(width);
     for (number, items) in items.chunks(most * width).enumerate() {
         let (count, tile) = (items.len() / width, &mut tile[..items.len()]);
         split_bytes(items, width, tile, count);
-        transpose_octets(tile);
-        for (k, bytes) in tile.chunks(count).enumerate() {
-            split::<8>(bytes, &mut planes[8 * k * stride + number * most / 8..], stride);
+        for (k, bytes) in tile.chunks_mut(count).enumerate() {
+            let mut planes = apart(&mut planes[8 * k * stride + number * most / 8..], stride);
+            let done = with_instruction_set!(|set| set.split_bit_planes(bytes, &mut planes));
+            if 8 * done < count {
+                transpose_octets(&mut bytes[8 * done..]);
+                split(&bytes[8 * done..], planes.map(|plane| &mut plane[done..]));
+            }
         }
     }
 }
@@ -102,33 +111,37 @@ pub fn join_bits<'a>(
     items: &mut [u8],
     tile: &mut [u8],
 ) {
-    let most = TILE / width / 64 * 64;
+    let most = items_in_tile(width);
     for (number, items) in items.chunks_mut(most * width).enumerate() {
         let (count, tile) = (items.len() / width, &mut tile[..items.len()]);
         for (k, bytes) in tile.chunks_mut(count).enumerate() {
-            join::<8>(&|j| &plane(8 * k + j)[number * most / 8..], bytes);
+            let planes = from_fn(|j| &plane(8 * k + j)[number * most / 8..]);
+            let done = with_instruction_set!(|set| set.join_bit_planes(&planes, bytes));
+            if 8 * done < count {
+                join::<8>(&|j| &planes[j][done..], &mut bytes[8 * done..]);
+                transpose_octets(&mut bytes[8 * done..]);
+            }
         }
-        transpose_octets(tile);
         join_bytes(&|k| &tile[k * count..], width, items);
     }
 }
 
+/// A power of two, so that vectors divide it.
+fn items_in_tile(width: usize) -> usize {
+    1 << (TILE / width).ilog2()
+}
+
 /// Transposes each 8 bytes as a square of bits, by swapping ever larger corners.
 fn transpose_octets(bytes: &mut [u8]) {
-    vectorized(
-        #[inline(always)]
-        || {
-            let swap = |square: u64, distance: u32, corners: u64| {
-                let differing = (square ^ (square >> distance)) & corners;
-                square ^ differing ^ (differing << distance)
-            };
-            for octet in bytes.as_chunks_mut().0 {
-                let square = swap(u64::from_le_bytes(*octet), 7, 0x00aa_00aa_00aa_00aa);
-                let square = swap(square, 14, 0x0000_cccc_0000_cccc);
-                *octet = swap(square, 28, 0x0000_0000_f0f0_f0f0).to_le_bytes();
-            }
-        },
-    )
+    let swap = |square: u64, distance: u32, corners: u64| {
+        let differing = (square ^ (square >> distance)) & corners;
+        square ^ differing ^ (differing << distance)
+    };
+    for octet in bytes.as_chunks_mut().0 {
+        let square = swap(u64::from_le_bytes(*octet), 7, 0x00aa_00aa_00aa_00aa);
+        let square = swap(square, 14, 0x0000_cccc_0000_cccc);
+        *octet = swap(square, 28, 0x0000_0000_f0f0_f0f0).to_le_bytes();
+    }
 }
 
 #[cfg(test)]

@@ -91,6 +91,20 @@ pub trait InstructionSet: Copy {
         unsafe { portable::transpose::<SIDE>(source, target) }
     }
 
+    /// Copies bit `j` of some of the first bytes to plane `j`, and says how many bytes each plane got.
+    #[cfg(feature = "arrays")]
+    #[inline(always)]
+    fn split_bit_planes(self, _bytes: &[u8], _planes: &mut [&mut [u8]; 8]) -> usize {
+        0
+    }
+
+    /// The reverse of [`Self::split_bit_planes`].
+    #[cfg(feature = "arrays")]
+    #[inline(always)]
+    fn join_bit_planes(self, _planes: &[&[u8]; 8], _bytes: &mut [u8]) -> usize {
+        0
+    }
+
     /// Copies 64 bytes to a cache line, without bringing that into the caches. Memory is the bound,
     /// so no wider set than the [`Baseline`] is asked.
     ///

@@ -1,6 +1,9 @@
 //! AVX2. It has no loads or stores that are masked by bytes, so it shuffles only into adjacent bytes,
 //! and loads what lies between those of the source too.
 
+#[cfg(feature = "arrays")]
+mod bit_planes;
+
 use std::arch::asm;
 use std::arch::x86_64::*;
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -42,6 +45,20 @@ impl InstructionSet for Avx2 {
         }
         // SAFETY: `self` proves that the processor has these features.
         unsafe { run(work) }
+    }
+
+    #[cfg(feature = "arrays")]
+    #[inline(always)]
+    fn split_bit_planes(self, bytes: &[u8], planes: &mut [&mut [u8]; 8]) -> usize {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { bit_planes::split(bytes, planes) }
+    }
+
+    #[cfg(feature = "arrays")]
+    #[inline(always)]
+    fn join_bit_planes(self, planes: &[&[u8]; 8], bytes: &mut [u8]) -> usize {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { bit_planes::join(planes, bytes) }
     }
 
     #[inline(always)]
