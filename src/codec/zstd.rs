@@ -1,14 +1,16 @@
 //! Zstandard. A frame's blocks depend only on those before them, so decoding can stop early.
 
+use zstd_safe::CParameter::{ChecksumFlag, CompressionLevel};
 use zstd_safe::zstd_sys::ZSTD_ErrorCode as Code;
 use zstd_safe::{CCtx, CParameter, DCtx, DParameter, FrameHeaderStatus};
-use zstd_safe::{InBuffer, OutBuffer, ResetDirective};
+use zstd_safe::{InBuffer, OutBuffer, ResetDirective, Strategy};
 
 use super::encoded::{Encoded, piece_size};
 use super::items::Items;
 use super::options::{Dialect, Options, boolean};
 use super::stage::{self, Decoded, Fault, Partial, Stage, cut_short};
 use crate::error::{Error, Result, error};
+use crate::kernel::lz4::{self, Effort};
 use crate::kernel::memory;
 use crate::transfer::Wanted;
 
@@ -20,14 +22,48 @@ const HEADER: usize = 18;
 struct Zstd {
     level: i32,
     has_checksum: bool,
+    item_size: usize,
 }
 
-pub(super) fn make(options: &mut Options, _: &mut Items) -> Result<Box<dyn Stage>> {
+pub(super) fn make(options: &mut Options, items: &mut Items) -> Result<Box<dyn Stage>> {
     let level = options.level("level", 0, zstd_safe::min_c_level()..=zstd_safe::max_c_level());
     let has_checksum = options.setting("checksum", false, boolean);
     // Older readers of v2 do not know this option.
     options.set((has_checksum || options.dialect != Dialect::V2).then_some(has_checksum));
-    Ok(Box::new(Zstd { level, has_checksum }))
+    Ok(Box::new(Zstd { level, has_checksum, item_size: items.size }))
+}
+
+impl Zstd {
+    /// Noisy numbers of 2 or 4 bytes have few long matches, so the default level's second table of
+    /// them is wasted. Without it they take a half to two thirds of the time, and under 5% more room.
+    fn quicker_search(&self, decoded: &[u8]) -> Option<[CParameter; 3]> {
+        let shortest_match = match (self.level, self.item_size) {
+            (0 | 3, 2) => 5,
+            (0 | 3, 4) => 6,
+            _ => return None,
+        };
+        let hash_log = if decoded.len() > BLOCK { 16 } else { 15 };
+        is_noisy(decoded).then_some([
+            CParameter::Strategy(Strategy::ZSTD_fast),
+            CParameter::MinMatch(shortest_match),
+            CParameter::HashLog(hash_log),
+        ])
+    }
+}
+
+/// Whether LZ4 leaves over half of a sample that is taken from all over the bytes.
+fn is_noisy(bytes: &[u8]) -> bool {
+    const PIECES: usize = 16;
+    const PIECE: usize = 256;
+    if bytes.len() < 4 * PIECES * PIECE {
+        return false;
+    }
+    let mut sample = [[0; PIECE]; PIECES];
+    for (piece, part) in sample.iter_mut().zip(bytes.chunks_exact(bytes.len() / PIECES)) {
+        piece.copy_from_slice(&part[part.len() / 2..][..PIECE]);
+    }
+    let effort = Effort::Fast { acceleration: 1 };
+    lz4::compress(sample.as_flattened(), &mut [0; PIECES * PIECE / 2], effort).is_none()
 }
 
 impl Stage for Zstd {
@@ -41,7 +77,9 @@ impl Stage for Zstd {
         out: &mut Vec<u8>,
         contexts: &mut stage::Contexts,
     ) -> Result<()> {
-        contexts.zstd.compress(self.level, self.has_checksum, decoded, out)
+        let usual = [CompressionLevel(self.level), ChecksumFlag(self.has_checksum)];
+        let quicker = self.quicker_search(decoded);
+        contexts.zstd.compress(usual.into_iter().chain(quicker.into_iter().flatten()), decoded, out)
     }
 
     fn likely_size(&self, encoded: &[u8]) -> usize {
@@ -83,20 +121,21 @@ impl Contexts {
             + self.encoder.as_ref().map_or(0, CCtx::sizeof)
     }
 
-    /// Makes one frame in an empty vector.
+    /// Replaces the contents of `out` with one frame.
     pub fn compress(
         &mut self,
-        level: i32,
-        has_checksum: bool,
+        parameters: impl IntoIterator<Item = CParameter>,
         decoded: &[u8],
         out: &mut Vec<u8>,
     ) -> Result<()> {
+        out.clear();
         memory::grow(out, zstd_safe::compress_bound(decoded.len()))?;
         let encoder = self.encoder.take().or_else(CCtx::try_create).ok_or_else(no_memory)?;
         let encoder = self.encoder.insert(encoder);
         encoder.reset(ResetDirective::SessionAndParameters).map_err(failure)?;
-        encoder.set_parameter(CParameter::CompressionLevel(level)).map_err(failure)?;
-        encoder.set_parameter(CParameter::ChecksumFlag(has_checksum)).map_err(failure)?;
+        for parameter in parameters {
+            encoder.set_parameter(parameter).map_err(failure)?;
+        }
         encoder.compress2(out, decoded).map(drop).map_err(failure)
     }
 

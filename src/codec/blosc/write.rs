@@ -1,5 +1,7 @@
 //! Making a frame.
 
+use zstd_safe::CParameter::{CompressionLevel, MaxBlockSize};
+
 use super::header::{self, Compressor, Header, Shuffle};
 use super::{Blosc, Buffers};
 use crate::codec::stage::{Contexts, append, at_least, check_encodable_size};
@@ -44,7 +46,7 @@ fn plan(blosc: &Blosc, size: usize) -> Header {
         _ => Compressor::Lz4,
     };
     let most = match blosc.block_size {
-        0 => (item_size << 17).min(1 << 20),
+        0 => block_size(compressor, level, item_size),
         asked => asked.max(MIN_SIZE),
     };
     // Bits are only shuffled in blocks that have a multiple of 8 items.
@@ -60,8 +62,22 @@ fn plan(blosc: &Blosc, size: usize) -> Header {
         block_size,
         encoded_size: 0,
     };
-    header.is_split = header.can_split() && header.shuffle_of(block_size) != Shuffle::None;
+    header.is_split = match header.shuffle_of(block_size) {
+        Shuffle::None => false,
+        // zstd finds matches between the planes of different bytes too.
+        Shuffle::Bits if compressor == Compressor::Zstd => false,
+        _ => header.can_split(),
+    };
     header
+}
+
+/// A small read decodes a whole block, so blocks are no larger than good compression needs.
+fn block_size(compressor: Compressor, level: i32, item_size: usize) -> usize {
+    let stream_size = match (compressor, level) {
+        (Compressor::Zstd, 6..) => 512 << 10,
+        _ => 128 << 10,
+    };
+    (item_size * stream_size).min(1 << 20)
 }
 
 /// Leaves room for the header. It stops once the frame is as long as a plain one.
@@ -73,8 +89,14 @@ fn append_blocks(
     contexts: &mut Contexts,
 ) -> Result<()> {
     let Contexts { zstd, deflate, blosc: Buffers { block: shuffled, stream, tile } } = contexts;
-    let mut encoder =
-        Encoder { blosc, compressor: header.compressor, zstd, deflate, buffer: stream };
+    let mut encoder = Encoder {
+        blosc,
+        compressor: header.compressor,
+        zstd,
+        deflate,
+        buffer: stream,
+        is_noisy: true,
+    };
     at_least(out, header::SIZE + 4 * header.block_count())?;
     for (number, mut block) in decoded.chunks(header.block_size).enumerate() {
         let start = out.len();
@@ -102,7 +124,9 @@ fn append_blocks(
             block = shuffled;
         }
         for stream in block.chunks(size / header.stream_count(size)) {
-            let stored = encoder.compress(stream)?.filter(|stored| stored.len() < stream.len());
+            let plane_size = (shuffle == Shuffle::Bits).then_some(count / 8);
+            let stored =
+                encoder.compress(stream, plane_size)?.filter(|stored| stored.len() < stream.len());
             let stored = stored.unwrap_or(stream);
             append(out, &(stored.len() as u32).to_le_bytes())?;
             append(out, stored)?;
@@ -117,18 +141,16 @@ struct Encoder<'a> {
     zstd: &'a mut zstd::Contexts,
     deflate: &'a mut deflate::Contexts,
     buffer: &'a mut Vec<u8>,
+    /// Whether the last stream was, and so the next is likely to be.
+    is_noisy: bool,
 }
 
 impl Encoder<'_> {
     /// `None` for a stream that is better left as it is. The levels mean what they do in c-blosc.
-    fn compress(&mut self, stream: &[u8]) -> Result<Option<&[u8]>> {
+    fn compress(&mut self, stream: &[u8], bit_plane: Option<usize>) -> Result<Option<&[u8]>> {
         let level = self.blosc.level;
         match self.compressor {
-            Compressor::Zstd => {
-                self.buffer.clear();
-                let level = if level < 9 { 2 * level - 1 } else { 22 };
-                self.zstd.compress(level, false, stream, self.buffer)?;
-            }
+            Compressor::Zstd => self.zstd(stream, bit_plane)?,
             Compressor::Zlib => {
                 self.buffer.clear();
                 self.deflate.deflater(level)?.append(Wrapper::Zlib, stream, self.buffer)?;
@@ -144,5 +166,27 @@ impl Encoder<'_> {
             }
         }
         Ok(Some(self.buffer))
+    }
+
+    /// The planes of noisy numbers range from all noise to all zeros. A zstd block for each, with its
+    /// own Huffman code, then saves more than a long search for matches does, in a fifth of the time.
+    fn zstd(&mut self, stream: &[u8], bit_plane: Option<usize>) -> Result<()> {
+        let level = self.blosc.level;
+        let is_noisy = |frame: &[u8]| frame.len() > stream.len() / 4;
+        let plane = bit_plane.filter(|size| (4 << 10..=128 << 10).contains(size) && level <= 5);
+        if let Some(plane) = plane.filter(|_| self.is_noisy) {
+            self.zstd.compress(
+                [CompressionLevel(1), MaxBlockSize(plane as u32)],
+                stream,
+                self.buffer,
+            )?;
+            if level == 1 || is_noisy(self.buffer) {
+                return Ok(());
+            }
+        }
+        let level = if level < 9 { 2 * level - 1 } else { 22 };
+        self.zstd.compress([CompressionLevel(level)], stream, self.buffer)?;
+        self.is_noisy = is_noisy(self.buffer);
+        Ok(())
     }
 }
