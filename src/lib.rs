@@ -41,7 +41,6 @@ mod array;
 mod call;
 mod check;
 #[cfg(feature = "arrays")]
-#[allow(dead_code, unused_imports)]
 pub mod codec;
 #[allow(unsafe_code)]
 mod copy;

@@ -29,6 +29,16 @@ struct Builtin {
     make: Make,
 }
 
+impl Builtin {
+    fn build(&self, options: &mut Options, items: &mut Items) -> Result<Box<dyn Stage>> {
+        let stage = (self.make)(options, items)?;
+        if self.kind == Kind::BytesToBytes {
+            *items = Items::BYTES;
+        }
+        Ok(stage)
+    }
+}
+
 const EVERYWHERE: &[Dialect] = &[Dialect::V2, Dialect::V3, Dialect::Numcodecs];
 const NUMCODECS: &[Dialect] = &[Dialect::V2, Dialect::Numcodecs];
 
@@ -112,20 +122,18 @@ pub(super) fn make(
     let builtin = find(name).ok_or_else(|| unknown(name))?;
     let made = json::parse(configuration.as_bytes(), "the configuration", |configuration| {
         let mut options = Options::new(configuration, dialect(name, is_v2), false);
-        Ok(((builtin.make)(&mut options, items)?, options.into_fault()))
+        Ok((builtin.build(&mut options, items)?, options.into_fault()))
     });
-    if builtin.kind == Kind::BytesToBytes {
-        *items = Items::BYTES;
-    }
     made.map_err(|error| blame(name, error))
 }
 
 /// The configuration of a new array's codec, with every option written out as other libraries need it.
+/// `items` become those that it gives.
 pub(crate) fn complete_configuration(
     name: &str,
     configuration: &str,
     is_v2: bool,
-    item_size: usize,
+    items: &mut Items,
     hosts: &HostCodecs,
 ) -> Result<String> {
     if hosts.contains_key(name) {
@@ -139,7 +147,7 @@ pub(crate) fn complete_configuration(
             return Err(error!(Parse, "in Zarr v{format} its name is \"{prefix}{name}\""));
         }
         let mut options = Options::new(configuration, dialect, true);
-        (builtin.make)(&mut options, &mut Items::new("", item_size, false))?;
+        builtin.build(&mut options, items)?;
         options.complete()
     });
     completed.map_err(|error| blame(name, error))

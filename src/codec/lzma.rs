@@ -37,7 +37,7 @@ struct Lzma {
 }
 
 struct Filters {
-    /// Those that come before the compressor.
+    /// Those that come before the compressor in the raw format.
     first: Vec<FilterConfig>,
     is_lzma2: bool,
     options: LzmaOptions,
@@ -60,20 +60,19 @@ pub(super) fn make(options: &mut Options, _: &mut Items) -> Result<Box<dyn Stage
         });
     let preset = options.setting("preset", None, |preset| read_preset(preset).map(Some));
     let listed = options.member("filters")?;
+    // Where there is a header, it says what the filters are, so a chunk is right without them.
     let filters = match format {
-        Format::Raw => Some(read_filters(listed.required()?, format)?),
-        _ => {
-            listed.optional().and_then(|listed| options.for_encoding(read_filters(listed, format)))
-        }
+        Format::Raw => read_filters(listed.required()?)?,
+        _ => Filters {
+            first: Vec::new(),
+            is_lzma2: false,
+            options: LzmaOptions::with_preset(preset.unwrap_or(6)),
+        },
     };
-    if preset.is_some() && filters.is_some() {
-        options.refuse_encoding(error!(Parse, "it takes a preset or filters, but not both"));
+    if options.is_new && listed.optional().is_some() && (format != Format::Raw || preset.is_some())
+    {
+        return Err(error!(Parse, "numcodecs only takes filters with format 3, and no preset"));
     }
-    let filters = filters.unwrap_or_else(|| Filters {
-        first: Vec::new(),
-        is_lzma2: format == Format::Xz,
-        options: LzmaOptions::with_preset(preset.unwrap_or(6)),
-    });
     Ok(Box::new(Lzma { format, check, filters }))
 }
 
@@ -86,9 +85,9 @@ fn read_preset(preset: Json) -> Result<u32> {
 }
 
 /// The options that only guide the search for matches are left to the preset.
-fn read_filters(list: Json, format: Format) -> Result<Filters> {
+fn read_filters(list: Json) -> Result<Filters> {
     let (mut first, mut last) = (Vec::new(), None);
-    let misordered = || list.expected("up to three filters and then LZMA, as the format allows");
+    let misordered = || list.expected("up to three filters and then LZMA");
     list.for_each(|filter| {
         let number = |name, default: u32, valid| {
             let value = filter.members([name])?.0[0].optional();
@@ -118,12 +117,7 @@ fn read_filters(list: Json, format: Format) -> Result<Filters> {
         Ok(())
     })?;
     let (is_lzma2, options) = last.ok_or_else(misordered)?;
-    let is_allowed = match format {
-        Format::Xz => is_lzma2,
-        Format::Alone => !is_lzma2 && first.is_empty(),
-        Format::Raw => true,
-    };
-    is_allowed.then_some(Filters { first, is_lzma2, options }).ok_or_else(misordered)
+    Ok(Filters { first, is_lzma2, options })
 }
 
 impl Stage for Lzma {
@@ -153,7 +147,6 @@ impl Lzma {
         if self.format == Format::Xz {
             let mut options = XzOptions::with_preset(0);
             (options.lzma_options, options.check_type) = (lzma_options, self.check);
-            options.filters = first.clone();
             let mut writer = XzWriter::new(out, options)?;
             return writer.write_all(decoded).and_then(|()| writer.finish().map(drop));
         }

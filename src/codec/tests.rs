@@ -30,7 +30,7 @@ const EACH: [&str; 19] = [
     r#""id": "crc32""#,
     r#""id": "adler32""#,
     r#""id": "fletcher32""#,
-    r#""id": "shuffle", "elementsize": 3"#,
+    r#""id": "shuffle", "elementsize": 8"#,
     r#""id": "delta", "dtype": ">u2""#,
     r#""id": "astype", "encode_dtype": "<f4", "decode_dtype": "<u2""#,
 ];
@@ -158,8 +158,8 @@ fn little_more_is_fetched_than_is_wanted() {
 fn any_two_codecs_follow_each_other() {
     let rng = &mut Rng::with_seed(3);
     for (i, first) in EACH.into_iter().enumerate() {
-        // The last two take whole items only.
-        for second in [EACH[i * 7 % 17], EACH[(i + 3) % 17]] {
+        // The last three take whole items only.
+        for second in [EACH[i * 7 % 16], EACH[(i + 3) % 16]] {
             let chain = chain(&[first, second], 2);
             for data in [Vec::new(), vec![7; 30_000], sample(rng, 4000, 2)] {
                 let bytes = encode(&chain, &data);

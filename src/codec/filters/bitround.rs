@@ -18,7 +18,7 @@ pub(in crate::codec) fn make(options: &mut Options, items: &mut Items) -> Result
     };
     let kept = options.for_encoding(kept.required().and_then(|kept| integer(kept, 0..=mantissa)));
     options.set(kept);
-    if float.is_none() && !options.is_new {
+    if float.is_none() {
         options.refuse_encoding(error!(Parse, "it only takes float16, float32 and float64"));
     }
     let dropped = kept.map(|kept| mantissa - kept).filter(|&dropped| dropped > 0);

@@ -1,5 +1,5 @@
-//! `shuffle` stores the first byte of every item, then the second, and so on. As in HDF5, bytes after
-//! the last whole item stay where they are.
+//! `shuffle` stores the first byte of every item, then the second, and so on. HDF5 leaves bytes after
+//! the last whole item where they are. We read those but do not write them, since numcodecs refuses them.
 
 use crate::codec::items::Items;
 use crate::codec::options::{Dialect, Options, integer};
@@ -30,10 +30,8 @@ impl Stage for Shuffle {
     }
 
     fn encode(&self, decoded: &[u8], out: &mut Vec<u8>, _: &mut Contexts) -> Result<()> {
-        let (count, out) = (decoded.len() / self.0, at_least(out, decoded.len())?);
-        let (items, rest) = decoded.split_at(count * self.0);
-        planes::split_bytes(items, self.0, out, count);
-        out[items.len()..].copy_from_slice(rest);
+        let count = super::count(decoded, self.0)?;
+        planes::split_bytes(decoded, self.0, at_least(out, decoded.len())?, count);
         Ok(())
     }
 

@@ -1,9 +1,11 @@
 //! A new array's codecs, in an order that is valid and with every option written out.
 
+use std::cell::Cell;
+
 use super::data_type::ItemType;
 use super::{declared, integers};
 use crate::check;
-use crate::codec::{self, HostCodecs, Kind};
+use crate::codec::{self, HostCodecs, Items, Kind};
 use crate::error::{Result, error};
 use crate::json::{self, Json, Member};
 use crate::node::members::{Members, list, quoted};
@@ -12,15 +14,21 @@ use crate::zarr::Declared;
 
 const SHARDING: &str = "sharding_indexed";
 
-#[derive(Clone, Copy)]
 pub(super) struct Codecs<'a> {
-    pub item: &'a ItemType,
-    pub hosts: &'a HostCodecs,
+    item: &'a ItemType,
+    hosts: &'a HostCodecs,
+    /// What the codecs so far have made of the items.
+    items: Cell<Items>,
 }
 
-impl Codecs<'_> {
+impl<'a> Codecs<'a> {
+    pub fn new(item: &'a ItemType, hosts: &'a HostCodecs) -> Self {
+        let items = Items::new(item.v3.trim_matches('"'), item.size.max(1), false);
+        Self { item, hosts, items: items.into() }
+    }
+
     /// The JSON of a v3 list. Where no codec makes bytes of the items, the usual one is put in.
-    pub fn v3(self, given: Option<Json>) -> Result<String> {
+    pub fn v3(&self, given: Option<Json>) -> Result<String> {
         let Some(given) = given else {
             return json::parse(br#"["zstd"]"#, "codecs", |default| self.v3(Some(default)));
         };
@@ -57,7 +65,7 @@ impl Codecs<'_> {
         list(&all)
     }
 
-    fn one(self, codec: &Declared) -> Result<String> {
+    fn one(&self, codec: &Declared) -> Result<String> {
         let (name, wanted) = (codec.name.as_str(), self.item.serializer());
         match name {
             "bytes" | "endian" if wanted == "bytes" => {
@@ -83,18 +91,18 @@ impl Codecs<'_> {
         }
     }
 
-    fn serializer(self, endian: &str) -> Result<String> {
+    fn serializer(&self, endian: &str) -> Result<String> {
         match self.item.serializer() {
             "bytes" => declared("bytes", &format!(r#"{{"endian": {}}}"#, quoted(endian))),
             name => declared(name, "{}"),
         }
     }
 
-    fn sharding(self, codec: &Declared) -> Result<String> {
+    fn sharding(&self, codec: &Declared) -> Result<String> {
         let [shape, codecs, index_codecs, location] =
             codec.options(["chunk_shape", "codecs", "index_codecs", "index_location"])?;
         let offsets = json::parse(b"\"uint64\"", "data_type", ItemType::read)?;
-        let for_index = |given: Json| Codecs { item: &offsets, ..self }.v3(Some(given));
+        let for_index = |given: Json| Codecs::new(&offsets, self.hosts).v3(Some(given));
         let default_index = || json::parse(br#"["crc32c"]"#, "index_codecs", for_index);
         let mut options = Members::default();
         options.push("chunk_shape", integers(shape.required()?)?)?;
@@ -106,7 +114,7 @@ impl Codecs<'_> {
     }
 
     /// The JSON of v2's `filters`, which for strings of varying length start with their codec.
-    pub fn v2_filters(self, given: Member) -> Result<String> {
+    pub fn v2_filters(&self, given: Member) -> Result<String> {
         let wanted = self.item.serializer();
         let mut all =
             Vec::from_iter((wanted != "bytes").then(|| format!(r#"{{"id": "{wanted}"}}"#)));
@@ -122,7 +130,7 @@ impl Codecs<'_> {
     }
 
     /// The JSON of a v2 compressor or filter.
-    pub fn v2(self, given: Json) -> Result<String> {
+    pub fn v2(&self, given: Json) -> Result<String> {
         let (id, mut options) = (id_of(given)?, Members::of(given)?);
         if codec::kind(&id) == Some(Kind::ArrayToBytes) || id == "transpose" {
             return Err(error!(
@@ -140,8 +148,11 @@ impl Codecs<'_> {
         })
     }
 
-    fn configuration(self, name: &str, given: &str, is_v2: bool) -> Result<String> {
-        codec::complete_configuration(name, given, is_v2, self.item.size.max(1), self.hosts)
+    fn configuration(&self, name: &str, given: &str, is_v2: bool) -> Result<String> {
+        let mut items = self.items.get();
+        let complete = codec::complete_configuration(name, given, is_v2, &mut items, self.hosts);
+        self.items.set(items);
+        complete
     }
 }
 

@@ -88,7 +88,7 @@ fn v3<'a>(
     document.push("chunk_grid", chunk_grid(grid.required()?)?)?;
     document.push("chunk_key_encoding", key_encoding(keys)?)?;
     document.push("fill_value", fill::spell(fill.value, item, Format::V3)?)?;
-    document.push("codecs", Codecs { item, hosts }.v3(codecs.optional())?)?;
+    document.push("codecs", Codecs::new(item, hosts).v3(codecs.optional())?)?;
     let ([attributes, names, transformers], _) =
         root.members(["attributes", "dimension_names", "storage_transformers"])?;
     let attributes = attributes_in(attributes)?;
@@ -130,7 +130,7 @@ fn v2<'a>(root: Json<'a>, document: &mut Members<'a>, hosts: &HostCodecs) -> Res
         }
         _ => ItemType::read(dtype)?,
     };
-    let codecs = Codecs { item, hosts };
+    let codecs = Codecs::new(item, hosts);
     document.push("chunks", list(&extents(chunks.required()?, 1)?)?)?;
     document
         .push("dtype", item.v2.clone().ok_or_else(|| dtype.expected("a type that Zarr v2 has"))?)?;
