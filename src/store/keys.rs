@@ -42,6 +42,9 @@ impl Store {
         let access = if size.is_ok() { Access::Fresh } else { Access::AtOnce };
         let object = Object::new(self, normalize_key(key)?, access, call)?;
         let Some(bytes) = object.get(range, call)? else { return Ok(None) };
+        if access == Access::AtOnce {
+            call.check_size(bytes.len() as u64).map_err(|error| self.locate(key, error))?;
+        }
         let mut copy = memory::reserve(bytes.len())?;
         copy.extend_from_slice(&bytes);
         drop(bytes);

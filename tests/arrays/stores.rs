@@ -76,7 +76,7 @@ fn check_reading(store: &Store) {
         check_ranges(store, key, &noise(size));
     }
     for range in [Whole, Range(1..2), Suffix(1)] {
-        for key in ["absent", "on", "one/inside", "array/c/1/1"] {
+        for key in ["absent", "on", "one/zarr.json", "array/c/1/1"] {
             assert_eq!(store.get_range(key, range.clone()), Ok(None), "{key}");
         }
     }
@@ -86,6 +86,8 @@ fn check_reading(store: &Store) {
     settings.max_buffer = 1000;
     let limited = store.with_settings(settings).get_range("one.more/large", Range(0..1001));
     assert!(matches!(limited, Err(Error::Limit { .. })));
+    let to_the_end = store.get_range("one", Range(0..i64::MAX as u64)).unwrap();
+    assert_eq!(to_the_end.map(|(bytes, _)| bytes), store.get("one").unwrap());
     let missing = Array::open_in(store, "absent").unwrap_err();
     assert!(matches!(missing, Error::NotFound { .. }), "{missing}");
     assert!(missing.to_string().contains(store.location()), "{missing}");
