@@ -92,7 +92,8 @@ func ReadCell[T any](ctx context.Context, d *Dataset, position ...int64) (T, err
 		selectors = append(selectors, Index(index))
 	}
 	if d.whole != nil && len(position) != len(d.whole.shape) {
-		return cell[0], checkRank("position", len(position), len(d.whole.shape))
+		return cell[0], d.errorf(ErrShapeMismatch,
+			"the position has %d entries, but the rank is %d", len(position), len(d.whole.shape))
 	}
 	err := ReadInto(ctx, d, cell[:], selectors...)
 	return cell[0], err
@@ -173,6 +174,9 @@ func moveView[T any](
 	data := bytesOf(cells)
 	if way == writing {
 		noteWritten(d.session.store, int64(len(data)))
+	} else if _, isMemory := d.session.store.(*MemoryStore); isMemory && len(cells) == 1 && ctx.Err() == nil {
+		// One cell from memory has no wait to cut short, and a monitor would add half to its time.
+		ctx = context.Background()
 	}
 	return d.run(ctx, view, func(view cArray, e *cError) cStatus {
 		return C.move_view(C.bool(way), view, form.dataType, cBytes(data), cLen(data), e)

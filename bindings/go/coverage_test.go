@@ -27,6 +27,8 @@ var leftOut = map[string]string{
 	"zarrplan_array_is_same":            "only Copy needs to know, and it checks",
 	"zarrplan_store_attribute_text":     "package json decodes a string",
 	"zarrplan_store_set_attribute_text": "package json encodes a string",
+	"zarrplan_store_location":           "whoever made a Store knows where it is",
+	"zarrplan_store_with_locks_of":      "equal Stores share one handle, and so its locks",
 	"zarrplan_layout_gather":            "it needs every decoded chunk in memory, which a Store does not lend",
 	"zarrplan_layout_scatter":           "it needs every decoded chunk in memory, which a Store does not lend",
 }

@@ -45,7 +45,7 @@ func Open(ctx context.Context, store Store, arrayPath string, options *Options) 
 	v3, v2 := path.Join(arrayPath, "zarr.json"), path.Join(arrayPath, ".zarray")
 	switch {
 	case isOurs && e.Status == ErrNotFound:
-		e.Message += fmt.Sprintf(" (looked for %q and %q)", v3, v2)
+		e.Message = strings.Replace(e.Message, "zarr.json, .zarray or .zgroup", v3+" or "+v2, 1)
 	case isOurs && e.Status == ErrInvalidArgument && strings.Contains(e.Message, "is a group"):
 		// A group of v3 must not pass for absent, or a caller would put an array's metadata over it.
 		if _, err := store.Get(ctx, v3); errors.Is(err, fs.ErrNotExist) {
@@ -195,7 +195,11 @@ func (d *Dataset) Select(mode Mode, selectors ...Selector) (*Transform, error) {
 	if d.whole == nil {
 		return nil, errClosed()
 	}
-	return d.whole.Select(mode, selectors...)
+	selection, err := d.whole.Select(mode, selectors...)
+	if e, isOurs := err.(*Error); isOurs && e.Status != ErrClosed {
+		e.Message = d.errorf(e.Status, "%s", e.Message).(*Error).Message
+	}
+	return selection, err
 }
 
 // View returns a Dataset of just the cells of a selection, which comes from [Dataset.Select] or is

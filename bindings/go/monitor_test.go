@@ -141,6 +141,7 @@ func TestCancellation(t *testing.T) {
 	failsWith(t, errOf(ReadCell[int32](cancelled, d, 0, 0)), context.Canceled)
 	failsWith(t, Write(cancelled, d, counting(144)), context.Canceled)
 	equal(t, "requests", requests, 1)
+	failsWith(t, errOf(ReadCell[int32](cancelled, open(square(bytesCodec)), 0, 0)), context.Canceled)
 }
 
 func TestPanicsReachTheCaller(t *testing.T) {
