@@ -11,7 +11,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Cargo.toml)
 
 # cargo does the compiling, but the C compiler tells the platform and its implicit libraries.
 project(zarrplan VERSION ${version} LANGUAGES C
-        DESCRIPTION "Chunk resolution for Zarr and other chunked arrays")
+        DESCRIPTION "Reads, writes and plans Zarr and other chunked arrays")
 
 include(cmake/Cargo.cmake)
 include(cmake/Libraries.cmake)

@@ -5,19 +5,23 @@ CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 RELEASE := $(TARGET)/release
 HOST := $(shell $(CARGO) -vV | sed -n 's/^host: //p')
+BUILT := $(TARGET)/$(HOST)/release
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 MAJOR := $(firstword $(subst ., ,$(VERSION)))
 
 ifeq ($(shell uname),Darwin)
 LIBRARY := $(RELEASE)/libzarrplan.dylib
 LOADED_AS := $(RELEASE)/libzarrplan.$(MAJOR).dylib
+ARCHIVE := $(BUILT)/libzarrplan.a
 else
 LIBRARY := $(RELEASE)/libzarrplan.so
 LOADED_AS := $(LIBRARY).$(MAJOR)
+ARCHIVE := $(BUILT)/localized/libzarrplan.a
 endif
 
 CFLAGS ?= -O2
-override CFLAGS += -std=c11 -Wall -Wextra -Werror -pedantic -Iinclude
+# Not added to CFLAGS, which cargo takes from the environment for the C in our dependencies.
+EXAMPLE_CFLAGS := -std=c11 -Wall -Wextra -Werror -pedantic -Iinclude
 LINK := -L$(RELEASE) -lzarrplan -Wl,-rpath,$(RELEASE)
 
 CLIPPY := $(CARGO) clippy --locked --target-dir $(TARGET)
@@ -30,7 +34,7 @@ CHECKS := test check-fuzz lint check-oldest-rust check-bindings check-install ch
 CROSS := cross-aarch64 cross-s390x cross-i686 cross-windows cross-macos
 
 .PHONY: library header lint-rivals check check-library list-checks cross bench clean FORCE
-.PHONY: $(CHECKS) $(CROSS)
+.PHONY: dist check-dist $(CHECKS) $(CROSS)
 
 library: $(LIBRARY)
 
@@ -38,8 +42,10 @@ library: $(LIBRARY)
 # so the tests of installing share this build.
 $(LIBRARY): FORCE
 	$(CARGO) rustc --lib --locked --release --crate-type cdylib,staticlib --target $(HOST)
-	@for name in $(@F) libzarrplan.a; do built=$(TARGET)/$(HOST)/release/$$name; \
-		[ $$built -ef $(@D)/$$name ] || ln -f $$built $(@D) || exit; done
+	@[ $(ARCHIVE) = $(BUILT)/libzarrplan.a ] || [ $(ARCHIVE) -nt $(BUILT)/libzarrplan.a ] || \
+		tools/localize-archive $(BUILT)/$(@F) $(BUILT)/libzarrplan.a $(ARCHIVE) $(CC) -Wl,-S
+	@for built in $(BUILT)/$(@F) $(ARCHIVE); do \
+		[ $$built -ef $(@D)/$${built##*/} ] || ln -f $$built $(@D) || exit; done
 	@ln -sf $(@F) $(LOADED_AS)
 
 header:
@@ -84,6 +90,22 @@ check-examples: examples demo
 
 check-install: $(LIBRARY)
 	tests/install/run build/install-test
+
+# The last commit with every crate that it needs, so that it builds with no network.
+dist: NAME := zarrplan-$(VERSION)
+dist:
+	rm -rf build/dist && mkdir -p build/dist/$(NAME)/.cargo
+	git archive -o build/dist/sources.tar HEAD
+	cd build/dist/$(NAME) && tar -xf ../sources.tar && \
+		$(CARGO) vendor --locked --versioned-dirs --respect-source-config >../config.toml && \
+		mv ../config.toml .cargo
+	tar -C build/dist -czf build/$(NAME).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+		--mode=go=rX --mtime=@$$(git log -1 --format=%ct) $(NAME)
+	rm -rf build/dist
+
+# Not a part of `make check`, since it compiles everything afresh, several times.
+check-dist:
+	tools/toolchain tests/install/dist
 
 check-bindings: $(LIBRARY)
 	cmake -S . -B build/check-bindings -DCMAKE_INSTALL_LIBDIR=lib -DZARRPLAN_CARGO_TARGET_DIR=$(TARGET)

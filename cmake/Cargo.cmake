@@ -2,8 +2,10 @@
 #   rust_target       the target triple
 #   cargo_rustc       the command that builds a library, up to its own arguments
 #   rustc_flags       what follows `--` in that command
+#   c_flags           the C compiler's flags, if it builds for another machine
 #   cargo_features    the arguments that choose zarrplan's features
 #   cargo_output_dir  where that command leaves the library
+#   profile_dir       the last part of that path
 #   system_libraries  what a program that links the static library must also link
 
 find_program(ZARRPLAN_CARGO cargo PATHS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin"
@@ -71,6 +73,7 @@ if(APPLE AND CMAKE_OSX_DEPLOYMENT_TARGET)
 endif()
 
 # For another machine, cargo compiles the C of our dependencies, and links, as CMake would.
+set(c_flags "")
 set(rustc_flags "")
 if(NOT MSVC AND (CMAKE_CROSSCOMPILING OR NOT rust_target STREQUAL rust_host))
   string(MAKE_C_IDENTIFIER "CARGO_TARGET_${rust_target}_LINKER" linker_variable)

@@ -18,8 +18,18 @@ install(PROGRAMS "${library_dir}/${shared_library}" DESTINATION "${shared_librar
 foreach(name ${symlinks} ${static_library} ${import_library})
   install(FILES "${library_dir}/${name}" TYPE LIB)
 endforeach()
-file(GLOB licences "${PROJECT_SOURCE_DIR}/LICENSE*")
-install(FILES ${licences} DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/zarrplan")
+
+# -lzarrplan finds the shared library first, so the static one also has the name that MSVC gives it.
+if(NOT WIN32)
+  file(CREATE_LINK ${static_library} "${library_dir}/libzarrplan_static.a" SYMBOLIC)
+  install(FILES "${library_dir}/libzarrplan_static.a" TYPE LIB)
+elseif(NOT MSVC)
+  install(FILES "${library_dir}/${static_library}" TYPE LIB RENAME libzarrplan_static.a)
+endif()
+
+set(doc_destination "${CMAKE_INSTALL_DATAROOTDIR}/doc/zarrplan")
+install(FILES LICENSE-APACHE LICENSE-MIT DESTINATION "${doc_destination}")
+install(DIRECTORY "${licence_dir}" DESTINATION "${doc_destination}")
 
 # `cmake --install --strip` passes over libraries that CMake did not link.
 if(CMAKE_STRIP AND NOT MSVC)
@@ -59,5 +69,6 @@ endfunction()
 
 list(JOIN system_libraries " " system_flags)
 zarrplan_install_pc(zarrplan "-L\${libdir} -lzarrplan" "${system_flags}")
-# -lzarrplan finds the shared library even with `pkg-config --static`, so this names the archive.
-zarrplan_install_pc(zarrplan-static "\${libdir}/${static_library} ${system_flags}" "")
+# cgo refuses a package that gives it this option, so only `pkg-config --static` adds it.
+list(TRANSFORM drop_unused_code PREPEND -Wl, OUTPUT_VARIABLE static_flags)
+zarrplan_install_pc(zarrplan-static "-L\${libdir} -lzarrplan_static ${system_flags}" "${static_flags}")

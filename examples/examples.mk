@@ -1,4 +1,4 @@
-# The C examples. The top Makefile defines CC, CFLAGS, LIBRARY and LINK.
+# The C examples. The top Makefile defines CC, CFLAGS, EXAMPLE_CFLAGS, LIBRARY and LINK.
 
 MPICC ?= mpicc
 EXAMPLES := build/examples
@@ -26,4 +26,4 @@ endif
 
 $(EXAMPLES)/%: examples/c/%.c include/zarrplan.h $(LIBRARY)
 	@mkdir -p $(@D)
-	$(EXAMPLE_CC) $(CFLAGS) -o $@ $< $(LINK)
+	$(EXAMPLE_CC) $(CFLAGS) $(EXAMPLE_CFLAGS) -o $@ $< $(LINK)

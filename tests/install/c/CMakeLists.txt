@@ -1,13 +1,22 @@
-# A user's project. It takes zarrplan from SOURCE_DIR, from GIT_URL, or else from an installation.
+# A user's project. It takes zarrplan from SOURCE_DIR, from GIT_URL, or else from an installation,
+# which USE_PKG_CONFIG finds by pkg-config.
 cmake_minimum_required(VERSION 3.21)
 project(consumer LANGUAGES C)
 
+set(shared_target zarrplan::zarrplan)
+set(static_target zarrplan::static)
 if(SOURCE_DIR)
   add_subdirectory("${SOURCE_DIR}" zarrplan EXCLUDE_FROM_ALL)
 elseif(GIT_URL)
   include(FetchContent)
   FetchContent_Declare(zarrplan GIT_REPOSITORY "${GIT_URL}" GIT_TAG main)
   FetchContent_MakeAvailable(zarrplan)
+elseif(USE_PKG_CONFIG)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(shared REQUIRED IMPORTED_TARGET zarrplan)
+  pkg_check_modules(static REQUIRED IMPORTED_TARGET zarrplan-static)
+  set(shared_target PkgConfig::shared)
+  set(static_target PkgConfig::static)
 else()
   find_package(zarrplan CONFIG REQUIRED)
   # A second dependency may look for it again.
@@ -15,8 +24,6 @@ else()
 endif()
 
 set(KINDS shared static CACHE STRING "The libraries to link, each to a program of that name")
-set(shared_target zarrplan::zarrplan)
-set(static_target zarrplan::static)
 foreach(kind IN LISTS KINDS)
   add_executable(${kind} plan.c)
   target_link_libraries(${kind} PRIVATE ${${kind}_target})
