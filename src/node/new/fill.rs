@@ -36,7 +36,7 @@ pub(super) fn spell(given: Option<Json>, item: &ItemType, format: Format) -> Res
             let [real, imaginary] = given.tuple("a real and an imaginary part")?;
             list(&[float(real, item.size / 2, format)?, float(imaginary, item.size / 2, format)?])
         }
-        Family::Complex => list(&[&float(given, item.size / 2, format)?, "0.0"]),
+        Family::Complex => list::<&str>(&[&float(given, item.size / 2, format)?, "0.0"]),
         Family::Text => given.string().and_then(|_| own_text(given)),
         Family::Record(fields) if format == Format::V3 && given.is_object() => {
             let mut values = Vec::new();
