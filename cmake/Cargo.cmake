@@ -2,7 +2,7 @@
 #   rust_target       the target triple
 #   cargo_rustc       the command that builds a library, up to its own arguments
 #   rustc_flags       what follows `--` in that command
-#   c_flags           the C compiler's flags, if it builds for another machine
+#   c_flags           the arguments that make CMAKE_C_COMPILER build for that target
 #   cargo_features    the arguments that choose zarrplan's features
 #   cargo_output_dir  where that command leaves the library
 #   profile_dir       the last part of that path
@@ -72,8 +72,10 @@ if(APPLE AND CMAKE_OSX_DEPLOYMENT_TARGET)
   list(APPEND cargo_environment "MACOSX_DEPLOYMENT_TARGET=${CMAKE_OSX_DEPLOYMENT_TARGET}")
 endif()
 
+# CC="ccache gcc" makes gcc an argument.
+separate_arguments(c_flags NATIVE_COMMAND "${CMAKE_C_COMPILER_ARG1}")
+
 # For another machine, cargo compiles the C of our dependencies, and links, as CMake would.
-set(c_flags "")
 set(rustc_flags "")
 if(NOT MSVC AND (CMAKE_CROSSCOMPILING OR NOT rust_target STREQUAL rust_host))
   string(MAKE_C_IDENTIFIER "CARGO_TARGET_${rust_target}_LINKER" linker_variable)
