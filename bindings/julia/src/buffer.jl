@@ -10,9 +10,12 @@ function Buffer(array::StridedArray{T}) where {T}
     isbitstype(T) ||
         throw(ArgumentError("$T is not a bits type, so C must not copy it: use `runs`"))
     isempty(array) && return Buffer(C_NULL, 0)
-    reaches = (size(array) .- 1) .* strides(array) .* itemsize(T)
-    below = sum(min.(reaches, 0); init = 0)
-    return Buffer(pointer(array) + below, sum(abs, reaches; init = 0) + itemsize(T))
+    below, span = 0, 1
+    for d in 1:ndims(array)
+        reach = (size(array, d) - 1) * stride(array, d)
+        below, span = below + min(reach, 0), span + abs(reach)
+    end
+    return Buffer(pointer(array) + below * itemsize(T), span * itemsize(T))
 end
 
 "Bytes that lie one after another, which are copied only if they do not."
@@ -27,8 +30,9 @@ requeststrides(request::StridedArray, dims::Dims) =
     requeststrides(size(request), strides(request), dims)
 
 function requeststrides(size::Dims, strides::Dims, dims::Dims{R})::Dims{R} where {R}
-    fits(d::Int) = size[d] in (1, get(dims, d, 1))
-    all(fits, eachindex(size)) || throw(mismatch("the request", size, dims))
+    for d in 1:length(size)
+        size[d] == 1 || size[d] == get(dims, d, 1) || throw(mismatch("the request", size, dims))
+    end
     return ntuple(d -> get(size, d, 1) == 1 ? 0 : strides[d], Val(R))
 end
 

@@ -19,3 +19,6 @@ end
 for kind in KINDS
     precompile(close, (Handle{kind},))
 end
+
+precompile(hash, (Connection, UInt))
+precompile(==, (Connection, Connection))

@@ -51,7 +51,7 @@ end
 function write!(array::ZarrArray{T}, indices::Tuple, request::StridedArray{T})::Nothing where {T}
     request isa Array && !isempty(request) && isbox(array, indices) ||
         return move!(WRITE, array, indexlist(indices), request)
-    GC.@preserve request movebox!(WRITE, array, indices, Buffer(pointer(request), sizeof(request)))
+    GC.@preserve request movebox!(WRITE, array, indices, Buffer(request))
 end
 
 onecell(array::ZarrArray, indices::Integers) = Tuple(CartesianIndices(size(array))[indices...])
@@ -61,7 +61,7 @@ function Base.getindex(array::ZarrArray{T}, given...) where {T}
     indices isa Integers && return array[onecell(array, indices)...]
     result = Array{T}(undef, resultsize(indices))
     if isbox(array, indices) && !isempty(result)
-        GC.@preserve result movebox!(READ, array, indices, Buffer(pointer(result), sizeof(result)))
+        GC.@preserve result movebox!(READ, array, indices, Buffer(result))
     else
         move!(READ, array, indexlist(indices), result)
     end

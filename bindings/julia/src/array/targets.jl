@@ -55,7 +55,10 @@ struct Placing
 end
 
 function Placing(request::StridedArray{T}, dims::Dims) where {T}
-    offset = -sum(min.((size(request) .- 1) .* strides(request), 0); init = 0)
+    offset = 0
+    for d in 1:ndims(request)
+        offset -= min((size(request, d) - 1) * stride(request, d), 0)
+    end
     return Placing(itemsize(T), offset, Int[requeststrides(request, dims)...])
 end
 

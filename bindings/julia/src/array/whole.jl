@@ -1,6 +1,5 @@
 # What Base would do cell by cell, as transfers.
 
-Base.Array{T,N}(array::ZarrArray{T,N}) where {T,N} = copyto!(Array{T}(undef, size(array)), array)
 Base.collect(array::ZarrArray) = Array(array)
 
 function copycells!(to::AbstractArray, from::ZarrArray{T}) where {T}
