@@ -60,7 +60,7 @@ end
         unchanging || @test array[1] == writer[1]
     end
     dataset = MemoryStore()
-    createarray(Int8, dataset, "a/b", (1,))
+    createarray(Int8, Hooked(dataset, identity), "a/b", (1,))
     @test keys(ZarrGroup(Versioned(dataset), "a")) == ["b"]
     @test_throws "unsupported" keys(ZarrGroup(Hooked(dataset, identity)))
 end

@@ -49,11 +49,14 @@ for Wrapper in WRAPPERS
         Base.fill!(to::$Wrapper, value::Any) = assignall!(cells -> fill!(cells, value), to)
         Base.copyto!(to::$Wrapper, from::Broadcast.Broadcasted{Nothing}) =
             assignall!(cells -> copyto!(cells, from), to)
-        Base.copyto!(to::$Wrapper, from::AbstractArray) = copyinto!(to, from)
+        Base.copyto!(to::$Wrapper, from::Array) = copyinto!(to, from)
         Base.copyto!(to::$Wrapper, from::ZarrArray) = copyinto!(to, from)
     end
 end
 
+# Base's own methods for this wrapper do not look for an overlap.
+Base.copyto!(to::Permuted, from::AbstractArray) = copyinto!(to, from)
+Base.copyto!(to::Permuted{T,N}, from::Array{T,N}) where {T,N} = copyinto!(to, from)
 Base.copyto!(to::Permuted{T,N}, from::AbstractArray{T,N}) where {T,N} = copyinto!(to, from)
 Base.copyto!(to::Permuted{T,N}, from::ZarrArray{T,N}) where {T,N} = copyinto!(to, from)
 
@@ -84,7 +87,7 @@ for (To, From) in ((AbstractArray, Lazy), (ZarrArray, AbstractArray), (ZarrArray
 end
 
 for (To, From) in
-    ((:AbstractArray, :ZarrArray), (:ZarrArray, :AbstractArray), (:ZarrArray, :ZarrArray))
+    ((:AbstractArray, :ZarrArray), (:ZarrArray, :StridedArray), (:ZarrArray, :ZarrArray))
     @eval Base.copyto!(
         to::$To{<:Any,N}, at::CartesianIndices{N}, from::$From{<:Any,N}, box::CartesianIndices{N},
     ) where {N} = copybox!(to, at, from, box)
