@@ -1,9 +1,9 @@
-//! bzip2, in any number of streams.
+//! bzip2, in any number of streams. Zeros may follow them.
 
 use std::io::Write;
 
 use bzip2::Compression;
-use bzip2::bufread::MultiBzDecoder;
+use bzip2::bufread::BzDecoder;
 use bzip2::write::BzEncoder;
 
 use super::items::Items;
@@ -19,8 +19,14 @@ pub(super) fn make(options: &mut Options, _: &mut Items) -> Result<Box<dyn Stage
 }
 
 impl Stage for Bz2 {
-    fn decode(&self, encoded: &[u8], out: &mut [u8], _: &mut Contexts) -> Decoded {
-        streaming::read_all(MultiBzDecoder::new(encoded), out)
+    fn decode(&self, mut encoded: &[u8], out: &mut [u8], _: &mut Contexts) -> Decoded {
+        let mut size = 0;
+        loop {
+            size += streaming::read_all(BzDecoder::new(&mut encoded), &mut out[size..])?;
+            if encoded.iter().all(|&byte| byte == 0) {
+                return Ok(size);
+            }
+        }
     }
 
     fn encode(&self, decoded: &[u8], out: &mut Vec<u8>, _: &mut Contexts) -> Result<()> {

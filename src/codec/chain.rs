@@ -200,7 +200,9 @@ impl Link {
     fn filled(&self, decoded: Decoded, size: usize) -> Result<()> {
         let outcome = match decoded {
             Ok(found) => check_size(found, size),
-            Err(Fault::NoRoom) => Err(error!(Parse, "the chunk has more than its {size} bytes")),
+            Err(Fault::NoRoom) => {
+                Err(error!(Parse, "the chunk is too long: it has more than {size} bytes"))
+            }
             Err(Fault::Own(error)) => Err(error),
             Err(Fault::Fetch(error)) => return Err(error),
         };
@@ -210,7 +212,8 @@ impl Link {
 
 fn check_size(found: usize, size: usize) -> Result<()> {
     if found != size {
-        return Err(error!(Parse, "the chunk has {found} bytes, but should have {size}"));
+        let fault = if found < size { "truncated" } else { "too long" };
+        return Err(error!(Parse, "the chunk is {fault}: it has {found} bytes, not {size}"));
     }
     Ok(())
 }

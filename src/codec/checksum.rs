@@ -2,7 +2,7 @@
 
 use super::items::Items;
 use super::options::{Dialect, Options, one_of};
-use super::stage::{Contexts, Decoded, Stage, append, copy, cut_short};
+use super::stage::{Contexts, Decoded, Stage, append, copy, truncated};
 use crate::error::{Result, error};
 use crate::kernel::{deflate, memory};
 
@@ -46,7 +46,7 @@ impl Stage for Checksum {
             true => encoded.split_last_chunk::<SIZE>().map(|(data, stored)| (stored, data)),
             false => encoded.split_first_chunk(),
         };
-        let (&stored, data) = parts.ok_or_else(cut_short)?;
+        let (&stored, data) = parts.ok_or_else(truncated)?;
         let (stored, computed) = (u32::from_le_bytes(stored), (self.compute)(data));
         if stored != computed {
             Err(error!(Parse, "the checksum is {computed:08x}, but {stored:08x} is stored"))?;

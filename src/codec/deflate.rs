@@ -2,9 +2,10 @@
 
 use super::items::Items;
 use super::options::{Dialect, Options};
-use super::stage::{self, Decoded, Fault, Stage};
-use crate::error::{Result, error};
+use super::stage::{self, Decoded, Fault, Stage, damaged};
+use crate::error::Result;
 use crate::kernel::deflate::{Deflater, Inflated, Inflater, Wrapper};
+use crate::kernel::memory;
 
 struct Deflate {
     wrapper: Wrapper,
@@ -83,8 +84,16 @@ impl Contexts {
                     let padding = encoded[read..].iter().take_while(|&&byte| byte == 0).count();
                     (encoded, size) = (&encoded[read + padding..], size + written);
                 }
-                Inflated::NoRoom => return Err(Fault::NoRoom),
-                Inflated::Damaged => Err(error!(Parse, "the data is damaged or cut short"))?,
+                Inflated::NoRoom => {
+                    // libdeflate decodes a few zeros past the end of a truncated stream before it
+                    // notices, so only more room tells that from one that is too long.
+                    let mut roomier = memory::zeroed(out.len() - size + (32 << 10))?;
+                    return Err(match inflater.inflate(wrapper, encoded, &mut roomier) {
+                        Inflated::Damaged => damaged().into(),
+                        _ => Fault::NoRoom,
+                    });
+                }
+                Inflated::Damaged => return Err(damaged().into()),
             }
             if encoded.is_empty() || wrapper == Wrapper::Zlib {
                 return Ok(size);

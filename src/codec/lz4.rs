@@ -4,7 +4,7 @@ use super::encoded::Encoded;
 use super::items::Items;
 use super::options::Options;
 use super::stage::{Contexts, Decoded, Fault, Partial, Stage};
-use super::stage::{at_least, check_encodable_size, cut_short, damaged, room};
+use super::stage::{at_least, check_encodable_size, damaged, room, truncated};
 use crate::error::Result;
 use crate::kernel::lz4::{self, Effort};
 use crate::transfer::Wanted;
@@ -57,7 +57,7 @@ impl Stage for Lz4 {
 
 /// The decoded size and the block.
 fn parts(encoded: &[u8]) -> Result<(usize, &[u8])> {
-    let (&size, block) = encoded.split_first_chunk().ok_or_else(cut_short)?;
+    let (&size, block) = encoded.split_first_chunk().ok_or_else(truncated)?;
     let size = u32::from_le_bytes(size) as usize;
     // No byte of a block stands for more than 255.
     if size / 255 > block.len() { Err(damaged()) } else { Ok((size, block)) }

@@ -122,10 +122,10 @@ pub(super) fn check_encodable_size(decoded: &[u8], limit: usize) -> Result<u32> 
     Ok(decoded.len() as u32)
 }
 
-pub(super) fn cut_short() -> Error {
-    error!(Parse, "the data is cut short")
+pub(super) fn truncated() -> Error {
+    error!(Parse, "the data is truncated")
 }
 
 pub(super) fn damaged() -> Error {
-    error!(Parse, "the data is damaged")
+    error!(Parse, "the data is damaged or truncated")
 }

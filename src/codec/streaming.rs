@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
-use super::stage::{Decoded, Fault, append, cut_short};
+use super::stage::{Decoded, Fault, append, truncated};
 use crate::error::{Error, error};
 
 /// Reads to the end, where the checksum is.
@@ -33,7 +33,7 @@ impl Write for Sink<'_> {
 pub(super) fn failure(cause: io::Error) -> Error {
     match cause.downcast() {
         Ok(own) => own,
-        Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => cut_short(),
+        Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => truncated(),
         Err(cause) => error!(Parse, "{cause}"),
     }
 }

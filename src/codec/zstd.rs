@@ -8,7 +8,7 @@ use zstd_safe::{InBuffer, OutBuffer, ResetDirective, Strategy};
 use super::encoded::{Encoded, piece_size};
 use super::items::Items;
 use super::options::{Dialect, Options, boolean};
-use super::stage::{self, Decoded, Fault, Partial, Stage, cut_short};
+use super::stage::{self, Decoded, Fault, Partial, Stage, truncated};
 use crate::error::{Error, Result, error};
 use crate::kernel::lz4::{self, Effort};
 use crate::kernel::memory;
@@ -28,8 +28,10 @@ struct Zstd {
 pub(super) fn make(options: &mut Options, items: &mut Items) -> Result<Box<dyn Stage>> {
     let level = options.level("level", 0, zstd_safe::min_c_level()..=zstd_safe::max_c_level());
     let has_checksum = options.setting("checksum", false, boolean);
-    // Older readers of v2 do not know this option.
-    options.set((has_checksum || options.dialect != Dialect::V2).then_some(has_checksum));
+    if has_checksum && options.is_new && options.dialect == Dialect::V2 {
+        return Err(error!(Parse, "checksum: TensorStore refuses this option in Zarr v2"));
+    }
+    options.set((options.dialect != Dialect::V2).then_some(has_checksum));
     Ok(Box::new(Zstd { level, has_checksum, item_size: items.size }))
 }
 
@@ -149,7 +151,7 @@ impl Contexts {
     /// Decodes any number of frames.
     pub fn decompress(&mut self, encoded: &[u8], out: &mut [u8]) -> Decoded {
         if encoded.is_empty() {
-            return Err(cut_short().into());
+            return Err(truncated().into());
         }
         self.decoder()?.decompress(out, encoded).map_err(fault)
     }
@@ -194,7 +196,7 @@ impl Contexts {
                 }
             }
         }
-        Err(cut_short().into())
+        Err(truncated().into())
     }
 }
 
@@ -218,7 +220,7 @@ fn failure(code: usize) -> Error {
 fn fault(code: usize) -> Fault {
     match code {
         _ if zstd_safe::is_error_kind(code, Code::ZSTD_error_dstSize_tooSmall) => Fault::NoRoom,
-        _ if zstd_safe::is_error_kind(code, Code::ZSTD_error_srcSize_wrong) => cut_short().into(),
+        _ if zstd_safe::is_error_kind(code, Code::ZSTD_error_srcSize_wrong) => truncated().into(),
         _ => failure(code).into(),
     }
 }

@@ -216,9 +216,15 @@ def test_the_other_packbits_of_v3_is_not_taken_for_that_of_numcodecs(tmp_path):
 
 
 def create(root, data_type, **members):
+    """With a compressor the array is of v2, and `data_type` is spelled so."""
     store = handle("store", "store_open", str(root).encode(), 0, NULL)
-    shapes, text = (1, [2011], NULL, NULL), json.dumps(members).encode()
-    handle("array", "array_create", store, b"", data_type.encode(), *shapes, text)
+    if "compressor" in members:
+        members |= {"zarr_format": 2, "shape": [2011], "chunks": [2011], "dtype": data_type}
+        text = json.dumps(members | {"order": "C", "fill_value": 0}).encode()
+        handle("array", "array_create_from_json", store, b"", text)
+    else:
+        shapes, text = (1, [2011], NULL, NULL), json.dumps(members).encode()
+        handle("array", "array_create", store, b"", data_type.encode(), *shapes, text)
 
 
 @pytest.mark.parametrize(
@@ -234,7 +240,7 @@ def create(root, data_type, **members):
 )
 def test_both_peers_read_what_is_created_with_few_options(tmp_path, members):
     is_v2, values = "compressor" in members, sample("f4", 2011)
-    create(tmp_path, "float32", zarr_format=2 if is_v2 else 3, **members)
+    create(tmp_path, "<f4" if is_v2 else "float32", **members)
     write(tmp_path, values)
     spec = {"driver": "zarr" if is_v2 else "zarr3", "kvstore": f"file://{tmp_path}"}
     assert np.array_equal(ts.open(spec).result().read().result(), values)
@@ -257,6 +263,7 @@ def test_zarr_python_reads_a_codec_of_numcodecs_created_with_no_options(tmp_path
         (named("zstd", level=23), "level: expected an integer"),
         (named("gzip", speed=1), 'no option "speed"'),
         (named("blosc", cname="snappy"), "snappy"),
+        (named("blosc", typesize=256), "typesize"),
         (named("crc32c", location="start"), "location"),
         (named("numcodecs.bitround", keepbits=3), "float32"),
         (named("numcodecs.packbits"), "booleans"),
@@ -268,3 +275,8 @@ def test_what_a_peer_would_refuse_is_not_created(tmp_path, codec, cause):
     with pytest.raises(Refused, match=f"PARSE.*codec {codec['name']}: .*{cause}"):
         create(tmp_path, "int32", codecs=[codec])
     assert not list(tmp_path.iterdir())
+
+
+def test_a_zstd_checksum_is_not_created_in_v2(tmp_path):
+    with pytest.raises(Refused, match="PARSE.*checksum"):
+        create(tmp_path, "<f4", compressor={"id": "zstd", "checksum": True})

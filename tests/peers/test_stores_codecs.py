@@ -109,7 +109,7 @@ def test_data_that_does_not_compress(tmp_path, rng, codec, size):
     ("metadata", "flags", "item_size"),
     [
         (v3([999], [999], [BYTES, blosc("zstd", "bitshuffle", 2)]), 4 << 5 | 4, 2),
-        (v3([999], [999], [BYTES, blosc("blosclz", "shuffle")]), 1, 4),
+        (v3([999], [999], [BYTES, blosc("blosclz", "shuffle")]), 1 << 5 | 1, 4),
         (v3([999], [999], [BYTES, blosc("zlib", "noshuffle")]), 3 << 5, 4),
         (v2([999], [999], compressor={"id": "blosc", "shuffle": 0}), 1 << 5, 4),
         (v2([999], [999], compressor={"id": "blosc", "shuffle": -1}), 1 << 5 | 1, 4),

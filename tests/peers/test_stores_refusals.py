@@ -156,7 +156,7 @@ DAMAGE = {
     "short zstd chunk": ([BYTES, ZSTD], lambda data: data[:-1], "truncated"),
     "empty zstd chunk": ([BYTES, ZSTD], lambda data: b"", "truncated"),
     "not zstd": ([BYTES, ZSTD], flip(0), "zstd"),
-    "endless zstd": ([BYTES, ZSTD], lambda data: data * 5000, "far more"),
+    "endless zstd": ([BYTES, ZSTD], lambda data: data * 5000, "too long"),
 }
 for name in "blosc", "bz2", "gzip", "lz4", "zlib":
     codecs = [BYTES, extension(f"numcodecs.{name}")]
@@ -164,7 +164,7 @@ for name in "blosc", "bz2", "gzip", "lz4", "zlib":
     DAMAGE[f"empty {name} chunk"] = codecs, lambda data: b"", "truncated"
     DAMAGE[f"not {name}"] = codecs, lambda data: b"\xff" * len(data), name
 DAMAGE["gzip checksum"] = [BYTES, GZIP], flip(-5), "damaged"
-DAMAGE["endless gzip"] = [BYTES, GZIP], lambda data: data * 5000, "far more"
+DAMAGE["endless gzip"] = [BYTES, GZIP], lambda data: data * 5000, "too long"
 DAMAGE["two chunks in one"] = [BYTES, GZIP], lambda data: data * 2, "too long"
 
 

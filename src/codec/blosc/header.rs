@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::codec::stage::cut_short;
+use crate::codec::stage::truncated;
 use crate::error::{Result, error};
 
 pub const SIZE: usize = 16;
@@ -56,7 +56,7 @@ impl Header {
     pub fn read(frame: &[u8], stored: usize) -> Result<Self> {
         use Compressor::*;
         let &[version, _, flags, item_size, ref sizes @ ..] =
-            frame.first_chunk::<SIZE>().ok_or_else(cut_short)?;
+            frame.first_chunk::<SIZE>().ok_or_else(truncated)?;
         let size = |number: usize| u32::from_le_bytes(sizes.as_chunks().0[number]) as usize;
         let damaged = || error!(Parse, "the header is damaged");
         match version {
@@ -81,7 +81,7 @@ impl Header {
             encoded_size: size(2),
         };
         if header.encoded_size > stored {
-            return Err(cut_short());
+            return Err(truncated());
         }
         let is_sound = match header {
             _ if header.decoded_size > MAX_DECODED_SIZE => false,

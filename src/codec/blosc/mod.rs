@@ -43,8 +43,11 @@ pub(super) fn make(options: &mut Options, items: &mut Items) -> Result<Box<dyn S
         return Err(error!(Parse, "cname: zarr-python cannot read snappy"));
     }
     let level = options.level("clevel", 5, 0..=9);
-    let item_size = options.setting("typesize", 0, |size| integer(size, 0..=i32::MAX)) as usize;
+    // The header has one byte for the size of an item. Larger ones count as bytes.
+    let most = if options.is_new { 255 } else { i32::MAX };
+    let item_size = options.setting("typesize", 0, |size| integer(size, 0..=most)) as usize;
     let item_size = if item_size == 0 { items.size } else { item_size };
+    let item_size = if item_size > 255 { 1 } else { item_size };
     // Not every reader of v2 knows this option.
     options.set(is_v3.then_some(item_size));
     let named = |shuffle: Json| one_of(shuffle, &SHUFFLES).map(|place| place as i32);
@@ -61,8 +64,6 @@ pub(super) fn make(options: &mut Options, items: &mut Items) -> Result<Box<dyn S
     }
     let shuffle = [Shuffle::None, Shuffle::Bytes, Shuffle::Bits][shuffle];
     let block_size = options.level("blocksize", 0, 0..=header::MAX_BLOCK_SIZE as i32) as usize;
-    // The header has one byte for the size of an item.
-    let item_size = if item_size > 255 { 1 } else { item_size };
     Ok(Box::new(Blosc { compressor, level, shuffle, item_size, block_size }))
 }
 

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::header::{self, Compressor, Header, MAX_STREAMS, Shuffle};
 use super::{Buffers, blosclz};
 use crate::codec::encoded::{Encoded, piece_size};
-use crate::codec::stage::{Contexts, Decoded, Fault, at_least, cut_short, damaged, room};
+use crate::codec::stage::{Contexts, Decoded, Fault, at_least, damaged, room, truncated};
 use crate::codec::{deflate, zstd};
 use crate::error::{Error, Result};
 use crate::kernel::deflate::Wrapper;
@@ -213,7 +213,7 @@ impl Decoder<'_> {
 }
 
 fn next_stream<'a>(stored: &mut &'a [u8]) -> Result<&'a [u8]> {
-    let (&size, rest) = stored.split_first_chunk().ok_or_else(cut_short)?;
+    let (&size, rest) = stored.split_first_chunk().ok_or_else(truncated)?;
     let stream;
     (stream, *stored) =
         rest.split_at_checked(u32::from_le_bytes(size) as usize).ok_or_else(damaged)?;

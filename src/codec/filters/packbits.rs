@@ -3,7 +3,7 @@
 
 use crate::codec::items::Items;
 use crate::codec::options::{Dialect, Options};
-use crate::codec::stage::{Contexts, Decoded, Stage, at_least, cut_short, damaged, room};
+use crate::codec::stage::{Contexts, Decoded, Stage, at_least, damaged, room, truncated};
 use crate::error::{Result, error};
 
 struct PackBits;
@@ -24,7 +24,7 @@ pub(in crate::codec) fn make(options: &mut Options, items: &mut Items) -> Result
 
 impl Stage for PackBits {
     fn decode(&self, encoded: &[u8], out: &mut [u8], _: &mut Contexts) -> Decoded {
-        let (&unused, packed) = encoded.split_first().ok_or_else(cut_short)?;
+        let (&unused, packed) = encoded.split_first().ok_or_else(truncated)?;
         let size = packed.len().saturating_mul(8).checked_sub(unused.into()).filter(|_| unused < 8);
         let out = room(out, size.ok_or_else(damaged)?)?;
         for (flags, byte) in out.chunks_mut(8).zip(packed) {
