@@ -8,7 +8,7 @@ DEMO_SELECTION := 0:300:100, 45, [3, 5, 100]
 
 .PHONY: examples demo
 
-examples: $(addprefix $(EXAMPLES)/,demo explain rechunk stations zarr_io $(if $(HAS_MPI),mpi_read))
+examples: $(addprefix $(EXAMPLES)/,demo explain rechunk stations tables zarr_io $(if $(HAS_MPI),mpi_read))
 ifeq ($(HAS_MPI),)
 	@echo "Without MPI (Debian: mpich libmpich-dev), mpi_read is not built and rechunk is one process."
 endif

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -47,23 +48,43 @@ PROGRAMS = list(programs())
 assert PROGRAMS, "the manual has no C blocks"
 
 
-def run(*command):
+def run(*command, cwd=ROOT):
     done = subprocess.run(
-        command, cwd=ROOT, capture_output=True, text=True, timeout=300, check=False
+        command, cwd=cwd, capture_output=True, text=True, timeout=300, check=False
     )
-    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr + done.stdout
     return done.stdout
 
 
-@pytest.mark.parametrize(("language", "source", "output"), PROGRAMS)
-def test_a_program_prints_what_follows_it(language, source, output, tmp_path):
-    assert output is not None, "a program must be followed directly by a text block, its output"
-    path, program = tmp_path / f"snippet.{language}", tmp_path / "snippet"
-    path.write_text(source)
-    compiler, directory = COMPILERS[language], LIBRARY.resolve().parent
+def build(language, source, folder):
+    program, library = folder / "program", LIBRARY.resolve()
     flags = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Iinclude"]
-    run(*compiler, *flags, "-o", program, path, LIBRARY.resolve(), f"-Wl,-rpath,{directory}")
-    assert run(program) == output
+    run(
+        *COMPILERS[language], *flags, "-o", program, source, library, f"-Wl,-rpath,{library.parent}"
+    )
+    return program
+
+
+@pytest.fixture(scope="module")
+def weather(tmp_path_factory):
+    """The store that `make demo` writes."""
+    folder = tmp_path_factory.mktemp("demo")
+    run(build("c", ROOT / "examples/c/demo.c", folder), folder / "weather.zarr", "0, 0, 0")
+    return folder / "weather.zarr"
+
+
+@pytest.mark.parametrize(("language", "source", "output"), PROGRAMS)
+def test_a_program_prints_what_follows_it(language, source, output, weather, tmp_path):
+    assert output is not None, "a program must be followed directly by a text block, its output"
+    shutil.copytree(weather, tmp_path / "build/weather.zarr")
+    path = tmp_path / f"snippet.{language}"
+    path.write_text(source)
+    assert run(build(language, path, tmp_path), cwd=tmp_path) == output
+
+
+def test_the_planners_page_shows_what_tables_prints(tmp_path):
+    printed = run(build("c", ROOT / "examples/c/tables.c", tmp_path))
+    assert f"```text\n{printed}```" in (ROOT / "docs/planner.md").read_text()
 
 
 def anchors(page):
@@ -85,7 +106,8 @@ def test_relative_links_lead_somewhere(page):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_c_functions_named_in_prose_are_in_the_header(page):
     declared = set(re.findall(r"\w+", (ROOT / "include/zarrplan.h").read_text()))
-    nouns = "grid|layout|transform|plan|partition|projection|copier|shard|ranges|read|write"
+    nouns = "store|array|appender|jobs|read|write|layout|transform"
+    nouns += "|grid|plan|partition|projection|copier|shard|ranges"
     named = re.findall(rf"`((?:zarrplan_)?(?:{nouns})_\w*[a-z])`", prose(page))
     missing = {each for each in named if not {each, f"zarrplan_{each}"} & declared}
     assert not missing
