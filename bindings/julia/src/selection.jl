@@ -8,7 +8,8 @@ one, and a [`ZarrArray`](@ref) takes one as an index.
 Integers, ranges of any step, `:`, arrays of integers, masks, `CartesianIndex` and arrays of those
 all work as in Base, each dimension independently, and so does one linear index. To select points,
 index with `CartesianIndex.(is, js)`. A vector of ranges stands for their cells, one range after
-another; see also [`Blocks`](@ref).
+another; see also [`Blocks`](@ref). A selection holds one box, so a linear range that is none takes
+a bit for each cell that it spans, or a list if it is sparse or out of order.
 
 Selections are equal if they have one size and name the same cells. They hash and serialize.
 
