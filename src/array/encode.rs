@@ -1,10 +1,13 @@
 //! The new bytes of one part of a write, from its old ones and the request.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 
 use super::stored::Stored;
 use super::strings::StringSlice;
 use crate::call::Call;
+use crate::codec::Partial;
 use crate::error::Result;
 use crate::kernel::memory;
 use crate::transfer::Part;
@@ -32,7 +35,13 @@ impl Encoder<'_> {
                 varying.rewrite(part, unsized_old()?.as_deref(), strings, &mut handles, call)?
             }
             (Some(size), None) => {
-                let mut chunk = store.buffer(size as u64, call)?.prefaulted();
+                let mut chunk = store.buffer(size as u64, call)?;
+                if let Some(old) = old.as_ref().filter(|_| chain.partial() == Partial::Blocks)
+                    && let Some(new) = self.patch(part, old, &mut chunk, call)?
+                {
+                    return Ok(Some(new));
+                }
+                let mut chunk = chunk.prefaulted();
                 if let Some(old) = &old {
                     let pool = store.pool();
                     pool.with_scratch(|scratch| {
@@ -55,6 +64,31 @@ impl Encoder<'_> {
         // What a read would refuse is not stored.
         call.check_size(encoded.len() as u64)?;
         Ok(Some(encoded.freeze()))
+    }
+
+    /// Encodes again only the blocks that the part changes, if that will do. `chunk` is working memory.
+    fn patch(
+        &self,
+        part: &Part,
+        old: &Bytes,
+        chunk: &mut [u8],
+        call: &Call,
+    ) -> Result<Option<Bytes>> {
+        let (chain, pool) = (&self.stored.chains[part.level()], self.stored.store.pool());
+        let (old, item_size) = ((old, part.changed_bytes()?), self.stored.options().item_size);
+        let change = |chunk: &mut [u8], span: Range<usize>| {
+            part.write_chunk(chunk, true)?;
+            // If the span repeats one item, only the rest can tell whether the chunk is all fill value.
+            let span = &chunk[span];
+            Ok(span.get(item_size..).is_some_and(|later| !span.starts_with(later)))
+        };
+        let mut is_patched = false;
+        let new = pool.filled_by(|out| {
+            is_patched =
+                pool.with_scratch(|scratch| chain.patch(old, change, (chunk, out), scratch))?;
+            Ok(())
+        })?;
+        is_patched.then(|| call.check_size(new.len() as u64).map(|_| new.freeze())).transpose()
     }
 
     /// Both are decoded.

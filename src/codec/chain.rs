@@ -1,6 +1,9 @@
 //! One level's codecs, run in turn.
 
 use std::mem;
+use std::ops::Range;
+
+use bytes::Bytes;
 
 use super::builtin::{self, blame};
 use super::encoded::Encoded;
@@ -185,6 +188,28 @@ impl Chain {
             input = last;
         }
         run.encode_one(outermost, input, out, contexts)
+    }
+
+    /// Replaces the contents of `out` with the `old` encoded chunk, in which `change` has set the
+    /// `changed` bytes. Only a span about them is decoded in `chunk`, and `change` is told which. It
+    /// gives `false` if the codec cannot keep the rest as it is stored, or if `change` does.
+    pub fn patch(
+        &self,
+        (old, changed): (&Bytes, Range<usize>),
+        change: impl FnOnce(&mut [u8], Range<usize>) -> Result<bool>,
+        (chunk, out): (&mut [u8], &mut Vec<u8>),
+        Scratch { contexts, .. }: &mut Scratch,
+    ) -> Result<bool> {
+        let [only @ Link { coder: Coder::Builtin(stage), .. }] = &self.links[..] else {
+            return Ok(false);
+        };
+        let Some(span) = stage.patched_span(old, changed) else { return Ok(false) };
+        let (size, wanted) = (chunk.len(), Wanted::all(span.clone()));
+        only.filled(stage.decode_part(old, &wanted, chunk, contexts), size)?;
+        out.clear();
+        let blamed = |error| blame(&only.name, error);
+        Ok(change(chunk, span.clone())?
+            && stage.patch((old, span), chunk, out, contexts).map_err(blamed)?)
     }
 }
 

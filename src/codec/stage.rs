@@ -1,5 +1,7 @@
 //! What each built-in codec does for the chain.
 
+use std::ops::Range;
+
 use super::encoded::Encoded;
 use super::{blosc, deflate, zstd};
 use crate::error::{Error, Result, error};
@@ -71,6 +73,23 @@ pub(super) trait Stage: Send + Sync {
         contexts: &mut Contexts,
     ) -> Decoded {
         self.decode(&encoded.get(0..encoded.size()).map_err(Fault::Fetch)?, out, contexts)
+    }
+
+    /// The decoded bytes that must be encoded again if some are changed, unless that is all of them.
+    fn patched_span(&self, _old: &[u8], _changed: Range<usize>) -> Option<Range<usize>> {
+        None
+    }
+
+    /// [`Self::encode`], which takes all but a [patched span](Self::patched_span) from the old
+    /// encoded bytes. It gives `false` if the chunk has to be encoded whole after all.
+    fn patch(
+        &self,
+        _old: (&[u8], Range<usize>),
+        _decoded: &[u8],
+        _out: &mut Vec<u8>,
+        _contexts: &mut Contexts,
+    ) -> Result<bool> {
+        Ok(false)
     }
 }
 

@@ -5,8 +5,10 @@
 //! than an instruction set's own, so they only do what that leaves.
 
 use std::array::from_fn;
+use std::ops::Range;
+use std::slice::from_ref;
 
-use super::arch::{InstructionSet, vectorized, with_instruction_set};
+use super::arch::{InstructionSet, prefetch, vectorized, with_instruction_set};
 
 /// Items go through the steps of a bit shuffle in tiles of this many bytes, which stay in the L1 cache.
 pub const TILE: usize = 16 << 10;
@@ -33,18 +35,32 @@ pub fn split_bytes(items: &[u8], width: usize, planes: &mut [u8], stride: usize)
 
 /// The reverse of [`split_bytes`]. Each plane is asked for by its number.
 pub fn join_bytes<'a>(plane: &dyn Fn(usize) -> &'a [u8], width: usize, items: &mut [u8]) {
+    if !items.is_empty() {
+        join_some_bytes(plane, width, from_ref(&(0..items.len() / width)), items);
+    }
+}
+
+/// [`join_bytes`] for the items of some numbers. The others stay as they are.
+pub fn join_some_bytes<'a>(
+    plane: &dyn Fn(usize) -> &'a [u8],
+    width: usize,
+    numbers: &[Range<usize>],
+    items: &mut [u8],
+) {
     match width {
-        _ if items.is_empty() => {}
-        1 => items.copy_from_slice(&plane(0)[..items.len()]),
-        2 => join::<2>(plane, items),
-        4 => join::<4>(plane, items),
-        8 => join::<8>(plane, items),
+        1 => join::<1>(plane, numbers, items),
+        2 => join::<2>(plane, numbers, items),
+        4 => join::<4>(plane, numbers, items),
+        8 => join::<8>(plane, numbers, items),
         _ => {
             let count = (TILE / width).max(1);
-            for (tile, items) in items.chunks_mut(count * width).enumerate() {
-                for k in 0..width {
-                    let plane = &plane(k)[tile * count..];
-                    items.chunks_exact_mut(width).zip(plane).for_each(|(i, &from)| i[k] = from);
+            for some in numbers {
+                let tiles = items[some.start * width..some.end * width].chunks_mut(count * width);
+                for (items, first) in tiles.zip(some.clone().step_by(count)) {
+                    for k in 0..width {
+                        let plane = &plane(k)[first..];
+                        items.chunks_exact_mut(width).zip(plane).for_each(|(i, &from)| i[k] = from);
+                    }
                 }
             }
         }
@@ -71,15 +87,25 @@ fn split<const WIDTH: usize>(items: &[u8], planes: [&mut [u8]; WIDTH]) {
     )
 }
 
-fn join<'a, const WIDTH: usize>(plane: &dyn Fn(usize) -> &'a [u8], items: &mut [u8]) {
+fn join<'a, const WIDTH: usize>(
+    plane: &dyn Fn(usize) -> &'a [u8],
+    numbers: &[Range<usize>],
+    items: &mut [u8],
+) {
     let (items, planes) = (items.as_chunks_mut::<WIDTH>().0, from_fn::<_, WIDTH, _>(plane));
     vectorized(
         #[inline(always)]
         || {
-            let planes = planes.map(|plane| &plane[..items.len()]);
-            for (i, item) in items.iter_mut().enumerate() {
-                for k in 0..WIDTH {
-                    item[k] = planes[k][i];
+            for (at, some) in numbers.iter().enumerate() {
+                if let Some(later) = numbers.get(at + 16) {
+                    prefetch(items.as_ptr().wrapping_add(later.start));
+                    prefetch(items.as_ptr().wrapping_add(later.end).wrapping_sub(1));
+                }
+                let planes: [_; WIDTH] = from_fn(|k| &planes[k][some.clone()]);
+                for (i, item) in items[some.clone()].iter_mut().enumerate() {
+                    for k in 0..WIDTH {
+                        item[k] = planes[k][i];
+                    }
                 }
             }
         },
@@ -118,7 +144,7 @@ pub fn join_bits<'a>(
             let planes = from_fn(|j| &plane(8 * k + j)[number * most / 8..]);
             let done = with_instruction_set!(|set| set.join_bit_planes(&planes, bytes));
             if 8 * done < count {
-                join::<8>(&|j| &planes[j][done..], &mut bytes[8 * done..]);
+                join::<8>(&|j| planes[j], from_ref(&(done..count / 8)), bytes);
                 transpose_octets(&mut bytes[8 * done..]);
             }
         }

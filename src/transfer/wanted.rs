@@ -51,6 +51,7 @@ impl Wanted {
     }
 
     /// The wanted bytes that lie `within` a range, in ascending ranges that do not touch.
+    #[inline]
     pub fn ranges(&self, within: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let (mut at, end) = (within.start.max(self.span.start), within.end.min(self.span.end));
         std::iter::from_fn(move || {
@@ -60,13 +61,22 @@ impl Wanted {
         })
     }
 
+    /// Where the last of those [ranges](Self::ranges) ends. Without any, it is where `within` starts.
+    pub fn end_within(&self, within: Range<usize>) -> usize {
+        // A word of the map at a time, from the back.
+        let size = 64 * Self::GRAIN;
+        let starts = within.clone().step_by(size).rev();
+        let mut lasts = starts.filter_map(|at| self.ranges(at..within.end.min(at + size)).last());
+        lasts.next().map_or(within.start, |last| last.end)
+    }
+
     #[inline]
     fn grain(&self, byte: usize) -> usize {
         byte / Self::GRAIN - self.span.start / Self::GRAIN
     }
 
     /// The first of some bytes of the span that is wanted, or that is not; or else their end.
-    #[inline]
+    #[inline(always)]
     fn find(&self, is_wanted: bool, bytes: Range<usize>) -> usize {
         if bytes.is_empty() || self.grains.is_empty() {
             return if is_wanted { bytes.start } else { bytes.end };
@@ -104,6 +114,8 @@ mod tests {
             let within = rng.usize(..10_000)..rng.usize(..20_000);
             let found: Vec<_> = wanted.ranges(within.clone()).collect();
             assert!(found.windows(2).all(|pair| pair[0].end < pair[1].start));
+            let end = found.last().map_or(within.start, |last| last.end);
+            assert_eq!(wanted.end_within(within.clone()), end);
             let expected = within.clone().filter(|byte| span.contains(byte) && grains[byte / 64]);
             assert!(found.into_iter().flatten().eq(expected));
             let all = Wanted::all(span.clone());

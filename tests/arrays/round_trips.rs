@@ -58,6 +58,37 @@ fn a_part_of_a_large_chunk_equals_the_same_cells_of_a_whole_read() {
 }
 
 #[test]
+fn a_write_to_part_of_a_blosc_chunk_stores_what_a_whole_write_would() {
+    let shape = [12, 40, 50];
+    for mut rng in cases(16) {
+        let shuffle = rng.choice(["noshuffle", "shuffle", "bitshuffle"]).unwrap();
+        let compressor = rng.choice(["lz4", "zlib"]).unwrap();
+        let codecs = format!("{BYTES}, {}", blosc(compressor, shuffle, rng.usize(128..30_000)));
+        let store = Store::memory();
+        let [array, whole] =
+            ["a", "b"].map(|path| put_integers(&store, path, &shape, &shape, &codecs));
+        let mut model = ArrayD::from_elem(sizes(&shape), FILL);
+        for round in 0..8 {
+            // Noise in all cells does not compress, and fill values at last leave nothing to store.
+            let view = match round {
+                5 => array.select_text("1:").unwrap(),
+                6 => array.select_text(":11").unwrap(),
+                7 => array.select_text("11").unwrap(),
+                _ => any_view(&mut rng, &array),
+            };
+            let value = || if round > 5 { FILL } else { rng.i32(..) };
+            let values = ArrayD::from_shape_simple_fn(sizes(view.shape()), value);
+            view.write(&values).unwrap();
+            scatter(&mut model, &view, &values);
+            whole.write(&model).unwrap();
+            let [patched, expected] = ["a/c/0/0/0", "b/c/0/0/0"].map(|key| store.get(key).unwrap());
+            assert!(patched == expected, "{codecs} {view:?}");
+            assert_eq!(patched.is_none(), round == 7);
+        }
+    }
+}
+
+#[test]
 fn views_of_any_strides_are_read_into_and_written_from() {
     let array = put_integers(&Store::memory(), "", &[2, 3], &[2, 2], BYTES);
     array.write(array![[1, 4], [2, 5], [3, 6]].t()).unwrap();

@@ -110,6 +110,11 @@ impl Header {
         self.decoded_size.div_ceil(self.block_size)
     }
 
+    /// Where a frame that is not plain has the start of each block.
+    pub fn table(&self) -> Range<usize> {
+        SIZE..SIZE + 4 * self.block_count()
+    }
+
     /// The decoded bytes of a block. The last may be short.
     pub fn block(&self, number: usize) -> Range<usize> {
         let start = number * self.block_size;

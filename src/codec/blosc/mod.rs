@@ -9,6 +9,8 @@ mod header;
 mod read;
 mod write;
 
+use std::ops::Range;
+
 use bytes::Bytes;
 
 use super::encoded::Encoded;
@@ -94,6 +96,20 @@ impl Stage for Blosc {
         let source = read::Source::Stored { encoded, start: 0, piece: Bytes::new() };
         read::decode(source, Some(wanted), out, contexts)
     }
+
+    fn patched_span(&self, old: &[u8], changed: Range<usize>) -> Option<Range<usize>> {
+        write::patched_span(self, old, changed)
+    }
+
+    fn patch(
+        &self,
+        old: (&[u8], Range<usize>),
+        decoded: &[u8],
+        out: &mut Vec<u8>,
+        contexts: &mut Contexts,
+    ) -> Result<bool> {
+        write::patch(self, old, decoded, out, contexts)
+    }
 }
 
 #[derive(Default)]
@@ -104,10 +120,12 @@ pub(super) struct Buffers {
     stream: Vec<u8>,
     /// The working memory of a bit shuffle.
     tile: Vec<u8>,
+    /// The items of a block that are to be unshuffled, or the groups of 8 for a bit shuffle.
+    groups: Vec<Range<usize>>,
 }
 
 impl Buffers {
     pub fn size(&self) -> usize {
-        self.block.len() + self.stream.len() + self.tile.len()
+        self.block.len() + self.stream.len() + self.tile.len() + size_of_val(&*self.groups)
     }
 }

@@ -84,8 +84,7 @@ pub fn decode(
         }
         return Ok(size);
     }
-    let table = header::SIZE..header::SIZE + 4 * header.block_count();
-    let blocks = locate(&header, source.get(table, std::iter::empty())?, wanted)?;
+    let blocks = locate(&header, source.get(header.table(), std::iter::empty())?, wanted)?;
     let Contexts { zstd, deflate, blosc: buffers } = contexts;
     let mut decoder = Decoder { header, zstd, deflate };
     for (i, (stored, number)) in blocks.iter().enumerate() {
@@ -93,14 +92,18 @@ pub fn decode(
         let (stored, block) = (source.get(stored.clone(), later)?, header.block(*number));
         let ranges = wanted.ranges(block.clone());
         let ranges = ranges.map(|range| range.start - block.start..range.end - block.start);
-        let end = wanted.ranges(block.clone()).last().map_or(0, |last| last.end - block.start);
+        let end = wanted.end_within(block.clone()) - block.start;
         decoder.block(stored, ranges, end, &mut out[block.clone()], buffers)?;
     }
     Ok(out.len())
 }
 
 /// The stored bytes and the number of each wanted block, in the order in which they are stored.
-fn locate(header: &Header, table: &[u8], wanted: &Wanted) -> Result<Vec<(Range<usize>, usize)>> {
+pub fn locate(
+    header: &Header,
+    table: &[u8],
+    wanted: &Wanted,
+) -> Result<Vec<(Range<usize>, usize)>> {
     let starts = table.as_chunks().0.iter().map(|&start| u32::from_le_bytes(start) as usize);
     let mut blocks = memory::write::collect(starts.enumerate().map(|(i, start)| (start..0, i)))?;
     // A writer with threads stores each block as it is done. One ends where the next starts.
@@ -165,28 +168,30 @@ impl Decoder<'_> {
                 stream => self.decompress(stream, buffer, needed).map(|()| &*buffer)?,
             });
         }
-        let tile =
-            at_least(&mut buffers.tile, if shuffle == Shuffle::Bits { planes::TILE } else { 0 })?;
-        // This many groups take little longer to unshuffle than one does.
-        let (step, mut done) = (32, 0);
         let per_stream = group / stream_count;
-        let mut ranges = ranges.peekable();
-        while let Some(mut range) = ranges.next() {
-            while let Some(near) = ranges.next_if(|next| next.start <= range.end + step * group) {
-                range.end = near.end;
-            }
-            let first = (range.start / group).max(done);
-            let last = range.end.div_ceil(group).max(first + step).min(end.div_ceil(group));
-            done = last.min(plane_size).max(first);
-            if first < done {
-                let plane =
-                    |k: usize| &streams[k / per_stream][k % per_stream * plane_size + first..];
-                let items = &mut out[first * group..done * group];
-                match shuffle {
-                    Shuffle::Bits => planes::join_bits(&plane, width, items, tile),
-                    _ => planes::join_bytes(&plane, width, items),
+        let plane = |k: usize| &streams[k / per_stream][k % per_stream * plane_size..];
+        // So many groups take little longer to unshuffle than one does.
+        let least = if shuffle == Shuffle::Bits { 32 } else { 1 };
+        let (most, groups) = (plane_size.min(end.div_ceil(group)), &mut buffers.groups);
+        groups.clear();
+        for range in ranges {
+            let (first, last) = (range.start / group, range.end.div_ceil(group).min(most));
+            match groups.last_mut() {
+                Some(before) if first <= before.end => before.end = before.end.max(last),
+                _ if first < last => {
+                    memory::push(groups, first..last.max(first + least).min(most))?
                 }
+                _ => {}
             }
+        }
+        if shuffle == Shuffle::Bits {
+            let tile = at_least(&mut buffers.tile, planes::TILE)?;
+            for &Range { start, end } in &*groups {
+                let items = &mut out[start * group..end * group];
+                planes::join_bits(&|k| &plane(k)[start..], width, items, tile);
+            }
+        } else {
+            planes::join_some_bytes(&plane, width, groups, out);
         }
         if end > shuffled_size {
             out[shuffled_size..].copy_from_slice(&streams[0][shuffled_size..]);

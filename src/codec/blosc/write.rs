@@ -1,15 +1,18 @@
 //! Making a frame.
 
+use std::ops::Range;
+
 use zstd_safe::CParameter::{CompressionLevel, MaxBlockSize};
 
 use super::header::{self, Compressor, Header, Shuffle};
-use super::{Blosc, Buffers};
+use super::{Blosc, Buffers, read};
 use crate::codec::stage::{Contexts, append, at_least, check_encodable_size};
 use crate::codec::{deflate, zstd};
 use crate::error::Result;
 use crate::kernel::deflate::Wrapper;
 use crate::kernel::lz4::{self, Effort};
 use crate::kernel::{memory, planes};
+use crate::transfer::Wanted;
 
 /// c-blosc compresses nothing shorter, and makes no smaller blocks.
 const MIN_SIZE: usize = 128;
@@ -24,7 +27,7 @@ pub fn encode(
     let (mut header, plain_size) = (plan(blosc, decoded.len()), header::SIZE + decoded.len());
     memory::grow(out, plain_size)?;
     if !header.is_plain {
-        append_blocks(blosc, &header, decoded, out, contexts)?;
+        append_blocks(blosc, &header, decoded, |_| None, out, contexts)?;
     }
     // c-blosc refuses a frame that is longer than a plain one.
     if header.is_plain || out.len() >= plain_size {
@@ -35,6 +38,37 @@ pub fn encode(
     header.encoded_size = out.len();
     out[..header::SIZE].copy_from_slice(&header.to_bytes());
     Ok(())
+}
+
+/// The decoded bytes of the blocks that a change touches, if an old frame has others that can stay.
+pub fn patched_span(blosc: &Blosc, old: &[u8], changed: Range<usize>) -> Option<Range<usize>> {
+    let old = Header::read(old, old.len()).ok().filter(|old| !old.is_plain)?;
+    let (new, block) = (plan(blosc, old.decoded_size), old.block_size);
+    let end = changed.end.checked_next_multiple_of(block)?.min(old.decoded_size);
+    let span = changed.start - changed.start % block..end;
+    let is_alike = !new.is_plain && new.compressor == old.compressor;
+    (is_alike && !span.is_empty() && span.len() < old.decoded_size).then_some(span)
+}
+
+/// Makes the old frame with new blocks for a [`patched_span`], unless a plain one would be shorter.
+pub fn patch(
+    blosc: &Blosc,
+    (old, span): (&[u8], Range<usize>),
+    decoded: &[u8],
+    out: &mut Vec<u8>,
+    contexts: &mut Contexts,
+) -> Result<bool> {
+    let mut header = Header::read(old, old.len())?;
+    let mut blocks = read::locate(&header, &old[header.table()], &Wanted::all(0..decoded.len()))?;
+    blocks.sort_unstable_by_key(|&(_, number)| number);
+    let kept = |number: usize| {
+        (!span.contains(&header.block(number).start)).then(|| &old[blocks[number].0.clone()])
+    };
+    memory::grow(out, old.len() + span.len())?;
+    append_blocks(blosc, &header, decoded, kept, out, contexts)?;
+    header.encoded_size = out.len();
+    out[..header::SIZE].copy_from_slice(&header.to_bytes());
+    Ok(out.len() < header::SIZE + decoded.len())
 }
 
 fn plan(blosc: &Blosc, size: usize) -> Header {
@@ -80,15 +114,17 @@ fn block_size(compressor: Compressor, level: i32, item_size: usize) -> usize {
     (item_size * stream_size).min(1 << 20)
 }
 
-/// Leaves room for the header. It stops once the frame is as long as a plain one.
-fn append_blocks(
+/// Leaves room for the header. It stops once the frame is as long as a plain one. A block whose
+/// stored bytes are `kept` is not encoded.
+fn append_blocks<'a>(
     blosc: &Blosc,
     header: &Header,
     decoded: &[u8],
+    kept: impl Fn(usize) -> Option<&'a [u8]>,
     out: &mut Vec<u8>,
     contexts: &mut Contexts,
 ) -> Result<()> {
-    let Contexts { zstd, deflate, blosc: Buffers { block: shuffled, stream, tile } } = contexts;
+    let Contexts { zstd, deflate, blosc: Buffers { block: shuffled, stream, tile, .. } } = contexts;
     let mut encoder = Encoder {
         blosc,
         compressor: header.compressor,
@@ -97,13 +133,17 @@ fn append_blocks(
         buffer: stream,
         is_noisy: true,
     };
-    at_least(out, header::SIZE + 4 * header.block_count())?;
+    at_least(out, header.table().end)?;
     for (number, mut block) in decoded.chunks(header.block_size).enumerate() {
         let start = out.len();
         if start >= header::SIZE + decoded.len() {
             break;
         }
         out[header::SIZE + 4 * number..][..4].copy_from_slice(&(start as u32).to_le_bytes());
+        if let Some(stored) = kept(number) {
+            append(out, stored)?;
+            continue;
+        }
         let (size, width) = (block.len(), header.item_size);
         let (shuffle, count) = (header.shuffle_of(size), size / width);
         if shuffle != Shuffle::None {

@@ -192,6 +192,12 @@ impl Part<'_> {
         })
     }
 
+    /// For a chunk: its decoded bytes from the first that is written to the last.
+    pub(crate) fn changed_bytes(&self) -> Result<Range<usize>> {
+        let bytes = self.with_visit(|visit| visit.wanted_bytes())?.bytes;
+        Ok(bytes.start as usize..bytes.end as usize)
+    }
+
     /// [`Part::old_range`], whether or not the part needs those bytes.
     pub(crate) fn stored_range(&self) -> Option<ByteRange> {
         self.facts.old
