@@ -3,8 +3,9 @@
 
 #![no_main]
 
+use zarrplan::store::Settings;
 use zarrplan::transfer::Target;
-use zarrplan::{Array, Error, Settings, Store};
+use zarrplan::{Array, Error, Store};
 
 /// The `filters` of a v2 array. The decoders that are our own come first.
 const CHAINS: [&str; 16] = [
