@@ -40,6 +40,12 @@ impl Conversion {
             {
                 Ok(Some(Self { stored, request, numbers, is_swapped: options.swap_size > 1 }))
             }
+            // C's "double" and NumPy's "<f8" are likely slips.
+            (Some((_, 1)), None) => Err(error!(
+                InvalidArgument,
+                "the array holds {own}, which cannot be converted to or from {given}: \
+                 give a type of number by its Zarr name, such as \"float64\" or \"int32\""
+            )),
             _ => Err(error!(
                 InvalidArgument,
                 "the array holds {own}, which cannot be converted to or from {given}: use its own type"

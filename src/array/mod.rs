@@ -76,8 +76,8 @@ impl Array {
     ///
     /// A missing array is `NotFound`, a group is `InvalidArgument`, and an unknown codec is `Unsupported`.
     pub fn open_in(store: &Store, path: &str) -> Result<Self> {
-        let (path, call) = (key::normalize(path)?, store.call());
-        Self::with_layout(store, &path, &node::array_layout(store, &path, &call)?, None)
+        let path = key::normalize(path).map_err(|error| store.locate("", error))?;
+        Self::with_layout(store, &path, &node::array_layout(store, &path, &store.call())?, None)
     }
 
     /// Opens an array from metadata in hand, and reads nothing. `options` replace the layout's own and the

@@ -67,7 +67,10 @@ pub unsafe extern "C" fn zarrplan_array_shape(
     shape: *mut i64,
     error: *mut zarrplan_error,
 ) -> zarrplan_status {
-    guard(error, || write_axes(shape, rank, handle("array", array)?.0.shape()))
+    guard(error, || {
+        let array = &handle("array", array)?.0;
+        write_axes(shape, rank, array.shape()).map_err(|error| array.stored.locate(error))
+    })
 }
 
 /// A new handle to the stored array's layout, which gives its data type, chunks and codecs.
@@ -145,7 +148,8 @@ pub unsafe extern "C" fn zarrplan_array_slice(
 ) -> zarrplan_status {
     create(out, error, || {
         let array = &handle("array", array)?.0;
-        let (start, count, step) = hyperslab(rank, array.shape().len(), [start, count, step])?;
+        let (start, count, step) = hyperslab(rank, array.shape().len(), [start, count, step])
+            .map_err(|error| array.stored.locate(error))?;
         array.slice(start, count, step).map(zarrplan_array)
     })
 }

@@ -116,7 +116,7 @@ pub(super) fn not_an_array(group: &Node, call: &Call) -> Error {
     let advice: Cow<str> = match children(group, NAMED + 1, call) {
         Err(Error::Cancelled) => return Error::Cancelled,
         Ok(Some(inside)) if inside.names().next().is_none() => ", and is empty".into(),
-        Ok(Some(inside)) => format!(": it holds {}", inside.examples()).into(),
+        Ok(Some(inside)) => format!(": open one of its members: {}", inside.examples()).into(),
         _ => ": give the path of an array in it".into(),
     };
     group.store.locate(group.path, error!(InvalidArgument, "it is a group, not an array{advice}"))
@@ -134,12 +134,19 @@ pub(super) fn missing(what: &str, store: &Store, path: &str, call: &Call) -> Err
         let mut names = store.listing(parent, call).ok()??.folders.into_iter();
         names.find(|other| is_slip_for(name, other))
     };
+    let array_above = || {
+        let (parent, _) = split(path)?;
+        store.listing(parent, call).ok()??;
+        Node::find(store, parent, call).ok()??.is_array().ok()?.then_some(parent)
+    };
     let advice = if let Some(names) = nodes_in(path) {
         format!("the folder holds {names}")
+    } else if let Some(parent) = array_above() {
+        format!("it is inside an array, whose path is \"{}\"", excerpt(parent))
     } else if let Some(name) = near() {
         format!("did you mean \"{}\"?", excerpt(&name))
     } else if let Some(names) = split(path).and_then(|(parent, _)| nodes_in(parent)) {
-        format!("there are {names}")
+        format!("beside it you can open {names}")
     } else {
         "check the location and the path, or create it first".into()
     };

@@ -166,7 +166,7 @@ fn locate_directory(path: &Path, buffer: &mut [u8]) -> Result<ZipArchive<Source>
         } else if DOCUMENTS.iter().any(|name| path.ends_with(name)) {
             error!(InvalidArgument, "it is the metadata of an array or a group: open its folder")
         } else {
-            error!(InvalidArgument, "it is a file, but not a zip file")
+            error!(InvalidArgument, "it is a file, but not a zip file: give a folder or a zip file")
         }
     })
 }

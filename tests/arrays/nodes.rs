@@ -95,10 +95,17 @@ fn a_wrong_path_is_told_what_there_is() {
         refused(Array::open_in(&store, ""), "NotFound", "create it");
         store.create_group("obs/empty", Some(format)).unwrap();
         counts(&store, "obs/temperature");
-        refused(Array::open_in(&store, "obs"), "InvalidArgument", r#""temperature", "empty""#);
+        refused(
+            Array::open_in(&store, "obs"),
+            "InvalidArgument",
+            r#"members: "temperature", "empty""#,
+        );
         refused(Array::open_in(&store, "obs/empty"), "InvalidArgument", "is empty");
         refused(Array::open_in(&store, "obs/Temprature"), "NotFound", "mean \"temperature\"?");
-        refused(store.attributes("obs/wind", ""), "NotFound", r#"are "temperature", "empty""#);
+        refused(store.attributes("obs/wind", ""), "NotFound", r#"open "temperature", "empty""#);
+        let (inside, outside) = ("obs/temperature/temperature", "../obs");
+        refused(Array::open_in(&store, inside), "NotFound", r#"whose path is "obs/temperature""#);
+        refused(Array::open_in(&store, outside), "InvalidArgument", store.location());
         refused(store.list("obs/temperature"), "InvalidArgument", "an array");
         refused(store.list("wind"), "NotFound", "wind");
     }

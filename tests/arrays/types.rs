@@ -75,6 +75,8 @@ fn only_the_selected_cells_must_fit_and_a_refused_write_stores_nothing() {
     assert_eq!(array.read::<i16>().unwrap(), array![1, 300, 3, 4].into_dyn());
     let message = array.read::<Complex<f32>>().unwrap_err().to_string();
     assert!(message.contains("int16") && message.contains("complex64"), "{message}");
+    let message = array.read_targets(Some("double"), &[], &mut []).unwrap_err().to_string();
+    assert!(message.contains("double") && message.contains("such as \"float64\""), "{message}");
 }
 
 #[test]
