@@ -1,28 +1,39 @@
-// zarrplan: which chunks a selection touches, which cells of each, and where they land.
+// zarrplan: reads and writes Zarr arrays, or only plans the work.
 // SPDX-License-Identifier: MIT OR Apache-2.0
 // Generated from src/ffi by `make header`. Do not edit.
 //
-// A host that reads arrays needs ten calls, and the _free of each handle:
+// There are three layers, in this order. Use the first that suits you.
 //
-//   zarrplan_layout_from_json       opens an array from its metadata
-//   zarrplan_layout_codec           names a codec that the host must run
-//   zarrplan_layout_transform       gives the whole array, to select from
-//   zarrplan_transform_select       selects (or _select_text, or _slice)
-//   zarrplan_read_create            plans the read
-//   zarrplan_read_request_size      says how large its result is
-//   zarrplan_read_step_count        counts its steps
-//   zarrplan_read_step              says what to fetch or decode
-//   zarrplan_read_key               says of which object
-//   zarrplan_read_advance           takes those bytes, moves the cells, and may give more steps
+// 1. Arrays do everything. A read is four calls, and the _free of each handle:
 //
-// Writing starts at zarrplan_write_create. The sections after "Reads and writes" are for a host that
-// builds its own views, or resolves chunks itself: transform and grid -> partition -> copier.
+//      zarrplan_store_open("weather.zarr", 0, NULL, &store, &error);
+//      zarrplan_array_open(store, "temperature", &array, &error);
+//      zarrplan_array_select_text(array, "0, ::2, [3, 5]", 0, &view, &error);
+//      zarrplan_array_read(view, "float64", cells, sizeof cells, &error);
 //
-// The "request" is the result of a selection, and "storage" is the chunked array. A "position" is a
-// request cell's distance from the request's origin. A "row" of a partition is one touched chunk.
-// A chunk's "codec shape" is its declared shape, and its "data shape" is that clipped to the array.
+// 2. Transfers, from the section "Array metadata" on, are for a "host": a program with its own
+//    storage and codecs. Writing starts at zarrplan_write_create, and a read takes these calls:
 //
-// Conventions, for every function:
+//      zarrplan_layout_from_json    opens an array from its metadata
+//      zarrplan_layout_codec        names a codec that the host must run
+//      zarrplan_layout_transform    gives the whole array, to select from
+//      zarrplan_transform_select    selects (or _select_text, or _slice)
+//      zarrplan_read_create         plans the read
+//      zarrplan_read_request_size   says how large its result is
+//      zarrplan_read_step_count     counts its steps
+//      zarrplan_read_step           says what to fetch or decode
+//      zarrplan_read_key            says of which object
+//      zarrplan_read_advance        takes those bytes, moves the cells, and may give more steps
+//
+// 3. The planner, from the section "Transforms" on, says which chunks a selection touches, which
+//    cells of each, and where they land: transform and grid -> partition -> copier.
+//
+// A "cell" is one element of an array. The "request" is the result of a selection, and "storage" is
+// the chunked array. A "position" is a request cell's distance from the request's origin. A "row"
+// of a partition is one touched chunk. A chunk's "codec shape" is its declared shape, and its "data
+// shape" is that clipped to the array.
+//
+// These conventions hold for every function, but for the exceptions that follow them:
 //
 // - Parameters are receiver, inputs, outputs, error. A call that can fail returns a status, and on
 //   failure fills *error unless that is NULL. Then a handle output is NULL and nothing else has
@@ -46,6 +57,18 @@
 // - Structs and constants are frozen. Later releases only add functions and constants, and those may
 //   be new statuses and new kinds. Take any status but OK as a failure, and refuse a kind that you
 //   do not know.
+//
+// The calls of the first layer, which a build with -DZARRPLAN_ARRAYS=OFF lacks, depart from them:
+//
+// - Their text inputs end with a NUL, and have no length.
+// - They do I/O, wait for locks and start threads, none of which outlives its call. A forked child
+//   can use a store only if no call on it was running at the fork. HTTP reads the usual environment
+//   variables for proxies and certificates, and a copy may use the system's temporary folder.
+// - A read that fails may have filled part of the buffer. A write that the store fails, or that is
+//   cancelled, may have replaced some objects and not others.
+// - A monitor, and a store or a codec of the host's, are called back, and their contexts are kept
+//   for as long as a handle needs them. Jobs keep the pointer to their buffer.
+// - An appender changes, so one thread uses it at a time, and a forked child can only free it.
 
 #ifndef ZARRPLAN_H
 #define ZARRPLAN_H
@@ -64,33 +87,52 @@ extern "C" {
 
 // ==== Handles ====================================================================================
 
+// Where arrays and groups are kept. Handles that are made from one another share their locks and their
+// cache, and each has its own settings, codecs and monitor.
+typedef struct zarrplan_store zarrplan_store;
+
+// A stored array, or a view of one. Making a view reads nothing.
+typedef struct zarrplan_array zarrplan_array;
+
+// A list of strings, as in Arrow's large strings: string i is the bytes from `data + offsets[i]` up to
+// `data + offsets[i + 1]`, and `offsets[0]` is 0. They do not end with a NUL.
+typedef struct zarrplan_strings zarrplan_strings;
+
+// A read or a write that is planned and checked, as a job for each stored object. The host runs each, in any
+// order and on any threads, in place of ours. The request buffer must stay valid until they have run.
+typedef struct zarrplan_jobs zarrplan_jobs;
+
 // Grows a stored array along one axis. It encodes each chunk once and writes each shard once, however small the
 // blocks are. The shape is stored after the cells, so a reader never sees cells that are not there.
 //
 // Unlike other handles it changes, so one thread uses it at a time. In a forked child it can only be freed.
 typedef struct zarrplan_appender zarrplan_appender;
 
-// A stored array, or a view of one. Making a view reads nothing.
-typedef struct zarrplan_array zarrplan_array;
-
-// A partition bound to an item size and two memory layouts. The caller owns a copier until
-// zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
-// request buffer at once. A copy writes only the row's cells, and allocates nothing. A gather or a
-// scatter may load, and then drop, the bytes that lie between those cells in its source.
-typedef struct zarrplan_copier zarrplan_copier;
-
-// How an array is cut into chunks. On each axis they have one size (fixed) or a list of edges
-// (varying). Edges may reach past the array, so an axis's cells can outnumber its chunks that hold
-// data. The caller owns a grid until zarrplan_grid_free; any threads may share it.
-typedef struct zarrplan_grid zarrplan_grid;
-
-// A read or a write that is planned and checked, as a job for each stored object. The host runs each, in any
-// order and on any threads, in place of ours. The request buffer must stay valid until they have run.
-typedef struct zarrplan_jobs zarrplan_jobs;
+// Takes a callback's answer. It is valid only during that callback, and is not freed.
+typedef struct zarrplan_reply zarrplan_reply;
 
 // What an array's metadata says: its grid, keys, chunk order, shards, items and codecs. The
 // caller owns a layout until zarrplan_layout_free; any threads may share it.
 typedef struct zarrplan_layout zarrplan_layout;
+
+// A list of steps, each a fetch or a decode for the host to do. Advancing a step copies what it
+// can and may give a handle to further steps. The caller owns a read until zarrplan_read_free; any
+// threads may share it, and may advance different steps into one request buffer at once.
+typedef struct zarrplan_read zarrplan_read;
+
+// A list of the parts that a write changes: stored objects, or what is inside one shard. The caller
+// owns a write until zarrplan_write_free; any threads may share it.
+typedef struct zarrplan_write zarrplan_write;
+
+// A view of an array: a request domain, and for each storage axis a map from a request cell to its
+// coordinate there. The caller owns a transform until zarrplan_transform_free; any threads may
+// share it.
+typedef struct zarrplan_transform zarrplan_transform;
+
+// How an array is cut into chunks. On each axis they have one size (fixed) or a list of edges
+// (varying). Edges may reach past the array, so an axis's edges can outnumber its chunks that hold
+// data. The caller owns a grid until zarrplan_grid_free; any threads may share it.
+typedef struct zarrplan_grid zarrplan_grid;
 
 // The chunks that a request touches, a row for each. Storage axes that read a common request axis
 // share a table, and a row is one row of each table, numbered in row-major order over the tables.
@@ -106,35 +148,16 @@ typedef struct zarrplan_plan zarrplan_plan;
 // The caller owns a projection until zarrplan_projection_free; any threads may share it.
 typedef struct zarrplan_projection zarrplan_projection;
 
-// A list of steps, each a fetch or a decode for the host to do. Advancing a step copies what it
-// can and may give a handle to further steps. The caller owns a read until zarrplan_read_free; any
-// threads may share it, and may advance different steps into one request buffer at once.
-typedef struct zarrplan_read zarrplan_read;
-
-// Takes a callback's answer. It is valid only during that callback, and is not freed.
-typedef struct zarrplan_reply zarrplan_reply;
+// A partition bound to an item size and two memory layouts. The caller owns a copier until
+// zarrplan_copier_free; any threads may share it, and may gather or fill different rows into one
+// request buffer at once. A copy writes only the row's cells, and allocates nothing. A gather or a
+// scatter may load, and then drop, the bytes that lie between those cells in its source.
+typedef struct zarrplan_copier zarrplan_copier;
 
 // One row of a partition, seen as a shard. Byte ranges refer to the shard after any codec that
 // follows the sharding codec is undone. The caller owns a shard until zarrplan_shard_free; any
 // threads may share it.
 typedef struct zarrplan_shard zarrplan_shard;
-
-// Where arrays and groups are kept. Handles that are made from one another share their locks and their
-// cache, and each has its own settings, codecs and monitor.
-typedef struct zarrplan_store zarrplan_store;
-
-// A list of strings, as in Arrow's large strings: string i is the bytes from `data + offsets[i]` up to
-// `data + offsets[i + 1]`, and `offsets[0]` is 0. They do not end with a NUL.
-typedef struct zarrplan_strings zarrplan_strings;
-
-// A view of an array: a request domain, and for each storage axis a map from a request cell to its
-// coordinate there. The caller owns a transform until zarrplan_transform_free; any threads may
-// share it.
-typedef struct zarrplan_transform zarrplan_transform;
-
-// A list of the parts that a write changes: stored objects, or what is inside one shard. The caller
-// owns a write until zarrplan_write_free; any threads may share it.
-typedef struct zarrplan_write zarrplan_write;
 
 struct zarrplan_error;
 struct zarrplan_run;
@@ -176,18 +199,6 @@ typedef struct zarrplan_error {
   // UTF-8, NUL-terminated, and cut at a character boundary.
   char message[480];
 } zarrplan_error;
-
-// Decodes or encodes one chunk, and replies with the result. `configuration` is the codec's JSON object in the
-// metadata, and `decoded_size` is -1 if it is not known. Damaged bytes are PARSE. The other arguments are as
-// for the callbacks of a zarrplan_host_store.
-typedef zarrplan_status (*zarrplan_coder)(void *context,
-                                          void *call,
-                                          const char *configuration,
-                                          const void *bytes,
-                                          size_t size,
-                                          int64_t decoded_size,
-                                          struct zarrplan_reply *reply,
-                                          struct zarrplan_error *error);
 
 #define ZARRPLAN_OK 0
 
@@ -771,6 +782,18 @@ zarrplan_status zarrplan_store_with_locks_of(const struct zarrplan_store *store,
                                              struct zarrplan_store **out,
                                              struct zarrplan_error *error);
 
+// Decodes or encodes one chunk, and replies with the result. `configuration` is the codec's JSON object in the
+// metadata, and `decoded_size` is -1 if it is not known. Damaged bytes are PARSE. The other arguments are as
+// for the callbacks of a zarrplan_host_store.
+typedef zarrplan_status (*zarrplan_coder)(void *context,
+                                          void *call,
+                                          const char *configuration,
+                                          const void *bytes,
+                                          size_t size,
+                                          int64_t decoded_size,
+                                          struct zarrplan_reply *reply,
+                                          struct zarrplan_error *error);
+
 // A codec of the host's. Without `encode`, an array that has it can only be read.
 typedef struct zarrplan_host_codec {
   zarrplan_coder decode;
@@ -834,7 +857,7 @@ zarrplan_status zarrplan_layout_inner_chunk_shape(const struct zarrplan_layout *
                                                   int64_t *out,
                                                   struct zarrplan_error *error);
 
-// The key of a stored object, relative to the array. OUT_OF_BOUNDS outside the grid's cells.
+// The key of a stored object, relative to the array. OUT_OF_BOUNDS past the grid's last edge.
 zarrplan_status zarrplan_layout_chunk_key(const struct zarrplan_layout *layout,
                                           size_t rank,
                                           const int64_t *chunk,
@@ -1000,7 +1023,7 @@ zarrplan_status zarrplan_transform_blocks(const struct zarrplan_transform *trans
                                           struct zarrplan_transform **out,
                                           struct zarrplan_error *error);
 
-// ==== Reads and writes ===========================================================================
+// ==== Transfers ==================================================================================
 
 // Flag: a rewritten shard keeps all its old bytes where they are, and grows.
 #define ZARRPLAN_WRITE_APPEND 1
@@ -1516,7 +1539,7 @@ zarrplan_status zarrplan_grid_origin(const struct zarrplan_grid *grid,
                                      int64_t *first_chunk,
                                      struct zarrplan_error *error);
 
-// The cells along each axis: its chunks, and any edges wholly past its extent.
+// The number of edges on each axis: one for each chunk, and any that lie wholly past its extent.
 zarrplan_status zarrplan_grid_cell_counts(const struct zarrplan_grid *grid,
                                           size_t rank,
                                           int64_t *out,
@@ -1561,7 +1584,7 @@ zarrplan_status zarrplan_grid_axis_find_chunks(const struct zarrplan_grid *grid,
                                                int64_t *chunks,
                                                struct zarrplan_error *error);
 
-// CHUNK, CHUNK_START, CHUNK_EXTENT (the data sizes) or CODEC_EXTENT for the cells of one axis that
+// CHUNK, CHUNK_START, CHUNK_EXTENT (the data sizes) or CODEC_EXTENT for the edges of one axis that
 // are numbered [first, first + count).
 zarrplan_status zarrplan_grid_axis_chunks(const struct zarrplan_grid *grid,
                                           size_t axis,
@@ -1571,7 +1594,7 @@ zarrplan_status zarrplan_grid_axis_chunks(const struct zarrplan_grid *grid,
                                           int64_t *out,
                                           struct zarrplan_error *error);
 
-// The cells of one axis as runs of equal edges, the form that rectilinear metadata takes. *count
+// The edges of one axis as runs of equal ones, the form that rectilinear metadata takes. *count
 // is their number, and the first `capacity` are written, so ask with 0 first.
 zarrplan_status zarrplan_grid_axis_runs(const struct zarrplan_grid *grid,
                                         size_t axis,

@@ -1,14 +1,36 @@
-//! Reads and writes of Zarr and other chunked arrays, without the I/O. Storage, compression and
-//! scheduling are left to the caller.
+//! Reads and writes Zarr v2 and v3 arrays, or only plans the work. There are three layers, so use the
+//! first that suits you.
 //!
-//! Most callers read a [`Layout`] from the metadata, select from its [`Transform`], and hand that to
-//! the [`transfer`] module, which has an example. It says what to fetch and decode, and moves the cells.
+//! # Arrays
 //!
-//! Underneath, a [`Partition`] says which chunks of a [`Grid`] a selection touches, which cells of
-//! each, and where they land in the result. A [`Copier`] moves them, and a [`Shard`] looks inside one.
+//! An [`Array`] does everything: storage, codecs, threads and the cache. [`Array::open`] takes a folder, a
+//! zip file or a URL, and a [`Store`] also has groups and attributes.
 //!
-//! The *request* is the result of a selection, and *storage* is the chunked array. A *position* is a
-//! request cell's distance from the request's origin. A *row* is one touched chunk.
+//! ```
+//! # #[cfg(feature = "arrays")] {
+//! use zarrplan::{Array, NewArray, Store, ndarray::array};
+//!
+//! let store = Store::memory();
+//! Array::create(&store, "rain", &NewArray::new("int16", &[2, 3]))?.write(&array![[1, 2, 3], [4, 5, 6]])?;
+//!
+//! let cells = Array::open_in(&store, "rain")?.select_text("::-1, 2")?.read::<f32>()?;
+//! assert_eq!(cells, array![6.0, 3.0].into_dyn());
+//! # }
+//! # Ok::<(), zarrplan::Error>(())
+//! ```
+//!
+//! You can implement a [`store::Backend`] or a [`codec::Codec`] of your own.
+//!
+//! # Transfers
+//!
+//! A program with its own storage and codecs reads a [`Layout`] from the metadata, selects from its
+//! [`Transform`], and hands that to the [`transfer`] module, which has an example. A transfer says what to
+//! fetch and decode, and moves the cells. It does no I/O and starts no threads.
+//!
+//! # The planner
+//!
+//! A [`Partition`] says which chunks of a [`Grid`] a selection touches, which cells of each, and where they
+//! land in the result. It has a *row* for each of those chunks, and a [`Copier`] moves a row's cells.
 //!
 //! ```
 //! use zarrplan::{Copier, CopyLayout, Layout, Mode, Partition};
@@ -28,8 +50,18 @@
 //! # Ok::<(), zarrplan::Error>(())
 //! ```
 //!
-//! Bad input is an [`Error`], never a panic, and so is a failed allocation whose size follows the
-//! input. The default feature `capi` adds the C interface of `include/zarrplan.h`.
+//! The *request* is the result of a selection, and *storage* is the chunked array. A *position* is a
+//! request cell's distance from the request's origin.
+//!
+//! [`Shard`], [`RowBytes`] and [`InnerRows`] are **low-level**: they are the route through shards by hand.
+//! Arrays and transfers take that route for you.
+//!
+//! # Errors and features
+//!
+//! Bad input is an [`Error`], never a panic, and so is a failed allocation whose size follows the input.
+//!
+//! All three features are on by default. `arrays` is the first layer, without which the crate needs no C
+//! compiler. `http` adds URLs to it, and `capi` is the C interface of `include/zarrplan.h`.
 
 // Some entry points serve only the C interface.
 #![cfg_attr(not(feature = "capi"), allow(dead_code, unused_imports))]

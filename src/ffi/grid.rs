@@ -10,7 +10,7 @@ use crate::kernel::Dims;
 use crate::{Axis, Grid, Result, check};
 
 /// How an array is cut into chunks. On each axis they have one size (fixed) or a list of edges
-/// (varying). Edges may reach past the array, so an axis's cells can outnumber its chunks that hold
+/// (varying). Edges may reach past the array, so an axis's edges can outnumber its chunks that hold
 /// data. The caller owns a grid until zarrplan_grid_free; any threads may share it.
 pub struct zarrplan_grid(pub(super) Grid);
 

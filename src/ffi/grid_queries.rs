@@ -63,7 +63,7 @@ pub unsafe extern "C" fn zarrplan_grid_origin(
     })
 }
 
-/// The cells along each axis: its chunks, and any edges wholly past its extent.
+/// The number of edges on each axis: one for each chunk, and any that lie wholly past its extent.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_grid_cell_counts(
     grid: Option<&zarrplan_grid>,
@@ -176,7 +176,7 @@ fn chunk_column(column: i32) -> Result<Column> {
     }
 }
 
-/// CHUNK, CHUNK_START, CHUNK_EXTENT (the data sizes) or CODEC_EXTENT for the cells of one axis that
+/// CHUNK, CHUNK_START, CHUNK_EXTENT (the data sizes) or CODEC_EXTENT for the edges of one axis that
 /// are numbered [first, first + count).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_grid_axis_chunks(
@@ -202,7 +202,7 @@ pub unsafe extern "C" fn zarrplan_grid_axis_chunks(
     })
 }
 
-/// The cells of one axis as runs of equal edges, the form that rectilinear metadata takes. *count
+/// The edges of one axis as runs of equal ones, the form that rectilinear metadata takes. *count
 /// is their number, and the first `capacity` are written, so ask with 0 first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_grid_axis_runs(

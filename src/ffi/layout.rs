@@ -82,7 +82,7 @@ pub unsafe extern "C" fn zarrplan_layout_inner_chunk_shape(
     guard(error, || write_axes(out, rank, handle("layout", layout)?.0.inner_chunk_shape(level)?))
 }
 
-/// The key of a stored object, relative to the array. OUT_OF_BOUNDS outside the grid's cells.
+/// The key of a stored object, relative to the array. OUT_OF_BOUNDS past the grid's last edge.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn zarrplan_layout_chunk_key(
     layout: Option<&zarrplan_layout>,

@@ -11,8 +11,8 @@ use crate::kernel::divide::{Divisor, divide_up};
 use crate::text::joined;
 
 /// How one axis of an array is cut into chunks: all of one size (fixed), or by a list of edges
-/// (varying). The edges of a varying axis may reach past the array, so its *cells* can outnumber
-/// the *chunks* that hold data. Cloning is cheap.
+/// (varying). The edges of a varying axis may reach past the array, so they can outnumber
+/// the chunks that hold data. Cloning is cheap.
 ///
 /// ```
 /// use zarrplan::Axis;
@@ -56,7 +56,7 @@ pub struct AxisChunk {
     pub number: i64,
     /// Its first coordinate.
     pub start: i64,
-    /// Its size clipped to the array, which is 0 for a cell wholly past the end.
+    /// Its size clipped to the array, which is 0 for an edge wholly past the end.
     pub data_size: i64,
     /// Its declared size, that of its decoded buffer.
     pub codec_size: i64,
@@ -204,7 +204,7 @@ impl Axis {
         self.chunks().map(|number| self.known_chunk(number).data_size)
     }
 
-    /// The cells as `(edge, count)` pairs, the form that rectilinear metadata takes.
+    /// The edges as `(edge, count)` pairs, the form that rectilinear metadata takes.
     pub fn edge_runs(&self) -> impl ExactSizeIterator<Item = (i64, i64)> + Clone {
         let count = self.list().map_or(usize::from(self.extent > 0), |list| list.pair_count());
         (0..count).map(|number| match self.list() {

@@ -38,7 +38,7 @@ impl Axis {
         Ok(())
     }
 
-    /// Where a chunk lies, or `OutOfBounds` for a number that is not one of the cells.
+    /// Where a chunk lies, or `OutOfBounds` for a number that has no edge.
     pub fn chunk(&self, number: i64) -> Result<AxisChunk> {
         check::within("chunk", number, self.edge_numbers()).map(|number| self.known_chunk(number))
     }

@@ -13,7 +13,7 @@ const SECTIONS: &[(&str, &[&str])] = &[
     ("The host's own stores and codecs", &["reply", "host_store", "host_codec"]),
     ("Array metadata", &["layout"]),
     ("Selections", &["index_array", "select"]),
-    ("Reads and writes", &["transfer", "read", "write", "resident"]),
+    ("Transfers", &["transfer", "read", "write", "resident"]),
     ("Transforms", &["transform", "algebra"]),
     ("Grids", &["grid", "grid_queries"]),
     ("Partitions, their tables and their rows", &["partition", "plan", "projection"]),
@@ -29,21 +29,23 @@ pub fn regroup(header: &str, prologue: &str) -> Result<String, Box<dyn Error>> {
     let start = header.find(prologue).ok_or("the header has no prologue")? + prologue.len();
     let end = header.find(CLOSE).ok_or("the header has no C++ guard")?;
     let items = header[start..end].trim().split("\n\n").filter(|&item| item != OPEN);
-    let (handles, mut left): (Vec<_>, Vec<_>) = items.partition(|item| is_handle(item));
+    let (mut handles, mut left): (Vec<_>, Vec<_>) = items.partition(|item| is_handle(item));
 
     // A section may point to a struct that a later one defines.
     let structs = left.iter().filter(|item| declaration(item).starts_with("typedef struct"));
     let structs: Vec<_> = structs.map(|item| format!("struct {};", name(item))).collect();
-    let mut body = section("Handles", &handles) + &structs.join("\n") + "\n\n";
+    let (mut body, mut sorted_handles) = (String::new(), Vec::new());
     for (title, files) in SECTIONS {
         let mut items = Vec::new();
         for file in *files {
             let source = fs::read_to_string(format!("src/ffi/{file}.rs"))?;
+            sorted_handles.extend(handles.extract_if(.., |item| defines(&source, name(item))));
             items.extend(left.extract_if(.., |item| defines(&source, name(item))));
         }
         body += &section(title, &items);
     }
-    match left.first() {
+    let body = section("Handles", &sorted_handles) + &structs.join("\n") + "\n\n" + &body;
+    match handles.first().or(left.first()) {
         Some(item) => Err(format!("add the file of {} to SECTIONS", name(item)).into()),
         None => Ok(format!("{}\n\n{OPEN}\n\n{body}{}", &header[..start], &header[end..])),
     }
@@ -62,15 +64,16 @@ fn is_handle(item: &str) -> bool {
     declaration(item).starts_with("typedef struct") && declaration(item).ends_with(';')
 }
 
-/// The last of the library's names before any parameters.
+/// The last of the library's names before any parameters. That of a callback's type follows `(*`.
 fn name(item: &str) -> &str {
-    let head = declaration(item).split('(').next().unwrap_or(item);
-    let mut words = head.split([' ', '*', ';']);
+    let line = declaration(item);
+    let head = line.split_once("(*").map_or(line, |(_, callback)| callback);
+    let mut words = head.split('(').next().unwrap_or(head).split([' ', '*', ';', ')']);
     words.rfind(|word| word.to_lowercase().starts_with("zarrplan_")).unwrap_or(item)
 }
 
 fn defines(source: &str, name: &str) -> bool {
-    [("const", ':'), ("type", ' '), ("struct", ' '), ("fn", '(')]
+    [("const", ':'), ("type", ' '), ("struct", ' '), ("struct", '('), ("fn", '(')]
         .iter()
         .any(|(keyword, next)| source.contains(&format!("{keyword} {name}{next}")))
 }
