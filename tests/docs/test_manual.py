@@ -111,3 +111,13 @@ def test_c_functions_named_in_prose_are_in_the_header(page):
     named = re.findall(rf"`((?:zarrplan_)?(?:{nouns})_\w*[a-z])`", prose(page))
     missing = {each for each in named if not {each, f"zarrplan_{each}"} & declared}
     assert not missing
+
+
+def test_the_recipe_for_zarr_io_runs(weather, tmp_path):
+    shutil.copytree(weather, tmp_path / "build/weather.zarr")
+    (tmp_path / "build/examples").mkdir()
+    build("c", ROOT / "examples/c/zarr_io.c", tmp_path).rename(tmp_path / "build/examples/zarr_io")
+    blocks = BLOCK.finditer((ROOT / "docs/recipes.md").read_text())
+    (commands,) = (block["body"] for block in blocks if block["language"] == "sh")
+    run("sh", "-ec", commands, cwd=tmp_path)
+    assert (tmp_path / "cells.bin").stat().st_size == 20 * 30 * 180 * 4
