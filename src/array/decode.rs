@@ -86,7 +86,7 @@ impl Decoder<'_> {
                 false => match self.object.cached(&self.cached(&decode)) {
                     Found::Bytes(_) => true,
                     Found::Noted => false,
-                    Found::Nothing => self.pays_to_fetch_in_part(&decode),
+                    Found::Nothing => self.pays_to_fetch_in_part(&decode)?,
                 },
             };
             if !is_spared {
@@ -123,8 +123,7 @@ impl Decoder<'_> {
         }
         let (chain, is_kept) = (self.chain(&decode), matches!(found, Found::Noted));
         let is_partial = !is_covered && !is_kept && self.decodes_in_part(&decode);
-        let is_lazy =
-            if is_partial { self.pays_to_fetch_in_part(&decode) } else { store.is_folder() };
+        let is_lazy = store.is_folder() || is_partial && self.pays_to_fetch_in_part(&decode)?;
         let Some(encoded) = self.open(&decode, window, is_lazy)? else { return decode.absent() };
         let wanted = is_partial.then(|| decode.wanted(chain.partial() == Partial::Blocks));
         let wanted = wanted.transpose()?;
@@ -215,14 +214,18 @@ impl Decoder<'_> {
         is_large && self.heap.is_none() && self.chain(decode).partial() != Partial::No
     }
 
-    /// Whether the bytes that may be spared are worth a further request. A chunk whose stored size is not
-    /// known yet is taken to compress to half.
-    fn pays_to_fetch_in_part(&self, decode: &Decode) -> bool {
-        let size = match decode.range() {
-            FetchRange::Range(range) => range.end - range.start,
-            _ => decode.decoded_size().unwrap_or(0) as u64 / 2,
-        };
-        self.decodes_in_part(decode) && size / 2 > self.max_gap()
+    /// Whether the bytes that are sure to be spared are well worth a further request. A chunk whose stored
+    /// size is not known yet is taken to compress to half.
+    fn pays_to_fetch_in_part(&self, decode: &Decode) -> Result<bool> {
+        let (decoded, worth) = (decode.decoded_size().unwrap_or(0), 4.0 * self.max_gap() as f64);
+        let stored = decode.range().size().unwrap_or(decoded as u64 / 2) as f64;
+        if stored <= worth || !self.decodes_in_part(decode) {
+            return Ok(false);
+        }
+        let span = decode.wanted(false)?.span();
+        let needed =
+            if self.chain(decode).partial() == Partial::Blocks { span.len() } else { span.end };
+        Ok(stored * (1.0 - needed as f64 / decoded as f64) > worth)
     }
 
     fn note_warmth(&self, is_warm: bool) {
