@@ -119,11 +119,13 @@ impl NewShard {
     }
 
     /// Adds the old inner chunks that stay and the index, and stores the shard. An empty one is deleted.
-    pub fn commit(mut self, old: &Object, call: &Call) -> Result<()> {
+    pub fn commit(mut self, old: Object, call: &Call) -> Result<()> {
+        self.copy_kept(&old, call)?;
+        // Not every file system on Windows can replace a file that is open.
+        drop(old);
         if self.slots.iter().all(|&range| range == ABSENT) {
             return self.replacement.delete(call);
         }
-        self.copy_kept(old, call)?;
         let mut index = memory::reserve(self.index.size as usize)?;
         let slot = |slot: usize| Some(self.slots[slot]).filter(|&range| range != ABSENT);
         self.index.encode(slot, |bytes| index.extend_from_slice(bytes));

@@ -64,13 +64,14 @@ impl Work for Committing<'_> {
 
     fn run(&self, mut shard: NewShard, (): &(), worker: Worker<Self>) -> Result<()> {
         let (old, call) = (shard.old(&self.0.store), worker.call);
+        let key = old.key().to_owned();
         let commit = || {
             shard.replacement.draft.resume()?;
             shard.replacement.lock(call)?;
             shard.adopt(&old, call)?;
-            shard.commit(&old, call)
+            shard.commit(old, call)
         };
-        commit().map_err(|error| self.0.blame(old.key(), error))
+        commit().map_err(|error| self.0.blame(&key, error))
     }
 
     fn cost(&self, (): &()) -> Duration {

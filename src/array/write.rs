@@ -1,6 +1,6 @@
 //! The write loop: it locks each object that a transfer changes, and makes its new bytes.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
 use super::crew::{Staffing, Work, Worker};
@@ -70,9 +70,10 @@ struct Writing<'a, 'r> {
 
 /// A stored shard whose inner chunks are being encoded, perhaps by several threads.
 struct OpenShard<'a> {
-    old: Object<'a>,
+    key: String,
     index: ShardIndex,
-    /// The thread that adds the last part takes it.
+    /// The thread that adds the last part takes this and the new one.
+    old: RwLock<Option<Object<'a>>>,
     new: Mutex<Option<NewShard>>,
 }
 
@@ -85,7 +86,7 @@ impl<'a, 'r> Work for Writing<'a, 'r> {
         let stored = self.encoder.stored;
         if let Some(shard) = shard {
             let outcome = self.add_to_shard(&part, shard, worker.call);
-            return outcome.map_err(|error| stored.blame(shard.old.key(), error));
+            return outcome.map_err(|error| stored.blame(&shard.key, error));
         }
         let key = stored.key(part.key());
         let outcome = match stored.streams_shards() {
@@ -139,7 +140,8 @@ impl<'a, 'r> Writing<'a, 'r> {
             new.adopt(&old, call)?;
         }
         new.expect(parts.count_left());
-        worker.share(parts, &Some(Arc::new(OpenShard { old, index, new: Mutex::new(Some(new)) })))
+        let (key, old, new) = (old.key().into(), RwLock::new(Some(old)), Mutex::new(Some(new)));
+        worker.share(parts, &Some(Arc::new(OpenShard { key, index, old, new })))
     }
 
     fn add_to_shard(&self, part: &Part, open: &OpenShard, call: &Call) -> Result<()> {
@@ -148,7 +150,11 @@ impl<'a, 'r> Writing<'a, 'r> {
             true => None,
             false => lock(&open.new).as_ref().and_then(|new| new.old_range(slot)),
         };
-        let old = range.map(|range| open.old.get_exactly(range, call)).transpose()?;
+        let fetch = |range| {
+            let old = open.old.read().unwrap_or_else(PoisonError::into_inner);
+            old.as_ref().expect("this part is not added yet").get_exactly(range, call)
+        };
+        let old = range.map(fetch).transpose()?;
         let body = self.encoder.rewrite(part, old, call)?;
         let complete = {
             let mut shared = lock(&open.new);
@@ -161,7 +167,10 @@ impl<'a, 'r> Writing<'a, 'r> {
         match (complete, self.unfinished) {
             (None, _) => Ok(()),
             (Some(new), Some(unfinished)) => unfinished.keep(new),
-            (Some(new), None) => new.commit(&open.old, call).map(|()| call.count(1)),
+            (Some(new), None) => {
+                let old = open.old.write().unwrap_or_else(PoisonError::into_inner).take();
+                new.commit(old.expect("one part is the last"), call).map(|()| call.count(1))
+            }
         }
     }
 }

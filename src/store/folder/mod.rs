@@ -80,8 +80,10 @@ impl Folder {
     /// The keys directly in a folder, and its folders with a `/` at their end.
     pub fn list(&self, prefix: &str) -> Result<Vec<String>> {
         let (mut keys, refusal) = (Vec::new(), |cause| error!(Io, "cannot list it: {cause}"));
-        let entries = match fs::read_dir(self.path(prefix)?) {
-            Err(cause) if is_missing(&cause) => return Ok(keys),
+        let folder = self.path(prefix.trim_end_matches('/'))?;
+        let entries = match fs::read_dir(&folder) {
+            // On Windows, the error for listing a file may only say that the name is invalid.
+            Err(cause) if is_missing(&cause) || folder.is_file() => return Ok(keys),
             entries => entries.map_err(refusal)?,
         };
         for entry in entries {
