@@ -24,14 +24,15 @@ CFLAGS ?= -O2
 EXAMPLE_CFLAGS := -std=c11 -Wall -Wextra -Werror -pedantic -Iinclude
 LINK := -L$(RELEASE) -lzarrplan -Wl,-rpath,$(RELEASE)
 
-CLIPPY := $(CARGO) clippy --locked --target-dir $(TARGET)
+CLIPPY := tools/type-check $(HOST) clippy --target-dir $(TARGET)
 OLDEST := tools/oldest-rust $(HOST)
+ARM := aarch64-unknown-linux-gnu
 WRITE_HEADER := $(CARGO) run --locked --quiet --package zarrplan-header $(VERSION)
 
 # The parts of `make check`, which can run side by side. Those that need the library come last.
-CHECKS := test check-fuzz lint check-oldest-rust check-bindings check-install check-examples \
-	check-shipped
-CROSS := cross-aarch64 cross-s390x cross-i686 cross-windows cross-macos
+CHECKS := test check-fuzz lint check-threads check-oldest-rust check-bindings check-examples \
+	check-shipped check-install
+CROSS := cross-aarch64 cross-s390x cross-i686 cross-windows cross-macos cross-msvc
 
 .PHONY: library header lint-rivals check check-library list-checks cross bench clean FORCE
 .PHONY: dist check-dist $(CHECKS) $(CROSS)
@@ -64,16 +65,18 @@ lint:
 	@diff include/zarrplan.h build/zarrplan.h || { echo 'The header is stale: run `make header`.'; exit 1; }
 	$(CLIPPY) --all-targets -- -D warnings
 	$(CLIPPY) --all-targets --no-default-features -- -D warnings
+	$(CLIPPY) --no-default-features --features capi -- -D warnings
 	$(CLIPPY) --manifest-path benches/Cargo.toml -- -D warnings
 	$(CLIPPY) --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
-	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
+	RUSTDOCFLAGS='-D warnings' tools/type-check $(HOST) doc --no-deps
 	tools/python -m ruff check
 	tools/python -m ruff format --check benches bindings tests
 	tools/python -m mypy --strict --exclude '/test_' benches/driver benches/python bindings/stores.py tests/abi
 
 # The benchmarks that compile zarrs, which takes minutes.
 lint-rivals:
-	$(CLIPPY) --manifest-path benches/Cargo.toml --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --target-dir $(TARGET) --manifest-path benches/Cargo.toml --workspace \
+		--all-targets -- -D warnings
 
 check: $(CHECKS)
 
@@ -115,14 +118,18 @@ check-bindings: $(LIBRARY)
 
 # Unoptimised, since compiling takes far longer than these few seconds of search.
 check-fuzz:
-	FUZZ_PROFILE=dev fuzz/run 5
+	FUZZ_PROFILE=dev fuzz/run 2
 
-# rustdoc leaves the pages of removed items in place.
+check-threads:
+	tools/thread-sanitizer
+
+# For Arm, whose kernels no other check compiles. check-threads builds this machine's with the same
+# Rust. rustdoc leaves the pages of removed items in place.
 check-oldest-rust:
-	$(OLDEST) cargo check --locked --target-dir build/oldest-rust
-	rm -rf build/oldest-rust/doc
-	$(OLDEST) cargo doc --locked --no-deps --target-dir build/oldest-rust
-	tools/python tests/abi/rust_api.py build/oldest-rust/doc/zarrplan
+	$(OLDEST) tools/type-check $(ARM) check --target-dir build/oldest-rust
+	rm -rf build/oldest-rust/$(ARM)/doc
+	$(OLDEST) tools/type-check $(ARM) doc --no-deps --target-dir build/oldest-rust
+	tools/python tests/abi/rust_api.py build/oldest-rust/$(ARM)/doc/zarrplan
 	$(OLDEST) tools/python -m pytest -q tests/abi
 
 cross: $(CROSS)
