@@ -116,7 +116,8 @@ fn read_part(
 fn receive(mut body: Body, size: Option<u64>, call: &Call) -> Result<Vec<u8>, Fault> {
     // With a byte to spare, the end is read too, which frees the connection.
     let room = size.map_or(Ok(16 << 10), |size| call.check_size(size))?;
-    let (mut bytes, mut filled) = (memory::zeroed(room.saturating_add(1))?, 0);
+    let (mut bytes, mut filled) = (memory::zeroed::<u8>(room.saturating_add(1))?, 0);
+    memory::prefault(bytes.as_ptr(), room.min(16 << 20));
     let mut reader = body.as_reader();
     loop {
         match reader.read(&mut bytes[filled..]).map_err(|cause| Fault::Client(cause.into()))? {
