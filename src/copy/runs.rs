@@ -137,6 +137,12 @@ impl Passes {
 }
 
 impl Nest<'_> {
+    /// Removes the innermost loop if it has this step, and gives its count, or else 1.
+    pub fn take_line(&mut self, step: Offsets) -> i64 {
+        self.arrange(Operation::Scatter);
+        self.fold(step)
+    }
+
     /// Hands `visit` each run. Copying them in this order has the effect of a gather or a scatter.
     pub fn try_for_each_run(&mut self, visit: &mut dyn FnMut(Run) -> Result<()>) -> Result<()> {
         self.arrange_for_runs();

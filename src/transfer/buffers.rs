@@ -192,10 +192,8 @@ unsafe fn copy(
     match plan.recast {
         // SAFETY: the source is readable, the target writable, and the cells are this thread's.
         None => unsafe { nest.copy(op, plan.bytes(), source, target) },
-        // SAFETY: each run names some of those same cells.
-        Some(_) => nest.try_for_each_run(&mut |run| unsafe {
-            recast::copy_run(plan, op, run, source, Some(target))
-        }),
+        // SAFETY: the source is readable, the target writable, and the cells are this thread's.
+        Some(_) => unsafe { recast::copy(plan, op, nest, source, Some(target)) },
     }
 }
 

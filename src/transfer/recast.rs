@@ -6,7 +6,7 @@
 use std::fmt::Debug;
 
 use super::plan::TransferPlan;
-use crate::copy::{Buffer, Operation, Run};
+use crate::copy::{Buffer, Nest, Offsets, Operation, Run};
 use crate::error::{Result, error};
 use crate::zarr::SwappedFields;
 
@@ -90,29 +90,52 @@ impl Items {
     }
 }
 
-/// Gathers or scatters one run through the plan's recast. Without a target, the values are only tried.
+/// Gathers or scatters a nest through the plan's recast. Without a target, the values are only tried.
 ///
 /// # Safety
 /// The source is readable, and the target writable. They do not overlap, and no other thread writes the
-/// run's cells in either or reads them in the target.
-pub(super) unsafe fn copy_run(
+/// nest's cells in either or reads them in the target.
+pub(super) unsafe fn copy(
     plan: &TransferPlan,
     op: Operation,
-    run: Run,
+    nest: &mut Nest,
     source: Buffer,
     target: Option<Buffer>,
 ) -> Result<()> {
     let Some(recast) = &plan.recast else { return Err(error!(Internal, "there is no recast")) };
-    let chunk = (run.chunk_offset, run.chunk_stride, plan.item_size);
-    let request = (run.request_offset, run.request_stride, recast.request_item_size());
+    let (stored, given) = (plan.item_size, recast.request_item_size());
+    // A line whose cells are side by side in both buffers moves as one item, so short lines share a block.
+    let step = Offsets { chunk: stored as i64, request: given as i64 };
+    let width = if target.is_some() { nest.take_line(step) as usize } else { 1 };
+    let sizes = (width * stored, width * given);
+    // SAFETY: each run names some of the nest's cells.
+    nest.try_for_each_run(&mut |run| unsafe {
+        copy_run(&**recast, op, (run, sizes), source, target)
+    })
+}
+
+/// [`copy`] for one run, whose items have these sizes in the chunk and in the request.
+///
+/// # Safety
+/// The source is readable, the target writable, and the run's cells are this thread's alone.
+unsafe fn copy_run(
+    recast: &dyn Recast,
+    op: Operation,
+    (run, sizes): (Run, (usize, usize)),
+    source: Buffer,
+    target: Option<Buffer>,
+) -> Result<()> {
+    let chunk = (run.chunk_offset, run.chunk_stride, sizes.0);
+    let request = (run.request_offset, run.request_stride, sizes.1);
     let (from, to) = if op == Operation::Scatter { (request, chunk) } else { (chunk, request) };
     let source = Items::new(source, from, run.count)?;
     let target = target.map(|target| Items::new(target, to, run.count)).transpose()?;
     let (count, most) = (run.count as usize, (BLOCK / from.2.max(to.2)).max(1));
+    let (mut source_block, mut target_block) = (None, None);
     for done in (0..count).step_by(most) {
-        let (count, mut source_block, mut target_block) = (most.min(count - done), None, None);
+        let count = most.min(count - done);
         let packed = |block: &mut Option<[u8; BLOCK]>, size: usize| Items {
-            first: block.insert([0; BLOCK]).as_mut_ptr(),
+            first: block.get_or_insert_with(|| [0; BLOCK]).as_mut_ptr(),
             stride: size as isize,
             size,
         };

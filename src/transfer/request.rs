@@ -173,7 +173,5 @@ fn try_values(plan: &TransferPlan, target: &Target, request: &Request) -> Result
         nest.add_progression(axis, Some(axis), cells);
     }
     // SAFETY: the target's cells are borrowed, and nothing is written.
-    nest.try_for_each_run(&mut |run| unsafe {
-        recast::copy_run(plan, Operation::Scatter, run, request.buffer, None)
-    })
+    unsafe { recast::copy(plan, Operation::Scatter, &mut nest, request.buffer, None) }
 }
