@@ -6,20 +6,21 @@ using ZarrPlan: deleteobject!, getobject, getrange, putobject!
 "A store that lets other tasks run in the middle of each request."
 struct Yielding
     inner::MemoryStore
+    pause::Function
 end
 
-ZarrPlan.getobject(store::Yielding, key) = (yield(); getobject(store.inner, key))
+ZarrPlan.getobject(store::Yielding, key) = (store.pause(); getobject(store.inner, key))
 ZarrPlan.getrange(store::Yielding, key::String, offset::Int, count::Int) =
-    (yield(); getrange(store.inner, key, offset, count))
+    (store.pause(); getrange(store.inner, key, offset, count))
 ZarrPlan.putobject!(store::Yielding, key::String, bytes) =
-    (yield(); putobject!(store.inner, key, bytes))
+    (store.pause(); putobject!(store.inner, key, bytes))
 ZarrPlan.deleteobject!(store::Yielding, key::String) = deleteobject!(store.inner, key)
 
 function newstores(cells, codecs)
     folder, metadata = DirectoryStore(mktempdir()), v3([cells], [cells], codecs; type = "int64")
     putobject!(folder, "zarr.json", metadata)
     memory = MemoryStore("zarr.json" => metadata)
-    return Any[folder, memory, Yielding(deepcopy(memory))]
+    return Any[folder, memory, Yielding(deepcopy(memory), yield)]
 end
 
 reopened(store; options...) = ZarrArray{Int,1}(store; sync = false, options...)
@@ -56,6 +57,17 @@ end
         waiter[2] = 2
         wait(holder)
         @test Array(waiter) == [1, 2]
+    end
+end
+
+@testset "waiters leave room for a holder's timers and spawned tasks" begin
+    for pause in (() -> sleep(0.001), () -> wait(Threads.@spawn sleep(0.001)))
+        memory = newstores(32, sharding([32]))[2]
+        array = reopened(Yielding(memory, pause))
+        @sync for i in 1:32
+            Threads.@spawn array[i] = i
+        end
+        @test Array(reopened(memory)) == 1:32
     end
 end
 

@@ -80,11 +80,30 @@ function callback(f::F)::Int32 where {F}
     end
 end
 
+"Whether a task is already keeping the main thread in Julia's event loop."
+const TENDING_EVENTS = Threads.Atomic{Bool}(false)
+
+"""
+Lets other tasks go on, whatever they wait for. `yield` would not do: a thread whose sticky tasks
+only yield never takes a spawned task, and never wakes the main thread to serve timers and sockets.
+"""
+function giveway()::Nothing
+    Threads.atomic_xchg!(TENDING_EVENTS, true) || Threads.@spawn :interactive try
+        sleep(0.001)
+    finally
+        TENDING_EVENTS[] = false
+    end
+    # The task is of this thread's pool, since the other pool may be busy for long.
+    isinteractive = Threads.threadpool() === :interactive
+    wait(isinteractive ? Threads.@spawn(:interactive, nothing) : Threads.@spawn(nothing))
+    return
+end
+
 function onprogress(context::Ptr{Cvoid}, done::Int64, total::Int64)::Int32
     others = CALLBACKS[] > 0
     (others || context != C_NULL) && return callback() do
         # This call may be waiting for a lock whose holder needs this thread.
-        others && yield()
+        others && giveway()
         context == C_NULL || (unsafe_pointer_to_objref(context)::Base.RefValue{Any})[](done, total)
         Int32(0)
     end
