@@ -88,6 +88,10 @@ end
     # A handle from before an append leaves what was appended.
     vector[:] = [7, 8]
     @test older == [7, 8, 3]
+
+    names = createarray(String, MemoryStore(), (0,); chunks = (4,))
+    @test_throws ["array of strings", "resize!"] push!(names, "a")
+    @test isempty(names)
 end
 
 @testset "copying" begin

@@ -37,7 +37,7 @@ but for that dimension, which a single frame may leave out. A vector takes any c
 `blocks` is any iterator of them, such as a generator or a `Channel`. Each chunk is then encoded
 once and each shard is written once, where separate calls would rewrite the unfinished ones each
 time. Readers never see cells that are not there yet. A second `append!` meanwhile is a
-`ZarrPlanError` with the status `:exists`.
+`ZarrPlanError` with the status `:exists`. An array of strings is refused: grow it with `resize!`.
 """
 function Base.append!(array::ZarrArray{T,N}, items::Any; dims::Integer = N) where {T,N}
     isblock = items isa AbstractArray && !(eltype(items) <: AbstractArray) &&
@@ -55,7 +55,9 @@ Base.push!(array::ZarrArray{<:Any,1}, item::Any, others::Any...) = append!(array
 function appendblocks!(array::ZarrArray{T,N}, blocks::Any, d::Int) where {T,N}
     checkwhole(array, "append to")
     d in 1:N || throw(ArgumentError("the array has no dimension $d"))
-    T <: Stringlike && throw(ArgumentError("cannot append strings: resize!, and then assign"))
+    T <: Stringlike && throw(ArgumentError(
+        "cannot append to an array of strings: grow it with resize!, and assign the new cells",
+    ))
     (; handle, requesttype), out = array.stored, Ref(C_NULL)
     @blocking zarrplan_appender_create(handle::Handle, (N - d)::Csize_t, out::Out)
     appender = out[]
