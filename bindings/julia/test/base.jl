@@ -67,6 +67,14 @@ end
     @test (array, twin) == (1:4, [1, 9, 3, 4]) && parent(part) === twin
 end
 
+@testset "sparse arrays" begin
+    array, cells = createarray(Int, MemoryStore(), (2, 2)), [0 1; 2 0]
+    @test copyto!(array, sparse(cells)) == cells
+    copyto!(PermutedDimsArray(array, (2, 1)), sparse(cells))
+    @test array == cells'
+    @test copyto!(spzeros(Int, 4), vec(array)) == [0, 1, 2, 0]
+end
+
 @testset "show" begin
     array = createarray(Int8, MemoryStore(), "a", (8, 6); chunks = (2, 3), shards = (4, 6))
     @test (chunksize(array), chunksize(Grid(array))) == ((2, 3), (4, 6))
