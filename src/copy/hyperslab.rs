@@ -8,7 +8,7 @@
 
 use super::nest::{Loop, Nest, Offsets};
 use crate::grid::{Axis, AxisChunk, product};
-use crate::kernel::divide::take_digit;
+use crate::kernel::divide::{divide_up, take_digit};
 use crate::partition::{AxisCut, Progression};
 use crate::transform::AxisSet;
 
@@ -89,10 +89,14 @@ impl BoxAxis {
         } = *self;
         if edge > 0 && chunk_count == 1 {
             (Progression { first_cell: first_local, stride, first_position: 0, count }, edge)
-        } else if edge > 0 && stride == 1 {
+        } else if stride <= edge {
             let start = nth * edge - first_local;
-            let (first_position, first_cell) = (start.max(0), start.max(0) - start);
-            let count = (count - first_position).min(edge - first_cell);
+            let [first_position, end] = match [start.max(0), start.saturating_add(edge)] {
+                ends if stride == 1 => ends,
+                [from, to] => [divide_up(from, stride), divide_up(to, stride)],
+            };
+            let (first_cell, count) =
+                (first_position * stride - start, count.min(end) - first_position);
             (Progression { first_cell, stride, first_position, count }, edge)
         } else {
             let chunk = axis.known_chunk(self.cut.chunk_number(axis, nth));

@@ -83,7 +83,11 @@ pub fn bits_below(count: i64) -> u32 {
 /// `ceil(dividend / divisor)` for a dividend that is not negative and a positive divisor.
 #[inline]
 pub fn divide_up(dividend: i64, divisor: i64) -> i64 {
-    (dividend as u64).div_ceil(divisor as u64) as i64
+    let (dividend, divisor) = (dividend as u64, divisor as u64);
+    if divisor.is_power_of_two() {
+        return ((dividend + (divisor - 1)) >> divisor.trailing_zeros()) as i64;
+    }
+    dividend.div_ceil(divisor) as i64
 }
 
 /// Takes the lowest digit off a number. It divides only where it must, since a radix is often 1.

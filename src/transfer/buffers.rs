@@ -169,10 +169,14 @@ pub(super) unsafe fn copy_shares(
 ) -> Result<()> {
     if op == Operation::Gather { source } else { target }.prefetch_start(visit.plan.request_size);
     for share in visit.shares() {
-        // SAFETY: the nest names only the share's cells, which no other thread writes.
-        visit.with_nest(share, &Band::Whole, Some(0), |nest| unsafe {
-            copy(nest, visit.plan, op, source, target)
-        })?;
+        visit.with_nest(
+            share,
+            &Band::Whole,
+            Some(0),
+            #[inline(always)]
+            // SAFETY: the nest names only the share's cells, which no other thread writes.
+            |nest| unsafe { copy(nest, visit.plan, op, source, target) },
+        )?;
     }
     Ok(())
 }

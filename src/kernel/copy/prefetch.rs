@@ -28,11 +28,12 @@ struct Footprint {
 }
 
 impl LinePrefetcher {
-    /// `None` where prefetching would only cost time.
+    /// `None` where prefetching would only cost time. The processor loads a few items at once by itself.
     #[inline(always)]
     pub fn new(planes: &Planes) -> Option<Self> {
-        let ahead = planes.item.ahead;
-        (ahead != Prefetch::Nothing && planes.line_count() > 2).then(|| Self::of(planes))
+        let (ahead, lines) = (planes.item.ahead, planes.line_count());
+        let is_large = lines > 2 && lines * planes.items.count() > ITEMS_AHEAD / 2;
+        (ahead != Prefetch::Nothing && is_large).then(|| Self::of(planes))
     }
 
     fn of(planes: &Planes) -> Self {
