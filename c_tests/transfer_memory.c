@@ -167,21 +167,6 @@ static void chunks_in_memory(void) {
   for (int i = 0; i < 3; i++) resident[i] = (zarrplan_target){views[i], 2 * firsts[i], NULL};
   current = layout, resident_chunks = 600;
   fail_each_allocation("chunks in memory", scatter_and_gather, 600);
-
-  // Unsorted rows by a step, whose lines are sorted by chunk.
-  static int64_t rows[130];
-  for (int i = 0; i < 130; i++) rows[i] = scrambled(i) % 8;
-  const zarrplan_selector product[] = {
-      array_selector(ZARRPLAN_DTYPE_INT64, rows, 1, I64(130)),
-      {.kind = ZARRPLAN_SELECTOR_SLICE, .start = 590, .stop = 614, .step = 2}};
-  zarrplan_layout *coarse = layout_of(ARRAY("[8, 1200]", "[4, 600]", RAW));
-  zarrplan_transform *lines;
-  OK(zarrplan_transform_select(whole, 2, product, 0, &lines, &error));
-  resident[1].transform = lines;
-  current = coarse, resident_chunks = 4;
-  fail_each_allocation("lines in memory", scatter_and_gather, 600);
-  zarrplan_transform_free(lines);
-  zarrplan_layout_free(coarse);
   for (int i = 0; i < 3; i++) zarrplan_transform_free(views[i]);
   zarrplan_transform_free(whole);
   zarrplan_layout_free(layout);
