@@ -30,12 +30,13 @@ ARM := aarch64-unknown-linux-gnu
 WRITE_HEADER := $(CARGO) run --locked --quiet --package zarrplan-header $(VERSION)
 
 # The parts of `make check`, which can run side by side. Those that need the library come last.
-CHECKS := test check-fuzz lint check-threads check-oldest-rust check-bindings check-examples \
-	check-shipped check-install
+CHECKS := test lint check-oldest-rust check-bindings check-examples check-shipped check-install
+# Each of these compiles everything again, for which CI has no time.
+SANITIZED := check-fuzz check-threads
 CROSS := cross-aarch64 cross-s390x cross-i686 cross-windows cross-macos cross-msvc
 
 .PHONY: library header lint-rivals check check-library list-checks cross bench clean FORCE
-.PHONY: dist check-dist $(CHECKS) $(CROSS)
+.PHONY: dist check-dist $(CHECKS) $(SANITIZED) $(CROSS)
 
 library: $(LIBRARY)
 
@@ -78,7 +79,7 @@ lint-rivals:
 	$(CARGO) clippy --locked --target-dir $(TARGET) --manifest-path benches/Cargo.toml --workspace \
 		--all-targets -- -D warnings
 
-check: $(CHECKS)
+check: $(CHECKS) $(SANITIZED)
 
 list-checks:
 	@echo $(CHECKS)
