@@ -81,6 +81,8 @@ fn test_program(name: &str) {
     if Command::new("valgrind").arg("--version").output().is_ok() {
         run(Command::new("valgrind")
             .args(["--quiet", "--error-exitcode=1", "--leak-check=full", "--fair-sched=yes"])
+            // Rust keeps the main thread's handle through an interior pointer, which is "possibly lost".
+            .arg("--errors-for-leak-kinds=definite,indirect")
             // Leaves the malloc of allocator.h in place.
             .args(["--soname-synonyms=somalloc=nouserintercepts", "--read-inline-info=no"])
             .arg(&program)

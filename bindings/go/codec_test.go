@@ -54,8 +54,8 @@ func TestChunksOfAnotherSize(t *testing.T) {
 	for _, size := range []int{0, 7, 9, 1 << 16} {
 		store := v2Store(`{"id": "zlib"}`, make([]byte, size))
 		d := must(Open(ctx, store, "", &Options{Codecs: only("zlib", unchanged)}))
-		failsWith(t, errOf(Read[byte](ctx, d)), ErrParse, "should have 8")
-		failsWith(t, Write(ctx, d, []byte{1}, Index(0)), ErrParse, "should have 8")
+		failsWith(t, errOf(Read[byte](ctx, d)), ErrParse, "bytes, not 8")
+		failsWith(t, Write(ctx, d, []byte{1}, Index(0)), ErrParse, "bytes, not 8")
 	}
 }
 

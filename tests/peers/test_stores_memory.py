@@ -18,6 +18,8 @@ def test_zarr_io(tmp_path):
     counted(store, v3([7, 7], [4, 4], [sharding([2, 4], [inner, CRC32C]), *others]))
     (store / "c/0/0").unlink()
     options = ["-q", "--leak-check=full", "--read-inline-info=no", "--error-exitcode=99"]
+    # What is still in use at the exit, through an interior pointer, counts as "possibly lost".
+    options.append("--errors-for-leak-kinds=definite,indirect")
     arguments = store, "1:, [6, 0, 3, 6]", file
     succeeded(zarr_io("read", *arguments, env=leak_check()))
     done = run("valgrind", *options, program("zarr_io"), "write", *arguments)

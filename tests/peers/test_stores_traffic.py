@@ -49,7 +49,8 @@ def test_a_read_fetches_the_index_and_merged_ranges(tmp_path, location):
     counted(tmp_path, v3([SIDE] * 2, [SIDE] * 2, codecs))
     assert fetched(tmp_path, "40, 50") == [2, index_size(64) + INNER_SIZE]
     assert fetched(tmp_path, "[0, -1, 0], [0, -1, 1]") == [3, index_size(64) + 2 * INNER_SIZE]
-    assert fetched(tmp_path, ":32") == [2, index_size(64) + 8 * INNER_SIZE]
+    # zarr-python stores inner chunks in Morton order, so these four lie side by side.
+    assert fetched(tmp_path, ":64, :64") == [2, index_size(64) + 4 * INNER_SIZE]
 
 
 def test_a_read_fetches_only_part_of_a_nested_shard(tmp_path):
