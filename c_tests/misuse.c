@@ -141,8 +141,9 @@ static bool spoil(struct call *call, struct integer at, int64_t extreme, word ro
     argument->data = memmove(room, argument->data, argument->size);
     integer = &room[at.element];
   }
-  const bool is_length = strstr(parameter->type, "size_t") && !strstr(parameter->name, "rank") &&
-                         !strstr("axis table level item_size", parameter->name);
+  const bool is_number = strstr(parameter->name, "rank") || !strcmp(parameter->name, "item_size") ||
+                         strstr("axis table level", parameter->name);
+  const bool is_length = strstr(parameter->type, "size_t") && !is_number;
   if (is_length && extreme > (int64_t)*integer) return false;
   *integer = (word)extreme;
   const size_t used = strlen(context);

@@ -12,10 +12,14 @@ fn run(rng: &mut fastrand::Rng) -> Option<()> {
     Some(())
 }
 
+/// The calls on stores and arrays are left to c_tests/misuse.c, which spoils each of their arguments.
 #[test]
-fn the_fuzzer_reaches_every_exported_function() {
+fn the_fuzzer_reaches_every_function_of_transfers_and_the_planner() {
     let header = include_str!("../../include/zarrplan.h");
-    let code = header.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let (before, rest) = header.split_once("// ==== Stores ").unwrap();
+    let (_, after) = rest.split_once("// ==== Array metadata ").unwrap();
+    let lines = before.lines().chain(after.lines());
+    let code = lines.filter(|line| !line.trim_start().starts_with("//"));
     let names = code.filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next());
     let exported: BTreeSet<_> = names.filter(|name| name.starts_with("zarrplan_")).collect();
 

@@ -87,7 +87,7 @@ impl Host {
             17 => drop(any(dice, &self.partitions).map(tables::inspect)),
             18 => drop(any(dice, &self.grids).map(|grid| grids::inspect(dice, grid))),
             19 => transfers::use_an_array(dice),
-            20 => check_names(dice.within(-1..=10) as i32),
+            20 => check_names(dice.within(-1..=14) as i32),
             _ => match dice.below(4) {
                 0 => free_any(dice, &mut self.grids),
                 1 => free_any(dice, &mut self.transforms),
@@ -102,5 +102,5 @@ fn check_names(status: i32) {
     let [version, name] = [ask!(zarrplan_version()), ask!(zarrplan_status_name(status))]
         // SAFETY: both are strings in static storage.
         .map(|text| unsafe { CStr::from_ptr(text) }.to_str().unwrap());
-    assert_eq!((version.split('.').count(), name == "UNKNOWN"), (3, !(0..=9).contains(&status)));
+    assert_eq!((version.split('.').count(), name == "UNKNOWN"), (3, !(0..=13).contains(&status)));
 }
