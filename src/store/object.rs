@@ -125,7 +125,7 @@ impl<'s> Object<'s> {
     }
 
     /// The open file, if the store is a folder and the object is stored.
-    pub(super) fn file(&self) -> Result<Option<&File>> {
+    fn file(&self) -> Result<Option<&File>> {
         let Medium::Folder(folder) = &self.store.shared.medium else { return Ok(None) };
         if self.content.get().is_none() {
             // Threads that race here open a file each, and the stamps show whether it is the same one.
