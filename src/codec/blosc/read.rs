@@ -90,10 +90,7 @@ pub fn decode(
     for (i, (stored, number)) in blocks.iter().enumerate() {
         let later = blocks[i + 1..].iter().map(|(stored, _)| stored.clone());
         let (stored, block) = (source.get(stored.clone(), later)?, header.block(*number));
-        let ranges = wanted.ranges(block.clone());
-        let ranges = ranges.map(|range| range.start - block.start..range.end - block.start);
-        let end = wanted.end_within(block.clone()) - block.start;
-        decoder.block(stored, ranges, end, &mut out[block.clone()], buffers)?;
+        decoder.block(stored, (wanted, block.start), &mut out[block], buffers)?;
     }
     Ok(out.len())
 }
@@ -126,16 +123,16 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    /// Decodes the `ranges` of a block, of which the last has that `end`.
+    /// Decodes the wanted bytes of the block that has this `start`.
     fn block(
         &mut self,
         mut stored: &[u8],
-        ranges: impl Iterator<Item = Range<usize>>,
-        end: usize,
+        (wanted, start): (&Wanted, usize),
         out: &mut [u8],
         buffers: &mut Buffers,
     ) -> Result<()> {
         let (size, width) = (out.len(), self.header.item_size);
+        let end = wanted.end_within(start..start + size) - start;
         let (shuffle, stream_count) =
             (self.header.shuffle_of(size), self.header.stream_count(size));
         let (stream_size, count) = (size / stream_count, size / width);
@@ -174,14 +171,13 @@ impl Decoder<'_> {
         let least = if shuffle == Shuffle::Bits { 32 } else { 1 };
         let (most, groups) = (plane_size.min(end.div_ceil(group)), &mut buffers.groups);
         groups.clear();
-        for range in ranges {
-            let (first, last) = (range.start / group, range.end.div_ceil(group).min(most));
+        let mut done = 0;
+        while let Some(range) = wanted.ranges(start + done * group..start + most * group).next() {
+            let first = (range.start - start) / group;
+            done = (range.end - start).div_ceil(group).max(first + least).min(most);
             match groups.last_mut() {
-                Some(before) if first <= before.end => before.end = before.end.max(last),
-                _ if first < last => {
-                    memory::push(groups, first..last.max(first + least).min(most))?
-                }
-                _ => {}
+                Some(before) if first < before.end + least => before.end = done,
+                _ => memory::push(groups, first..done)?,
             }
         }
         if shuffle == Shuffle::Bits {
