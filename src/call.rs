@@ -228,6 +228,11 @@ impl Call {
         }
     }
 
+    /// The turns that this thread has one of.
+    pub(crate) fn turns(&self) -> Option<Arc<ComputeTurns>> {
+        self.turns.clone()
+    }
+
     /// Runs `work` when one of the turns is free.
     pub(crate) fn computing<T>(
         &self,
@@ -258,8 +263,8 @@ pub(crate) struct ComputeTurns {
 }
 
 impl ComputeTurns {
-    pub fn new(count: usize) -> Self {
-        Self { free: Mutex::new(count), freed: Condvar::new() }
+    pub fn new(count: usize) -> Arc<Self> {
+        Arc::new(Self { free: Mutex::new(count), freed: Condvar::new() })
     }
 
     fn take(&self, call: &Call) -> Result<()> {

@@ -95,7 +95,8 @@ impl<'a, W: Work> Worker<'a, W> {
     #[inline(never)]
     fn hand_over(self, list: List<W>, staffing: Staffing) -> Result<()> {
         let Some((crew, number)) = self.crew else {
-            return Crew::run(self.work, list, staffing, self.call);
+            // Any turn that this thread has is free meanwhile, since it takes one for each item.
+            return self.call.waiting(|| Crew::run(self.work, list, staffing, self.call));
         };
         lock(&crew.board).lists.push(List { owner: Some(number), ..list });
         crew.changed.notify_all();
@@ -151,7 +152,9 @@ impl<W: Work> Crew<W> {
             board: Mutex::new(board),
             changed: Condvar::new(),
             most_threads: in_all,
-            turns: (in_all > computing).then(|| Arc::new(ComputeTurns::new(computing))),
+            turns: call
+                .turns()
+                .or_else(|| (in_all > computing).then(|| ComputeTurns::new(computing))),
         };
         thread::scope(|scope| crew.serve(work, 0, call, scope));
         let failure = lock(&crew.board).failure.take();

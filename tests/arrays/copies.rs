@@ -94,6 +94,32 @@ fn each_source_chunk_is_fetched_once_and_each_target_object_is_written_once() {
 }
 
 #[test]
+fn two_blocks_at_once_give_the_same_cells_and_the_first_error() {
+    let directory = tempfile::tempdir().unwrap();
+    let (store, shape) = (with(&folder(directory.path()), |s| s.threads = 2), [600, 1000]);
+    let source = put_integers(&store, "rows", &shape, &[20, 1000], BYTES);
+    source.write(&counting(&shape)).unwrap();
+    let targets = [
+        ([40, 1000], BYTES.into()),
+        ([600, 50], BYTES.into()),
+        ([600, 500], sharding(&[600, 50], BYTES, "end")),
+    ];
+    let targets = targets.iter().enumerate().map(|(number, (chunks, codecs))| {
+        put_integers(&store, &number.to_string(), &shape, chunks, codecs)
+    });
+    for target in targets.clone() {
+        copy(&source, &target, 1_200_000, (0, 1)).unwrap();
+        assert!(target.read::<i32>().unwrap() == counting(&shape));
+    }
+    store.put("rows/c/17/0", "short").unwrap();
+    for target in targets {
+        let error = copy(&source, &target, 1_200_000, (0, 1)).unwrap_err();
+        assert!(matches!(error, Error::Parse { .. }) && error.to_string().contains("rows/c/17/0"));
+    }
+    assert!(!has_temporary_files(directory.path()));
+}
+
+#[test]
 fn strings_and_numbers_of_another_type_go_through_the_temporary_file() {
     let store = Store::memory();
     let source = put_strings(&store, "rows", &[6, 6], &[1, 6], VLEN);

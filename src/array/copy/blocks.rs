@@ -152,3 +152,17 @@ pub(super) fn combinations(ranges: Dims<Range<usize>>) -> impl Iterator<Item = D
         Some((0..ranges.len()).map(number).collect())
     })
 }
+
+/// The place in C order of one of the combinations of numbers below some counts.
+pub(super) fn number_of(numbers: &[usize], counts: &[usize]) -> usize {
+    numbers.iter().zip(counts).fold(0, |all, (number, count)| all * count + number)
+}
+
+/// The reverse of [`number_of`].
+pub(super) fn unravel(mut number: usize, counts: &[usize]) -> Dims<usize> {
+    let mut numbers = Dims::from_slice(counts);
+    for each in numbers.iter_mut().rev() {
+        (*each, number) = (number % *each, number / *each);
+    }
+    numbers
+}

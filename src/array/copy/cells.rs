@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::ops::Range;
 
-use super::blocks::combinations;
+use super::blocks::{combinations, number_of};
 use crate::array::convert::{check_convertible, is_same_type};
 use crate::array::stored::Stored;
 use crate::array::strings::{Strings, cell_count};
@@ -29,13 +29,13 @@ impl Piece<'_> {
         let (run, extent) =
             self.ranges.get(along).map_or((0..1, 1), |r| (r.clone(), self.block_shape[along]));
         combinations(self.ranges[..along].into()).map(move |outer| {
-            let row =
-                outer.iter().zip(self.block_shape).fold(0, |row, (at, extent)| row * extent + at);
+            let row = number_of(&outer, self.block_shape);
             (row * extent + run.start) * inner..(row * extent + run.end) * inner
         })
     }
 }
 
+#[derive(Clone)]
 pub(super) enum Cells<'a> {
     /// Items of the target's type. The source is read as `data_type`, if its own is another.
     Items { data_type: Option<&'a str>, size: usize, bytes: Vec<u8> },

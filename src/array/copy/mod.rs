@@ -3,11 +3,13 @@
 mod blocks;
 mod cells;
 mod cuts;
+mod lanes;
 mod plan;
 mod spill;
 
 use self::blocks::{Positions, select};
 use self::cells::Cells;
+use self::lanes::Lanes;
 use self::plan::{Plan, View, take_part};
 use self::spill::Spill;
 use super::Array;
@@ -27,7 +29,7 @@ const CONTEXTS: u64 = 2 << 20;
 const BLOCK_FOR_A_THREAD: u64 = 12 << 20;
 
 /// The size that pieces in the temporary file should have on average, so that seeking does not matter.
-const PIECE: u64 = 256 << 10;
+const PIECE: u64 = 128 << 10;
 
 /// How [`Array::copy_to`] goes about its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +73,7 @@ impl Array {
     /// ```
     pub fn copy_to(&self, target: &Self, options: &CopyOptions) -> Result<()> {
         self.check_copy(target, options).map_err(|error| target.stored.locate(error))?;
-        let (mut cells, call) = (Cells::new(&self.stored, &target.stored)?, self.call());
+        let (cells, call) = (Cells::new(&self.stored, &target.stored)?, self.call());
         let [mut source, mut target] = [self, target]
             .map(|array| View { stored: &array.stored, transform: array.transform.clone() });
         if self.transform.domain().is_empty()
@@ -79,12 +81,11 @@ impl Array {
         {
             return call.counting(0, || Ok(()));
         }
-        let (plan, threads) = plan(&source, &target, &cells, options.memory, &call)?;
-        let call = &call.with_most_threads(threads);
+        let (plan, lanes) = plan(&source, &target, cells, options.memory, &call)?;
         let passes = 1 + u64::from(plan.source.is_some());
         let total =
             passes.saturating_mul(cell_count(&target.transform)? as u64).min(i64::MAX as u64);
-        call.counting(total, || run(&source, &target, &plan, &mut cells, call))
+        call.counting(total, || run(&source, &target, &plan, &lanes, &call))
     }
 
     fn check_copy(&self, target: &Self, options: &CopyOptions) -> Result<()> {
@@ -120,16 +121,16 @@ impl Array {
     }
 }
 
-/// Divides the memory between a block and the chunks in flight. Gives the threads that those allow too.
-fn plan(
+/// Divides the memory between the blocks and the chunks that their threads have in flight.
+fn plan<'a>(
     source: &View,
     target: &View,
-    cells: &Cells,
+    cells: Cells<'a>,
     memory: u64,
     call: &Call,
-) -> Result<(Plan, usize)> {
+) -> Result<(Plan, Lanes<'a>)> {
     let cell_size = match cells {
-        Cells::Items { size, .. } => *size as u64,
+        Cells::Items { size, .. } => size as u64,
         Cells::Strings { .. } => string_size(source, call)?,
     };
     let chunk_size = |stored: &Stored, level: usize| {
@@ -141,30 +142,31 @@ fn plan(
     };
     let (from, to) = (source.stored, target.stored);
     let levels = from.layout.shard_levels();
-    let decoded = chunk_size(
-        from,
-        (0..levels).find(|&level| from.layout.has_codecs(level)).unwrap_or(levels),
-    );
+    let decoded = (0..levels).find(|&level| from.layout.has_codecs(level)).unwrap_or(levels);
     // Only a folder takes a shard in pieces.
-    let encoded = chunk_size(to, (to.streams_shards() && to.store.is_folder()).into());
-    // A chunk is there as it is stored and decoded, and one that is written as its encoder leaves it too.
-    let for_a_thread = decoded
-        .saturating_mul(2)
-        .saturating_add(encoded.saturating_mul(3))
-        .saturating_add(CONTEXTS);
+    let encoded = (to.streams_shards() && to.store.is_folder()).into();
+    // A chunk that is read is there as it is stored, and one that is written in its old and new form. With
+    // codecs each has one form more.
+    let size_in = |stored: &Stored, level: usize, forms: u64| {
+        let is_plain = level == stored.layout.shard_levels() && stored.chains[level].is_empty();
+        let is_plain = is_plain && stored.varying.is_none() && stored.store.is_folder();
+        chunk_size(stored, level).saturating_mul(forms + u64::from(!is_plain))
+    };
+    let for_a_thread =
+        size_in(from, decoded, 1).saturating_add(size_in(to, encoded, 2)).saturating_add(CONTEXTS);
     let in_flight = |threads: u64| for_a_thread.saturating_mul(threads).saturating_sub(UNCOUNTED);
 
-    let computing = from.store.thread_count().max(to.store.thread_count()) as u64;
-    let wanted = computing.max(from.staffing(from.store.profile().requests).in_all as u64);
-    let wanted = wanted.max(to.staffing_to_write().in_all as u64);
+    let staffing = [from.staffing(from.store.profile().requests), to.staffing_to_write()];
+    let computing = staffing[0].computing.max(staffing[1].computing) as u64;
+    let wanted = staffing[0].in_all.max(staffing[1].in_all) as u64;
     let size = cell_size.saturating_mul(cell_count(&target.transform)? as u64);
-    let enough =
-        BLOCK_FOR_A_THREAD.saturating_mul(computing).max(size.isqrt() * PIECE.isqrt()) / cell_size;
+    let busy = BLOCK_FOR_A_THREAD.saturating_mul(computing).min(memory / 4);
+    let enough = busy.max(size.isqrt() * PIECE.isqrt()) / cell_size;
     let mut threads = ((memory / 2 + UNCOUNTED) / for_a_thread).clamp(1, wanted);
-    loop {
+    let plan = loop {
         let most = memory.saturating_sub(in_flight(threads)) / cell_size;
         match Plan::new(source, target, most, enough)? {
-            Ok(plan) => return Ok((plan, threads as usize)),
+            Ok(plan) => break plan,
             Err(_) if threads > 1 => threads /= 2,
             Err(cells) => {
                 let least = cells.saturating_mul(cell_size).saturating_add(in_flight(1));
@@ -174,7 +176,17 @@ fn plan(
                 )));
             }
         }
-    }
+    };
+    // A second lane is worth having if the two together have no fewer threads. Any store but a folder
+    // would get more requests at once than it has asked for.
+    let block = plan.largest_block().saturating_mul(cell_size);
+    let each = (memory / 2 + UNCOUNTED / 2).saturating_sub(block) / for_a_thread;
+    let has_two = block <= memory / 2
+        && 2 * each >= threads
+        && [from, to].iter().all(|stored| stored.store.is_folder())
+        && staffing.iter().all(|staffing| staffing.computing > 1);
+    let (count, threads) = if has_two { (2, each.min(threads)) } else { (1, threads) };
+    Ok((plan, Lanes::new(cells, count, threads as usize, computing as usize)))
 }
 
 /// The bytes that a string takes while it is copied. Their lengths are not known before they are read, so
@@ -193,19 +205,20 @@ fn string_size(source: &View, call: &Call) -> Result<u64> {
     Ok(48 + 4 * data.len().div_ceil(offsets.len() - 1) as u64)
 }
 
-fn run(source: &View, target: &View, plan: &Plan, cells: &mut Cells, call: &Call) -> Result<()> {
-    let mut spill = match &plan.source {
-        Some(blocks) => {
-            let file = target.stored.store.temporary_file(&target.stored.path)?;
-            Some(Spill::new(file, (source, blocks), plan, cells, call)?)
-        }
-        None => None,
-    };
-    let (inner, unfinished) =
-        (&call.uncounted(), plan.has_unfinished_shards.then(Unfinished::locked));
-    for group in plan.groups() {
-        for block in group {
-            let view = match &mut spill {
+fn run(source: &View, target: &View, plan: &Plan, lanes: &Lanes, call: &Call) -> Result<()> {
+    let mut spill = None;
+    if let Some(blocks) = &plan.source {
+        let file = target.stored.store.temporary_file(&target.stored.path)?;
+        let spill = &*spill.insert(Spill::new(file, blocks, &plan.target)?);
+        lanes.run(spill.source_count(), call, &|block, cells, call| {
+            spill.save(source, block, cells, call)
+        })?;
+    }
+    lanes.run(plan.group_count(), call, &|group, cells, call| {
+        let (inner, unfinished) =
+            (&call.uncounted(), plan.has_unfinished_shards.then(Unfinished::locked));
+        for block in plan.group(group) {
+            let view = match &spill {
                 Some(spill) => spill.load(target, &block, cells, call)?,
                 None => {
                     let range =
@@ -218,7 +231,6 @@ fn run(source: &View, target: &View, plan: &Plan, cells: &mut Cells, call: &Call
             cells.write(target.stored, &view, unfinished.as_ref(), inner)?;
             call.count(cell_count(&view)? as u64);
         }
-        unfinished.iter().try_for_each(|shard| shard.commit(target.stored, inner))?;
-    }
-    Ok(())
+        unfinished.iter().try_for_each(|shard| shard.commit(target.stored, inner))
+    })
 }

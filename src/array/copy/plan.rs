@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use super::blocks::{Division, Positions, combinations, select, widest};
+use super::blocks::{Division, Positions, combinations, select, unravel, widest};
 use super::cuts::{Cuts, ViewAxis};
 use crate::array::stored::Stored;
 use crate::error::Result;
@@ -183,22 +183,20 @@ impl Plan {
         }))
     }
 
-    /// The groups, and the blocks of each by their number on each axis, in the order in which they are written.
-    pub fn groups(&self) -> impl Iterator<Item = impl Iterator<Item = Dims<usize>>> {
-        let groups = combinations(self.groups.iter().map(|along| 0..along.len()).collect());
-        groups.map(|group| {
-            combinations(
-                group.iter().zip(&self.groups).map(|(&n, along)| along[n].clone()).collect(),
-            )
-        })
+    /// The cells of the largest block of either pass.
+    pub fn largest_block(&self) -> u64 {
+        let largest = |axes: &Vec<Division>| cell_count(axes.iter().map(Division::widest));
+        largest(&self.target).max(self.source.as_ref().map_or(0, largest))
     }
 
-    /// It ascends in the order in which the target's blocks are written.
-    pub fn turn_of(&self, block: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
-        let group = |(number, along): (usize, &Vec<Range<usize>>)| {
-            along.partition_point(|g| g.end <= number)
-        };
-        block.clone().zip(&self.groups).map(group).chain(block).collect()
+    pub fn group_count(&self) -> usize {
+        self.groups.iter().map(Vec::len).product()
+    }
+
+    /// The blocks of a group, by their number on each axis.
+    pub fn group(&self, number: usize) -> impl Iterator<Item = Dims<usize>> {
+        let group = unravel(number, &Dims::from_iter(self.groups.iter().map(Vec::len)));
+        combinations(group.iter().zip(&self.groups).map(|(&n, along)| along[n].clone()).collect())
     }
 }
 
