@@ -6,7 +6,7 @@
 use super::Buffer;
 use crate::error::{Error, Result, error};
 use crate::kernel::arch::vectorized;
-use crate::kernel::copy::{ByteSpan, Cursor, Even, Item, Masked, Shift, Stepping};
+use crate::kernel::copy::{ByteSpan, Cursor, Even, Item, Masked, Planes, Shift, Stepping};
 
 /// The lowest and the highest of some offsets, on each side of a copy.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +45,13 @@ impl Reach {
         Self::EMPTY.with(Shift::NONE, step * (count as i64 - 1))
     }
 
+    #[inline(always)]
+    pub fn of_planes(&Planes { planes, lines, items, item }: &Planes) -> Self {
+        let line = Self::of_item(item).plus(Self::of_loop(items));
+        line.plus(Self::of_loop(lines)).plus(Self::of_even(planes))
+    }
+
+    #[inline(always)]
     pub fn of_loop(offsets: Stepping) -> Self {
         match offsets {
             Stepping::Even(even) => Self::of_even(even),

@@ -1,8 +1,9 @@
 //! The copier over bytes, and its layouts.
 
-use super::hyperslab::BoxAxis;
+use super::hyperslab::{BoxAxis, Hyperslab};
 use super::layout::{RequestLayout, scale_extents};
-use super::nest::{Nest, Offsets};
+use super::nest::{Nest, Offsets, Operation};
+use super::{Bytes, Interior, Movement};
 use crate::check;
 use crate::error::{Result, error};
 use crate::grid::{Axis, AxisChunk};
@@ -75,12 +76,21 @@ pub struct Copier {
     pub(super) as_box: Option<CopierBox>,
 }
 
-/// What a [`Hyperslab`](super::Hyperslab) borrows, for a partition that is one.
-#[derive(Debug)]
+/// What a [`Hyperslab`] borrows, for a partition that is one.
+#[derive(Debug, Default)]
 pub(super) struct CopierBox {
     pub axes: Dims<BoxAxis>,
     pub grid: Dims<Axis>,
     pub offset: i64,
+    /// For a gather, and for a scatter.
+    pub interiors: [Option<Box<Interior>>; 2],
+}
+
+impl CopierBox {
+    #[inline(always)]
+    pub fn cells(&self) -> Hyperslab<'_> {
+        Hyperslab { axes: &self.axes, grid: &self.grid, offset: self.offset }
+    }
 }
 
 impl Copier {
@@ -121,7 +131,7 @@ impl Copier {
         let (tables, mut size) = (self.partition.tables(), self.item_size);
         let repeats = self.partition.row(0).ok()?.repeats().next().is_some();
         (shortcuts_are_on() && !repeats && !self.clipped_chunks).then_some(())?;
-        let mut found = CopierBox { axes: Dims::new(), grid: Dims::new(), offset: 0 };
+        let mut found = CopierBox::default();
         for table in tables {
             let (rows, along) = (table.as_strided()?, table.request_axes().next());
             let Progression { first_cell, stride, first_position, count } = rows.cells;
@@ -138,7 +148,15 @@ impl Copier {
             &self.chunk_order,
             self.item_size,
         )?;
-        isize::try_from(size).is_ok().then_some(found)
+        isize::try_from(size).ok()?;
+        let (bytes, item_size, request_size) = (Bytes::Plain, self.item_size, self.request.size);
+        found.interiors = [Operation::Gather, Operation::Scatter].map(|op| {
+            Interior::new(
+                found.cells(),
+                Movement { op, bytes, item_size, request_size, max_gap: 0 },
+            )
+        });
+        Some(found)
     }
 
     /// The bytes of one cell.

@@ -6,6 +6,8 @@
 //! so it has two rows. Row 1 is chunk (1, 0), where the box has 2 x 2 cells. They start at the chunk
 //! offset 1 and the request offset 4. One loop steps by 1 on both sides, and one by 4 and by 2.
 
+use std::ops::Range;
+
 use super::nest::{Loop, Nest, Offsets};
 use crate::grid::{Axis, AxisChunk, product};
 use crate::kernel::divide::{divide_up, take_digit};
@@ -78,6 +80,15 @@ impl BoxAxis {
             (own.strides.chunk, stride) = (stride, stride.checked_mul(extent)?);
         }
         Some(())
+    }
+
+    /// Which of the touched chunks it crosses from edge to edge, and the bytes in the request from one of
+    /// those to the next. It is `None` unless there are some, and they all have the same cells.
+    pub(super) fn interior(&self) -> Option<(Range<i64>, i64)> {
+        let Self { cut: AxisCut { first_local, step, count, .. }, strides, edge } = *self;
+        (edge > 0 && edge % step == 0).then_some(())?;
+        let chunks = i64::from(first_local >= step)..(first_local + (count - 1) * step + 1) / edge;
+        (!chunks.is_empty()).then(|| (chunks, (edge / step).wrapping_mul(strides.request)))
     }
 
     /// The cells in the `nth` touched chunk, and that chunk's extent. The first two cases are the last

@@ -109,6 +109,41 @@ impl<'a> Nest<'a> {
         ahead: Prefetch,
         bounds: Bounds,
     ) -> Result<()> {
+        let (item, [items, lines], is_transposed) = self.take_innermost(op, bytes, ahead);
+        if self.loops.is_empty() && items.list.is_none() && lines.list.is_none() {
+            // SAFETY: the loops were only rearranged, so they name the same cells.
+            return unsafe {
+                copy_plane(bounds, op.orient(self.start), item, even(&items, op), even(&lines, op))
+            };
+        }
+        let fault = OnceCell::new();
+        let copy = NestCopy { nest: self, op, item, items, lines, is_transposed, bounds, fault };
+        // SAFETY: the loops were only rearranged, so they name the same cells.
+        unsafe { copy.run() };
+        copy.fault.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// Takes all the loops of a box out as one plane, if they make no more.
+    pub(super) fn as_one_plane(
+        &mut self,
+        op: Operation,
+        bytes: Bytes,
+        ahead: Prefetch,
+    ) -> Option<Planes<'static>> {
+        let (item, loops, _) = self.take_innermost(op, bytes, ahead);
+        let [items, lines] = loops.map(|each| Stepping::Even(even(&each, op)));
+        self.loops.is_empty().then_some(Planes { planes: Even::ONCE, lines, items, item })
+    }
+
+    /// Arranges the loops, and takes out the item and the loops over items and lines. Says too whether the
+    /// copy is transposed.
+    #[inline(always)]
+    fn take_innermost(
+        &mut self,
+        op: Operation,
+        bytes: Bytes,
+        ahead: Prefetch,
+    ) -> (Item, [Loop<'a>; 2], bool) {
         if op.writes_chunk() {
             self.skip_overwritten();
         }
@@ -126,18 +161,7 @@ impl<'a> Nest<'a> {
         let once = Loop::even(1, Offsets::default());
         let items = self.loops.pop().unwrap_or(once);
         let is_transposed = self.face_source(&items, op);
-        let lines = self.loops.pop().unwrap_or(once);
-        if self.loops.is_empty() && items.list.is_none() && lines.list.is_none() {
-            // SAFETY: the loops were only rearranged, so they name the same cells.
-            return unsafe {
-                copy_plane(bounds, op.orient(self.start), item, even(&items, op), even(&lines, op))
-            };
-        }
-        let fault = OnceCell::new();
-        let copy = NestCopy { nest: self, op, item, items, lines, is_transposed, bounds, fault };
-        // SAFETY: the loops were only rearranged, so they name the same cells.
-        unsafe { copy.run() };
-        copy.fault.into_inner().map_or(Ok(()), Err)
+        (item, [items, self.loops.pop().unwrap_or(once)], is_transposed)
     }
 
     /// Whether no loop moves in the source, as in a fill.
@@ -188,13 +212,9 @@ unsafe fn copy_plane(
             let at = bounds.admit(start, Reach::of_item(item))?;
             at.source.copy_to_nonoverlapping(at.target, width);
         } else {
-            let reach =
-                Reach::of_item(item).plus(Reach::of_even(items)).plus(Reach::of_even(lines));
             let (lines, items) = (Stepping::Even(lines), Stepping::Even(items));
-            copy_planes(
-                bounds.admit(start, reach)?,
-                &Planes { planes: Even::ONCE, lines, items, item },
-            );
+            let planes = Planes { planes: Even::ONCE, lines, items, item };
+            copy_planes(bounds.admit(start, Reach::of_planes(&planes))?, &planes);
         }
     }
     Ok(())

@@ -1,9 +1,8 @@
 //! The copier's raw entry points, and the safe ones over byte slices.
 
-use super::copier::CopierBox;
-use super::nest::NO_CHUNK;
 use super::nest::Operation::{self, Fill, Gather, Pad, Scatter};
-use super::{Buffer, Bytes, Copier, Hyperslab, pad};
+use super::nest::{NO_CHUNK, Offsets};
+use super::{Buffer, Bytes, Copier, pad};
 use crate::error::Result;
 use crate::grid::AxisChunk;
 use crate::kernel::PerAxis;
@@ -61,13 +60,24 @@ impl Copier {
         }
         let (row, mut strides) = (self.partition.row(number)?, PerAxis::new());
         let as_box = self.as_box.as_ref().filter(|_| op != Pad);
+        let interior = as_box
+            .filter(|_| op != Fill)
+            .and_then(|own| own.interiors[usize::from(op == Scatter)].as_ref()?.chunk(number));
+        if let Some(chunk) = interior {
+            let (source, target) =
+                self.trim(op, chunk.interior.chunk_size as usize, source, target)?;
+            // SAFETY: the row's cells are this thread's, and `trim` checked the buffers as it does below.
+            return unsafe {
+                chunk.copy(Offsets { chunk: 0, request: self.request.start }, source, target)
+            };
+        }
         let mut chunk_size = 0;
         if as_box.is_none() && op != Fill {
             chunk_size = self.chunk_strides(row, &mut strides)?;
         }
         let mut nest = self.nest(if op == Fill { NO_CHUNK } else { &strides });
-        if let Some(&CopierBox { ref axes, ref grid, offset }) = as_box {
-            chunk_size = Hyperslab { axes, grid, offset }.add_row(number, &mut nest) as usize;
+        if let Some(own) = as_box {
+            chunk_size = own.cells().add_row(number, &mut nest) as usize;
             if op == Fill {
                 nest.stay_in_chunk();
             }

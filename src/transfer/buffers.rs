@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::plan::TransferPlan;
 use super::recast;
 use super::visit::{Band, Visit};
-use crate::copy::{Buffer, Bytes, Nest, Operation, Patch, PerAxis, pad};
+use crate::copy::{Buffer, Bytes, InteriorChunk, Nest, Offsets, Operation, Patch, PerAxis, pad};
 use crate::error::Result;
 use crate::kernel::copy::swap_in_place;
 use crate::kernel::memory;
@@ -41,19 +41,22 @@ impl Destination {
     #[inline(always)]
     pub(super) fn gather(self, nest: &mut Nest, plan: &TransferPlan, chunk: &[u8]) -> Result<()> {
         // SAFETY: the chunk is borrowed, and the cells are the current step's.
-        unsafe { copy(nest, plan, Operation::Gather, Buffer::source(chunk), self.0) }
+        unsafe { copy(nest, plan, Buffer::source(chunk), self.0) }
     }
 
-    /// `chunk` has a chunk's bytes from `from` on.
+    /// Gathers every share. `chunk` has the chunk's bytes from `from` on.
+    #[inline(never)]
+    pub(super) fn gather_shares(self, visit: &Visit, from: i64, chunk: &[u8]) -> Result<()> {
+        // SAFETY: the chunk is borrowed, and the visit's cells are the current step's.
+        unsafe { copy_shares(visit, from, Buffer::source(chunk), self.0) }
+    }
+
+    /// `chunk` has the bytes of the interior's window.
     #[inline(always)]
-    pub(super) fn gather_patches<'a>(
-        self,
-        patches: impl ExactSizeIterator<Item = &'a Patch>,
-        plan: &TransferPlan,
-        (chunk, from): (&[u8], i64),
-    ) -> Result<()> {
-        // SAFETY: the chunk is borrowed, and the patches are the current step's cells.
-        unsafe { Patch::gather(patches, plan.bytes(), (Buffer::source(chunk), from), self.0) }
+    pub(super) fn gather_interior(self, of: InteriorChunk, chunk: &[u8]) -> Result<()> {
+        let origin = Offsets { chunk: -of.interior.window.bytes.start, request: 0 };
+        // SAFETY: the chunk is borrowed, and its cells are the current step's.
+        unsafe { of.copy(origin, Buffer::source(chunk), self.0) }
     }
 
     /// Fills the cells of a chunk or shard that is not stored.
@@ -150,32 +153,41 @@ impl<'a> Origin<'a> {
             repeat(plan, unsafe { std::slice::from_raw_parts_mut(chunk.start.cast(), chunk.size) });
         }
         // SAFETY: `new` was promised the targets' cells in the request, and the chunk is borrowed.
-        unsafe { copy_shares(visit, Operation::Scatter, self.0, chunk)? };
+        unsafe { copy_shares(visit, 0, self.0, chunk)? };
         // SAFETY: each byte is old, fill value, padding, or a cell of the share that covers it.
         Ok(is_all_fill(plan, unsafe { std::slice::from_raw_parts(chunk.start, chunk.size) }))
     }
 }
 
-/// Gathers or scatters the cells of every share of a whole innermost chunk.
+/// Gathers or scatters the cells of every share of an innermost chunk, whose buffer starts at the byte `from`.
 ///
 /// # Safety
 /// The source is readable and the target writable, and no other thread writes the cells in either.
 #[inline(always)]
 pub(super) unsafe fn copy_shares(
     visit: &Visit,
-    op: Operation,
+    from: i64,
     source: Buffer,
     target: Buffer,
 ) -> Result<()> {
-    if op == Operation::Gather { source } else { target }.prefetch_start(visit.plan.request_size);
+    let plan = visit.plan;
+    if plan.op == Operation::Gather { source } else { target }.prefetch_start(plan.request_size);
+    if let Some(chunk) = visit.interior() {
+        // SAFETY: these are the cells of the only share, which no other thread writes.
+        return unsafe { chunk.copy(Offsets { chunk: -from, request: 0 }, source, target) };
+    }
+    if let Some(patches) = visit.patches() {
+        // SAFETY: only a read has patches, and they are the shares' cells, which no other thread writes.
+        return unsafe { Patch::gather(patches, plan.bytes(), (source, from), target) };
+    }
     for share in visit.shares() {
         visit.with_nest(
             share,
             &Band::Whole,
-            Some(0),
+            Some(from),
             #[inline(always)]
             // SAFETY: the nest names only the share's cells, which no other thread writes.
-            |nest| unsafe { copy(nest, visit.plan, op, source, target) },
+            |nest| unsafe { copy(nest, plan, source, target) },
         )?;
     }
     Ok(())
@@ -186,18 +198,12 @@ pub(super) unsafe fn copy_shares(
 /// # Safety
 /// The source is readable and the target writable, and no other thread writes the cells in either.
 #[inline(always)]
-unsafe fn copy(
-    nest: &mut Nest,
-    plan: &TransferPlan,
-    op: Operation,
-    source: Buffer,
-    target: Buffer,
-) -> Result<()> {
+unsafe fn copy(nest: &mut Nest, plan: &TransferPlan, source: Buffer, target: Buffer) -> Result<()> {
     match plan.recast {
         // SAFETY: the source is readable, the target writable, and the cells are this thread's.
-        None => unsafe { nest.copy(op, plan.bytes(), source, target) },
+        None => unsafe { nest.copy(plan.op, plan.bytes(), source, target) },
         // SAFETY: the source is readable, the target writable, and the cells are this thread's.
-        Some(_) => unsafe { recast::copy(plan, op, nest, source, Some(target)) },
+        Some(_) => unsafe { recast::copy(plan, nest, source, Some(target)) },
     }
 }
 

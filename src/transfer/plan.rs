@@ -11,7 +11,7 @@ use super::touched::Touched;
 use super::visit::Visit;
 use super::{Options, Target};
 use crate::check;
-use crate::copy::{Bytes, PerAxis};
+use crate::copy::{Bytes, Movement, Operation, PerAxis};
 use crate::error::{Error, Result, error};
 use crate::kernel::memory::{self, write};
 use crate::zarr::{Key, Layout, SwappedFields};
@@ -22,6 +22,8 @@ const SMALL_ITEM: usize = 16;
 #[derive(Debug)]
 pub(crate) struct TransferPlan {
     pub(super) layout: Layout,
+    /// A read gathers, and a write scatters.
+    pub(super) op: Operation,
     pub(super) item_size: usize,
     pub(super) swap_size: usize,
     /// The fill value, as a request holds it.
@@ -43,7 +45,7 @@ pub(crate) struct TransferPlan {
 impl TransferPlan {
     /// A plan without targets.
     #[inline(always)]
-    pub(super) fn new(layout: &Layout, options: &Options) -> Result<Self> {
+    pub(super) fn new(layout: &Layout, options: &Options, op: Operation) -> Result<Self> {
         let cells = layout.check_transferable()?;
         options.check()?;
         let &Options { item_size, swap_size, max_gap, max_fetch, append, .. } = options;
@@ -60,6 +62,7 @@ impl TransferPlan {
             largest_chunk,
             fill,
             layout: layout.clone(),
+            op,
             item_size,
             swap_size: if swap_size > 1 { swap_size } else { 0 },
             max_gap,
@@ -85,8 +88,8 @@ impl TransferPlan {
     pub(super) fn add_targets<'a>(
         &mut self,
         given: impl ExactSizeIterator<Item = Result<Target<'a>>>,
-        is_read: bool,
     ) -> Result<()> {
+        let is_read = self.op == Operation::Gather;
         check::entries(&[given.len() as i64])?;
         let (grid, is_one_level) = (self.layout.grid(), self.layout.shard_levels() == 0);
         let rules = TargetRules {
@@ -102,7 +105,15 @@ impl TransferPlan {
         for target in given {
             self.request_size = self.request_size.max(self.objects.add_target(target?, &rules)?);
         }
-        self.objects.complete(grid, is_one_level.then_some(self.largest_chunk))
+        self.objects.complete(grid, is_one_level.then_some(self.largest_chunk), self.movement())
+    }
+
+    /// How a kernel is to copy the cells. It is `None` if they are recast.
+    #[inline(always)]
+    pub(super) fn movement(&self) -> Option<Movement> {
+        let &Self { op, request_size, max_gap, .. } = self;
+        let (bytes, item_size) = (self.bytes(), self.item_size as i64);
+        self.recast.is_none().then_some(Movement { op, bytes, item_size, request_size, max_gap })
     }
 
     #[inline(always)]

@@ -97,7 +97,6 @@ impl Items {
 /// nest's cells in either or reads them in the target.
 pub(super) unsafe fn copy(
     plan: &TransferPlan,
-    op: Operation,
     nest: &mut Nest,
     source: Buffer,
     target: Option<Buffer>,
@@ -110,7 +109,7 @@ pub(super) unsafe fn copy(
     let sizes = (width * stored, width * given);
     // SAFETY: each run names some of the nest's cells.
     nest.try_for_each_run(&mut |run| unsafe {
-        copy_run(&**recast, op, (run, sizes), source, target)
+        copy_run(&**recast, plan.op, (run, sizes), source, target)
     })
 }
 

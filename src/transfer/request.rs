@@ -123,15 +123,15 @@ pub(crate) struct Transfer<'a> {
 
 impl Transfer<'_> {
     #[inline(always)]
-    fn plan(&mut self) -> Result<TransferPlan> {
-        let mut plan = TransferPlan::new(self.layout, &self.options)?;
+    fn plan(&mut self, op: Operation) -> Result<TransferPlan> {
+        let mut plan = TransferPlan::new(self.layout, &self.options, op)?;
         plan.recast = self.recast.take().or(plan.recast);
         Ok(plan)
     }
 
     /// The first steps of a read.
     pub fn read<'r>(mut self, into: RequestMut<'r>) -> Result<Steps<'r>> {
-        let (plan, request) = (self.plan()?, &into.request);
+        let (plan, request) = (self.plan(Operation::Gather)?, &into.request);
         let placed = request.place(self.targets, &plan)?;
         let targets = placed.as_ref().map_or(self.targets, |placed| placed);
         let node = ReadNode::of_plan(plan, targets.iter().copied().map(Ok))?;
@@ -145,7 +145,7 @@ impl Transfer<'_> {
 
     /// The first parts of a write. A value that cannot be stored is refused here, before any is.
     pub fn write<'r>(mut self, from: Request<'r>) -> Result<Parts<'r>> {
-        let plan = self.plan()?;
+        let plan = self.plan(Operation::Scatter)?;
         let placed = from.place(self.targets, &plan)?;
         let targets = placed.as_ref().map_or(self.targets, |placed| placed);
         let node = WriteNode::of_plan(plan, targets.iter().copied().map(Ok))?;
@@ -173,5 +173,5 @@ fn try_values(plan: &TransferPlan, target: &Target, request: &Request) -> Result
         nest.add_progression(axis, Some(axis), cells);
     }
     // SAFETY: the target's cells are borrowed, and nothing is written.
-    unsafe { recast::copy(plan, Operation::Scatter, &mut nest, request.buffer, None) }
+    unsafe { recast::copy(plan, &mut nest, request.buffer, None) }
 }

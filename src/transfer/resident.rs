@@ -95,7 +95,6 @@ fn prefetch_share(request: Buffer, row: usize, row_count: usize) {
 pub(crate) struct Resident<'a> {
     plan: TransferPlan,
     grid: &'a Grid,
-    op: Operation,
     /// A chunk that is not stored starts at null.
     chunks: &'a [Buffer],
     request: Buffer,
@@ -122,7 +121,7 @@ impl<'a> Resident<'a> {
         request: Buffer,
     ) -> Result<Self> {
         let (plan, grid) =
-            (TransferPlan::new(layout, options)?, layout.grid_at(layout.shard_levels()));
+            (TransferPlan::new(layout, options, op)?, layout.grid_at(layout.shard_levels()));
         let (found, needed) = (chunks.len(), grid.chunk_count()?);
         if found as u64 != needed as u64 {
             return Err(error!(
@@ -130,7 +129,7 @@ impl<'a> Resident<'a> {
                 "{found} chunks are given, but there are {needed}"
             ));
         }
-        Ok(Self { plan, grid, op, chunks, request, book: None, fill_chunk: Vec::new() })
+        Ok(Self { plan, grid, chunks, request, book: None, fill_chunk: Vec::new() })
     }
 
     /// Checks everything, and then moves the cells. Gives the chunks that a scatter has emptied.
@@ -148,7 +147,8 @@ impl<'a> Resident<'a> {
                 memory::push(&mut checked, target)?;
             }
         }
-        let (is_scatter, mut book) = (self.op == Operation::Scatter, self.book.take().flatten());
+        let (is_scatter, mut book) =
+            (self.plan.op == Operation::Scatter, self.book.take().flatten());
         if is_scatter && book.is_some() {
             memory::grow(&mut rows, self.chunks.len())?;
         }
@@ -196,7 +196,7 @@ impl<'a> Resident<'a> {
         if layout.size == 0 {
             return Ok(None);
         }
-        if self.op == Operation::Gather {
+        if self.plan.op == Operation::Gather {
             layout.check_writable()?;
         }
         let request = self.request.first("request buffer", target.end(&layout)?)?;
@@ -214,11 +214,11 @@ impl<'a> Resident<'a> {
             order: Some(self.plan.layout.order()),
             item_size: item_size as i64,
             request_item_size: item_size,
-            is_read: self.op == Operation::Gather,
+            is_read: self.plan.op == Operation::Gather,
             patching: Patching::None,
         };
         touched.add_target(target, &rules)?;
-        touched.complete(grid, Some(self.plan.largest_chunk))?;
+        touched.complete(grid, Some(self.plan.largest_chunk), self.plan.movement())?;
         let strides = chunk_number_strides(grid).expect("the chunks were counted");
         memory::grow(rows, touched.count() as usize)?;
         for row in 0..touched.count() {
@@ -233,7 +233,7 @@ impl<'a> Resident<'a> {
     #[inline(always)]
     fn check_chunk(&self, number: usize, size: usize) -> Result<()> {
         let chunk = self.chunks[number];
-        match (chunk.start.is_null(), self.op) {
+        match (chunk.start.is_null(), self.plan.op) {
             (true, Operation::Gather) => Ok(()),
             (true, _) => Err(error!(InvalidArgument, "chunk {number} is written, but not stored")),
             _ if chunk.size != size => {
@@ -276,7 +276,7 @@ impl<'a> Resident<'a> {
         let fill = self.fill_chunk.as_mut_ptr();
         let address = |chunk: &Buffer| if chunk.start.is_null() { fill } else { chunk.start };
         let addresses = write::collect(self.chunks.iter().map(address))?;
-        let is_scatter = self.op == Operation::Scatter;
+        let is_scatter = self.plan.op == Operation::Scatter;
         AddressBook::new(
             self.grid,
             plan.layout.order(),
@@ -291,12 +291,12 @@ impl<'a> Resident<'a> {
     unsafe fn copy_chunk(&self, visit: &Visit, chunk: Buffer) -> Result<()> {
         // SAFETY: the side that is written is writable, and the visit's cells are this thread's.
         unsafe {
-            match self.op {
-                Operation::Scatter => copy_shares(visit, self.op, self.request, chunk),
+            match self.plan.op {
+                Operation::Scatter => copy_shares(visit, 0, self.request, chunk),
                 _ if chunk.start.is_null() => {
                     Destination::new(self.request, &self.plan)?.fill(visit)
                 }
-                _ => copy_shares(visit, self.op, chunk, self.request),
+                _ => copy_shares(visit, 0, chunk, self.request),
             }
         }
     }

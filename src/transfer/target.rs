@@ -97,16 +97,16 @@ impl Touched {
         let end = target.end(&layout)?;
         self.reserve(1, grid.rank())?;
         let (first_axis, mut lowest) = (self.box_axes.len(), offset);
-        let unread = self.add_box_axes(transform, grid, &layout.strides, &mut lowest);
-        let axes = &mut self.box_axes[first_axis..];
-        let unread = unread.filter(|_| shortcuts_are_on()).filter(|_| {
-            let set = |order| BoxAxis::set_chunk_strides(axes, grid.axes(), order, rules.item_size);
-            rules.order.map_or(Some(()), set).is_some()
-        });
+        let mut unread = self.add_box_axes(transform, grid, &layout.strides, &mut lowest);
+        if let (Some(_), Some(order)) = (unread, rules.order) {
+            let axes = &mut self.box_axes[first_axis..];
+            unread =
+                BoxAxis::set_chunk_strides(axes, grid.axes(), order, rules.item_size).and(unread);
+        }
         let cells =
             Hyperslab { axes: &self.box_axes[first_axis..], grid: grid.axes(), offset: lowest };
         let mut cutter = PatchCutter { rules, cells, members: &mut self.members };
-        let is_added = match unread {
+        let is_added = match unread.filter(|_| shortcuts_are_on()) {
             Some((0, false)) => {
                 if rules.patching != Patching::BoxesAndLists || !cutter.add_box()? {
                     self.members.push(Member::Box { first_axis, offset: lowest });

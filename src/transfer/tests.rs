@@ -1,6 +1,6 @@
 //! Each shortcut against the general path, which resolves every target into tables and arranges every
-//! nest. The shortcuts are boxes, patches, steps without jobs, planes that need no arranging, and points that
-//! are copied in the request's order.
+//! nest. The shortcuts are boxes and their interiors, patches, steps without jobs, planes that need no
+//! arranging, and points that are copied in the request's order.
 
 use fastrand::Rng;
 

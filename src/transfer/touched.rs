@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::ascending;
 use super::plan::TransferPlan;
 use crate::check;
-use crate::copy::{BoxAxis, Hyperslab, Patch, PerAxis};
+use crate::copy::{BoxAxis, Hyperslab, Interior, Movement, Patch, PerAxis};
 use crate::error::{Result, error};
 use crate::grid::{Axis, AxisChunk, Grid};
 use crate::kernel::divide::take_digit;
@@ -58,6 +58,8 @@ pub(super) struct Touched {
     pub chunk_size: Option<i64>,
     pub members: SmallVec<[Member; 1]>,
     pub box_axes: SmallVec<[BoxAxis; 4]>,
+    /// That of the only member, if it is a box among innermost chunks.
+    pub interior: Option<Box<Interior>>,
     /// In a shard, the number that its first chunk on each axis has in the whole array.
     first_chunks: Vec<i64>,
     count: i64,
@@ -111,7 +113,7 @@ impl Touched {
                 }
             });
         }
-        this.complete(inner, is_innermost.then_some(plan.largest_chunk))?;
+        this.complete(inner, is_innermost.then_some(plan.largest_chunk), plan.movement())?;
         Ok(this)
     }
 
@@ -123,14 +125,28 @@ impl Touched {
 
     /// Follows the last member. `grid` is this level's, and an innermost level has a `largest_chunk`.
     #[inline(always)]
-    pub fn complete(&mut self, grid: &Grid, largest_chunk: Option<i64>) -> Result<()> {
+    pub fn complete(
+        &mut self,
+        grid: &Grid,
+        largest_chunk: Option<i64>,
+        movement: Option<Movement>,
+    ) -> Result<()> {
         self.chunk_size = largest_chunk.filter(|_| grid.is_regular());
         match &self.members[..] {
             [] => {}
             [only] => {
-                self.count = self.row(only, 0, grid.axes()).row_count()?;
-                self.is_reordered = self.level == 0
-                    && matches!(only, Member::Tables(own) if !ascending::holds_for(&own.partition));
+                let share = self.row(only, 0, grid.axes());
+                let count = share.row_count()?;
+                match (share, largest_chunk.and(movement)) {
+                    (Share::Box(cells, _), Some(movement)) if count > 1 => {
+                        self.interior = Interior::new(cells, movement)
+                    }
+                    (Share::Tables(own, _), _) => {
+                        self.is_reordered = self.level == 0 && !ascending::holds_for(&own.partition)
+                    }
+                    _ => {}
+                }
+                self.count = count;
             }
             _ => self.list(grid)?,
         }

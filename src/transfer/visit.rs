@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use super::plan::TransferPlan;
 use super::touched::{Share, Tables, Touched};
-use crate::copy::{NO_CHUNK, Nest, Offsets, Patch, PerAxis, Spread, Window, chunk_strides};
+use crate::copy::{
+    InteriorChunk, NO_CHUNK, Nest, Offsets, Patch, PerAxis, Spread, Window, chunk_strides,
+};
 use crate::error::Result;
 use crate::grid::{Axis, AxisChunk, product};
 use crate::kernel::Dims;
@@ -116,6 +118,12 @@ impl<'a> Visit<'a> {
         )
     }
 
+    /// The chunk, if it is in the interior of the only target.
+    #[inline(always)]
+    pub fn interior(&self) -> Option<InteriorChunk<'a>> {
+        self.touched.interior.as_ref()?.chunk(self.number)
+    }
+
     /// The shares, if they are known to be patches.
     #[inline(always)]
     pub fn patches(&self) -> Option<impl ExactSizeIterator<Item = &'a Patch>> {
@@ -124,6 +132,9 @@ impl<'a> Visit<'a> {
 
     /// Whether one target selects all of the chunk's data.
     pub fn is_covered(&self) -> Result<bool> {
+        if let Some(chunk) = self.interior() {
+            return Ok(chunk.interior.is_covered);
+        }
         for share in self.shares() {
             let covers = match share {
                 Share::Tables(own, row) => own.partition.coverage(row)? != Coverage::Partial,

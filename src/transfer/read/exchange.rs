@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::fetches::{self, is_one_fetch};
 use super::jobs::{Job, Jobs, Task, WHOLE_OBJECT};
 use super::unpack::{Unpacker, part};
-use crate::copy::{Buffer, Nest};
+use crate::copy::{Buffer, InteriorChunk, Nest};
 use crate::error::{Result, error};
 use crate::kernel::shortcuts_are_on;
 use crate::transfer::Destination;
@@ -115,20 +115,40 @@ fn first_windows(visit: &Visit, is_peek: bool) -> Result<Jobs> {
     Ok(jobs)
 }
 
-/// If a stored object is an uncompressed chunk that needs one fetch, hands `take` those bytes. For a
-/// single share it also gets the nest, whose offsets count from them. Such a step needs no jobs.
+/// The cells in a chunk's only window.
+enum Cells<'a, 'n> {
+    Interior(InteriorChunk<'a>),
+    /// Those of a single share, whose offsets count from the window.
+    Nest(&'a mut Nest<'n>),
+    Shares,
+}
+
+/// If a stored object is an uncompressed chunk that needs one fetch, hands `take` those bytes and their cells.
+/// Such a step needs no jobs.
 #[inline(always)]
 fn with_only_window<T>(
     visit: &Visit,
-    take: impl FnOnce(Range<i64>, Option<&mut Nest>) -> Result<Option<T>>,
+    take: impl FnOnce(Range<i64>, Cells) -> Result<Option<T>>,
 ) -> Result<Option<T>> {
     let plan = visit.plan;
     if !visit.is_uncompressed_chunk() || !shortcuts_are_on() {
         return Ok(None);
     }
+    if let Some(chunk) = visit.interior() {
+        let window = chunk.interior.window.clone();
+        return if is_one_fetch(plan, &window) {
+            take(window.bytes, Cells::Interior(chunk))
+        } else {
+            Ok(None)
+        };
+    }
     if visit.share_count() > 1 {
         let window = visit.wanted_bytes()?;
-        return if is_one_fetch(plan, &window) { take(window.bytes, None) } else { Ok(None) };
+        return if is_one_fetch(plan, &window) {
+            take(window.bytes, Cells::Shares)
+        } else {
+            Ok(None)
+        };
     }
     visit.with_nest(
         visit.share(0),
@@ -138,7 +158,11 @@ fn with_only_window<T>(
         |nest| {
             let window = nest.window(visit.decoded_size(), plan.max_gap);
             nest.start.chunk -= window.bytes.start;
-            if is_one_fetch(plan, &window) { take(window.bytes, Some(nest)) } else { Ok(None) }
+            if is_one_fetch(plan, &window) {
+                take(window.bytes, Cells::Nest(nest))
+            } else {
+                Ok(None)
+            }
         },
     )
 }
@@ -149,16 +173,19 @@ pub(super) fn ask_first(visit: &Visit) -> Result<Asked> {
     let asked = with_only_window(
         visit,
         #[inline(always)]
-        |bytes, nest| {
+        |bytes, cells| {
             let size = bytes.end - bytes.start;
             let part = ByteRange { offset: bytes.start, size };
-            let nest = nest.filter(|_| visit.plan.recast.is_none());
             Ok(Some(Asked {
                 kind: StepKind::Fetch,
                 level: 0,
                 range: if size == visit.decoded_size() { WHOLE_OBJECT } else { part },
                 result_size: Some(size),
-                direct_offset: if let Some(nest) = nest { nest.direct_offset(size) } else { None },
+                direct_offset: match cells {
+                    Cells::Interior(chunk) => chunk.direct_offset(),
+                    Cells::Nest(nest) if visit.plan.recast.is_none() => nest.direct_offset(size),
+                    _ => None,
+                },
             }))
         },
     )?;
@@ -184,13 +211,14 @@ pub(super) fn gather_only_window(
     let done = with_only_window(
         visit,
         #[inline(always)]
-        |window, nest| {
+        |window, cells| {
             if window.end - window.start != bytes.len() as i64 {
                 return Ok(None);
             }
-            match nest {
-                Some(nest) => request.gather(nest, visit.plan, bytes).map(Some),
-                None => gather(visit, window.start, &None, bytes, request).map(Some),
+            match cells {
+                Cells::Interior(chunk) => request.gather_interior(chunk, bytes).map(Some),
+                Cells::Nest(nest) => request.gather(nest, visit.plan, bytes).map(Some),
+                Cells::Shares => request.gather_shares(visit, window.start, bytes).map(Some),
             }
         },
     )?;
@@ -243,7 +271,7 @@ pub(super) fn take(
             gather(visit, *from, only, bytes, request)?
         }
         _ if kind == StepKind::Decode && !visit.is_shard() => {
-            gather(visit, 0, &None, bytes, request)?
+            request.gather_shares(visit, 0, bytes)?
         }
         _ => return unpack(plan, step, bytes, request),
     }
@@ -300,7 +328,6 @@ fn unpack(
     Ok((next.step_count() > 0).then_some(next))
 }
 
-#[inline(never)]
 fn gather(
     visit: &Visit,
     from: i64,
@@ -308,21 +335,8 @@ fn gather(
     bytes: &[u8],
     request: Destination,
 ) -> Result<()> {
-    if let (None, Some(patches)) = (only, visit.patches()) {
-        return request.gather_patches(patches, visit.plan, (bytes, from));
-    }
-    let (shares, band) = match only {
-        Some((share, band)) => (*share..share + 1, band),
-        None => (0..visit.share_count(), &Band::Whole),
-    };
-    for share in shares {
-        visit.with_nest(
-            visit.share(share),
-            band,
-            Some(from),
-            #[inline(always)]
-            |nest| request.gather(nest, visit.plan, bytes),
-        )?;
-    }
-    Ok(())
+    let Some((share, band)) = only else { return request.gather_shares(visit, from, bytes) };
+    visit.with_nest(visit.share(*share), band, Some(from), |nest| {
+        request.gather(nest, visit.plan, bytes)
+    })
 }

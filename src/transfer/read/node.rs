@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::exchange::{Asked, Given, ask, ask_first, gather_only_window, take, take_first};
 use super::jobs::{Job, Jobs, Task};
 use crate::check;
+use crate::copy::Operation;
 use crate::error::{Error, Result};
 use crate::transfer::plan::{ObjectKey, TransferPlan, blame, check_stored_size};
 use crate::transfer::visit::Visit;
@@ -33,7 +34,7 @@ impl ReadNode {
         options: &Options,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        Self::of_plan(TransferPlan::new(layout, options)?, targets)
+        Self::of_plan(TransferPlan::new(layout, options, Operation::Gather)?, targets)
     }
 
     /// Adds the targets to a plan that has none yet.
@@ -45,7 +46,7 @@ impl ReadNode {
         // The plan is large, so it is put in its place before it is filled.
         let mut node = Arc::new(Self(Stage::First(plan)));
         if let Some(Self(Stage::First(plan))) = Arc::get_mut(&mut node) {
-            plan.add_targets(targets, true)?;
+            plan.add_targets(targets)?;
         }
         Ok(node)
     }

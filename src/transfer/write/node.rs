@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::assemble::{Assembled, OldShard};
 use crate::check;
+use crate::copy::Operation;
 use crate::error::{Error, Result, error};
 use crate::transfer::plan::{TransferPlan, blame, check_stored_size};
 use crate::transfer::touched::Touched;
@@ -60,7 +61,7 @@ impl WriteNode {
         options: &Options,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        Self::of_plan(TransferPlan::new(layout, options)?, targets)
+        Self::of_plan(TransferPlan::new(layout, options, Operation::Scatter)?, targets)
     }
 
     /// Adds the targets to a plan that has none yet.
@@ -68,7 +69,7 @@ impl WriteNode {
         mut plan: TransferPlan,
         targets: impl ExactSizeIterator<Item = Result<Target<'a>>>,
     ) -> Result<Arc<Self>> {
-        plan.add_targets(targets, false)?;
+        plan.add_targets(targets)?;
         Ok(Arc::new(Self(Stage::First(plan))))
     }
 
