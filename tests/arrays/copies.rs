@@ -94,7 +94,7 @@ fn each_source_chunk_is_fetched_once_and_each_target_object_is_written_once() {
 }
 
 #[test]
-fn two_blocks_at_once_give_the_same_cells_and_the_first_error() {
+fn several_blocks_at_once_give_the_same_cells_and_the_first_error() {
     let directory = tempfile::tempdir().unwrap();
     let (store, shape) = (with(&folder(directory.path()), |s| s.threads = 2), [600, 1000]);
     let source = put_integers(&store, "rows", &shape, &[20, 1000], BYTES);

@@ -1,7 +1,7 @@
-//! Working on two blocks of a copy at once.
+//! Working on several blocks of a copy at once.
 //!
 //! One block alone leaves threads idle while it goes through the temporary file, and while its last chunks
-//! are finished. So a second *lane* works on another block. The threads of both take turns to compute.
+//! are finished. So the threads are divided among *lanes*, each of which has the memory for a block.
 
 use std::iter::Map;
 use std::ops::Range;
@@ -16,8 +16,7 @@ use crate::error::Result;
 pub(super) struct Lanes<'a> {
     /// The memory of each lane that has no block now.
     idle: Mutex<Vec<Cells<'a>>>,
-    count: usize,
-    /// The most threads in one lane.
+    /// The threads of all the lanes together.
     threads: usize,
     turns: Arc<ComputeTurns>,
 }
@@ -25,21 +24,25 @@ pub(super) struct Lanes<'a> {
 type Task<'t> = dyn Fn(usize, &mut Cells, &Call) -> Result<()> + Sync + 't;
 
 impl<'a> Lanes<'a> {
-    /// Each of `count` lanes has so many `threads`, and of them all so many are `computing` at a time.
-    pub fn new(cells: Cells<'a>, count: usize, threads: usize, computing: usize) -> Self {
-        let turns = ComputeTurns::new(computing);
-        Self { idle: Mutex::new(vec![cells; count]), count, threads, turns }
+    pub fn new(cells: Vec<Cells<'a>>, Staffing { computing, in_all }: Staffing) -> Self {
+        Self { idle: Mutex::new(cells), threads: in_all, turns: ComputeTurns::new(computing) }
     }
 
     /// Runs a task for each number below `count`, in any order.
     pub fn run(&self, count: usize, call: &Call, task: &Task) -> Result<()> {
-        Worker::new(&Pass { lanes: self, task }, call).share((0..count).map(Ok), &())
+        // With 8 threads and memory for 5 lanes, 4 lanes of 2 leave no thread out.
+        let possible = 1..=count.min(lock(&self.idle).len());
+        let used = possible.max_by_key(|lanes| self.threads / lanes * lanes).unwrap_or(1);
+        let pass = Pass { lanes: self, task, used };
+        Worker::new(&pass, call).share((0..count).map(Ok), &())
     }
 }
 
 struct Pass<'p, 'a> {
     lanes: &'p Lanes<'a>,
     task: &'p Task<'p>,
+    /// The number of lanes that it uses.
+    used: usize,
 }
 
 impl Work for Pass<'_, '_> {
@@ -48,21 +51,21 @@ impl Work for Pass<'_, '_> {
     type Context = ();
 
     fn run(&self, number: usize, (): &(), worker: Worker<Self>) -> Result<()> {
-        let Lanes { idle, threads, turns, .. } = self.lanes;
+        let Lanes { idle, threads, turns } = self.lanes;
         // A lane that has failed keeps its memory, since no task follows.
         let mut cells = lock(idle).pop().expect("each lane has memory");
-        let call = worker.call.clone().with_most_threads(*threads);
+        let call = worker.call.clone().with_most_threads(threads / self.used);
         call.computing(turns, |call| (self.task)(number, &mut cells, call))?;
         lock(idle).push(cells);
         Ok(())
     }
 
-    /// A block is as large as the memory allows, or as keeps the threads busy.
+    /// A copy has several blocks only if it has megabytes to move, or very little memory.
     fn cost(&self, (): &()) -> Duration {
         Duration::from_millis(1)
     }
 
     fn staffing(&self) -> Staffing {
-        Staffing { computing: self.lanes.count, in_all: self.lanes.count }
+        Staffing { computing: self.used, in_all: self.used }
     }
 }

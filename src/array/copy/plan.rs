@@ -189,6 +189,12 @@ impl Plan {
         largest(&self.target).max(self.source.as_ref().map_or(0, largest))
     }
 
+    /// The source's blocks or the target's groups, whichever are more.
+    pub fn most_tasks(&self) -> u64 {
+        let blocks = self.source.iter().flatten().map(Division::count).product::<usize>();
+        blocks.max(self.group_count()) as u64
+    }
+
     pub fn group_count(&self) -> usize {
         self.groups.iter().map(Vec::len).product()
     }

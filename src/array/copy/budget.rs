@@ -1,0 +1,117 @@
+//! Dividing a copy's memory between its blocks and the chunks that its threads have in flight.
+
+use super::blocks::{Positions, select};
+use super::cells::Cells;
+use super::lanes::Lanes;
+use super::plan::{Plan, View};
+use crate::array::crew::Staffing;
+use crate::array::stored::Stored;
+use crate::array::strings::cell_count;
+use crate::call::Call;
+use crate::error::{Result, error};
+
+/// The bytes of chunks in flight that do not count towards the bound, and the bytes of a thread's codec
+/// contexts among them. With what else a call holds, the excess stays under 32 MiB.
+const UNCOUNTED: u64 = 20 << 20;
+const CONTEXTS: u64 = 2 << 20;
+
+/// A block of this size for each of its threads keeps them busy. A larger one only costs page faults.
+const BLOCK_FOR_A_THREAD: u64 = 12 << 20;
+
+/// The size that pieces in the temporary file should have on average, so that seeking does not matter.
+const PIECE: u64 = 128 << 10;
+
+pub(super) fn divide<'a>(
+    source: &View,
+    target: &View,
+    cells: Cells<'a>,
+    memory: u64,
+    call: &Call,
+) -> Result<(Plan, Lanes<'a>)> {
+    let cell_size = match cells {
+        Cells::Items { size, .. } => size as u64,
+        Cells::Strings { .. } => string_size(source, call)?,
+    };
+    let (from, to) = (source.stored, target.stored);
+    let for_a_thread = held_by_a_thread(from, to, cell_size);
+    let in_flight = |threads: u64| for_a_thread.saturating_mul(threads).saturating_sub(UNCOUNTED);
+
+    let staffing = [from.staffing(from.store.profile().requests), to.staffing_to_write()];
+    let computing = staffing[0].computing.max(staffing[1].computing) as u64;
+    let wanted = staffing[0].in_all.max(staffing[1].in_all) as u64;
+    // Any store but a folder could get more requests from several lanes than it has asked for.
+    let has_lanes = [from, to].iter().all(|stored| stored.store.is_folder())
+        && staffing.iter().all(|staffing| staffing.computing > 1);
+    let most_lanes = if has_lanes { computing } else { 1 };
+    let size = cell_size.saturating_mul(cell_count(&target.transform)? as u64);
+    // Lanes need a few blocks each, so that they end at about the same time.
+    let busy = match has_lanes {
+        true => (size / 4).min(memory / 2).div_ceil(computing).min(2 * BLOCK_FOR_A_THREAD),
+        false => computing.saturating_mul(BLOCK_FOR_A_THREAD),
+    };
+    let enough = busy.max(size.isqrt() * PIECE.isqrt()) / cell_size;
+    let mut threads = ((memory / 2 + UNCOUNTED) / for_a_thread).clamp(1, wanted);
+    let plan = loop {
+        let most = memory.saturating_sub(in_flight(threads)) / cell_size;
+        match Plan::new(source, target, most, enough)? {
+            Ok(plan) => break plan,
+            Err(_) if threads > 1 => threads /= 2,
+            Err(cells) => {
+                let least = cells.saturating_mul(cell_size).saturating_add(in_flight(1));
+                return Err(to.locate(error!(
+                    InvalidArgument,
+                    "the copy has {memory} bytes of memory, but these chunks need at least {least}"
+                )));
+            }
+        }
+    };
+    // What the blocks leave of the memory may allow more threads, each with a lane.
+    let block = plan.largest_block().saturating_mul(cell_size);
+    let with_lanes = memory.saturating_add(UNCOUNTED) / block.saturating_add(for_a_thread);
+    let threads = threads.max(with_lanes.min(most_lanes));
+    let count = ((memory - in_flight(threads)) / block).min(most_lanes).min(plan.most_tasks());
+    // Buffers that grew by steps, on threads that come and go, would leave holes in the heap.
+    let mut cells = vec![cells; count as usize];
+    cells.iter_mut().try_for_each(|cells| cells.resize(plan.largest_block() as usize))?;
+    let staffing = Staffing { computing: computing as usize, in_all: threads as usize };
+    Ok((plan, Lanes::new(cells, staffing)))
+}
+
+/// The most bytes that one thread holds besides the block, whose cells have this size.
+fn held_by_a_thread(from: &Stored, to: &Stored, cell_size: u64) -> u64 {
+    let chunk_size = |stored: &Stored, level: usize| {
+        let item_size =
+            if stored.varying.is_some() { cell_size } else { stored.options().item_size as u64 };
+        let edges =
+            stored.layout.grid_at(level).axes().iter().map(|axis| axis.edge_range().1 as u64);
+        edges.fold(item_size, u64::saturating_mul)
+    };
+    let levels = from.layout.shard_levels();
+    let decoded = (0..levels).find(|&level| from.layout.has_codecs(level)).unwrap_or(levels);
+    // Only a folder takes a shard in pieces.
+    let encoded = (to.streams_shards() && to.store.is_folder()).into();
+    // A chunk that is read is there as it is stored, and one that is written in its old and new form. With
+    // codecs each has one form more.
+    let size_in = |stored: &Stored, level: usize, forms: u64| {
+        let is_plain = level == stored.layout.shard_levels() && stored.chains[level].is_empty();
+        let is_plain = is_plain && stored.varying.is_none() && stored.store.is_folder();
+        chunk_size(stored, level).saturating_mul(forms + u64::from(!is_plain))
+    };
+    size_in(from, decoded, 1).saturating_add(size_in(to, encoded, 2)).saturating_add(CONTEXTS)
+}
+
+/// The bytes that a string takes while it is copied. Their lengths are not known before they are read, so
+/// those of the first cells stand for all.
+fn string_size(source: &View, call: &Call) -> Result<u64> {
+    const SAMPLE: i64 = 4096;
+    let (shape, mut left) = (source.transform.domain().shape(), SAMPLE);
+    let mut axes = Vec::new();
+    for &extent in shape.iter().rev() {
+        axes.insert(0, Positions::Range(0..extent.min(left)));
+        left /= extent.min(left);
+    }
+    let sample =
+        source.stored.read_strings(&select(&source.transform, axes.iter())?, &call.uncounted())?;
+    let (offsets, data) = sample.into_parts();
+    Ok(48 + 4 * data.len().div_ceil(offsets.len() - 1) as u64)
+}
