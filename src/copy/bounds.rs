@@ -16,7 +16,7 @@ pub(super) struct Reach {
 }
 
 impl Reach {
-    const EMPTY: Self = Self { low: Shift::both(i64::MAX), high: Shift::both(i64::MIN) };
+    pub const EMPTY: Self = Self { low: Shift::both(i64::MAX), high: Shift::both(i64::MIN) };
 
     /// Widens the reach to take in the offsets from `a` to `b`, in either order.
     #[inline(always)]
@@ -26,6 +26,12 @@ impl Reach {
             target: pick(own.target, pick(a.target, b.target)),
         };
         Self { low: each(self.low, i64::min), high: each(self.high, i64::max) }
+    }
+
+    /// The reach of its offsets and the other's together.
+    #[inline(always)]
+    pub fn or(self, other: Self) -> Self {
+        self.with(other.low, other.high)
     }
 
     /// The reach of each of its offsets plus each of the other's, as of one loop inside another.
@@ -68,6 +74,7 @@ impl Reach {
         }
     }
 
+    #[inline]
     pub fn of_spans(spans: &[ByteSpan]) -> Self {
         let last = |span: &ByteSpan| span.start + Shift::both(span.length as i64 - 1);
         let widen = |Self { low, high }, span: &ByteSpan| Self {

@@ -11,7 +11,7 @@ use super::planes::prefetch_for;
 use super::{Buffer, Bytes};
 use crate::error::Result;
 use crate::kernel::BLOCK;
-use crate::kernel::copy::{ByteSpan, Shift, Stepping, copy_spans};
+use crate::kernel::copy::{ByteSpan, Even, Shift, Stepping, copy_spans};
 use crate::kernel::memory::write;
 
 /// More spans cost less as a nest.
@@ -67,6 +67,21 @@ impl Patch {
         self.start.chunk + self.repeats.iter().map(far).sum::<i64>() + self.length - 1
     }
 
+    /// The offsets that a gather of it reaches.
+    #[inline(always)]
+    fn reach(&self) -> Reach {
+        let (op, length) = (Operation::Gather, self.length as usize);
+        let span = Reach::of_spans(&[ByteSpan { start: op.orient(self.start), length }]);
+        let of = |repeat: Repeat| {
+            Reach::of_even(Even { count: repeat.count.into(), step: op.orient(repeat.step()) })
+        };
+        if self.repeats[0].count == 1 {
+            span
+        } else {
+            span.plus(of(self.repeats[0])).plus(of(self.repeats[1]))
+        }
+    }
+
     #[inline(always)]
     pub fn add_to(&self, nest: &mut Nest) {
         let item = nest.item_size;
@@ -91,7 +106,9 @@ impl Patch {
         target: Buffer,
     ) -> Result<()> {
         let (op, mut batch) = (Operation::Gather, ArrayVec::<ByteSpan, BLOCK>::new());
-        while let Some(&Self { start, length, repeats: [inner, outer] }) = patches.next() {
+        let mut reach = Reach::EMPTY;
+        while let Some(patch @ &Self { start, length, repeats: [inner, outer] }) = patches.next() {
+            reach = reach.or(patch.reach());
             let span = |start| ByteSpan { start: op.orient(start), length: length as usize };
             if inner.count == 1 {
                 batch.push(span(start));
@@ -105,7 +122,8 @@ impl Patch {
             }
             if patches.len() == 0 || batch.remaining_capacity() < MOST_SPANS {
                 let origin = Shift { source: -from, target: 0 };
-                let at = Bounds { source, target }.admit(origin, Reach::of_spans(&batch))?;
+                let at = Bounds { source, target }
+                    .admit(origin, std::mem::replace(&mut reach, Reach::EMPTY))?;
                 // SAFETY: the spans are the patches' cells, and `admit` found them inside the buffers.
                 unsafe {
                     copy_spans(at, Stepping::ONCE, &batch, bytes, prefetch_for(op, target.size))

@@ -54,7 +54,12 @@ pub(super) struct PatchCutter<'a> {
     pub members: &'a mut SmallVec<[Member; 1]>,
 }
 
-impl PatchCutter<'_> {
+impl<'a> PatchCutter<'a> {
+    #[inline(always)]
+    fn numbering(&self) -> Option<&'a [i64]> {
+        self.rules.numbering.get_or_init(|| chunk_number_strides(self.rules.grid)).as_deref()
+    }
+
     /// One of the box's rows, and the number of its chunk.
     #[inline(always)]
     fn patch(&self, row: i64, numbering: &[i64]) -> Option<(i64, Patch)> {
@@ -67,15 +72,14 @@ impl PatchCutter<'_> {
 
     #[inline(never)]
     pub fn add_box(&mut self) -> Result<bool> {
-        let (Some(count @ ..=EACH), Some(numbering)) =
-            (self.cells.row_count(), chunk_number_strides(self.rules.grid))
+        let (Some(count @ ..=EACH), Some(numbering)) = (self.cells.row_count(), self.numbering())
         else {
             return Ok(false);
         };
         let before = self.members.len();
         memory::grow_small(self.members, count as usize)?;
         for row in 0..count {
-            let Some((chunk, patch)) = self.patch(row, &numbering) else {
+            let Some((chunk, patch)) = self.patch(row, numbering) else {
                 self.members.truncate(before);
                 return Ok(false);
             };
@@ -89,11 +93,10 @@ impl PatchCutter<'_> {
     #[inline(never)]
     pub fn add_list(&mut self, transform: &Transform, along: usize, stride: i64) -> Result<bool> {
         let (grid, before) = (self.rules.grid, self.members.len());
-        let numbering = chunk_number_strides(grid)
-            .filter(|_| grid.is_regular() && self.cells.row_count() == Some(1));
+        let numbering =
+            self.numbering().filter(|_| grid.is_regular() && self.cells.row_count() == Some(1));
         let Some(numbering) = numbering else { return Ok(false) };
-        let Some(first) = self.patch(0, &numbering).filter(|first| first.1.span_count() == 1)
-        else {
+        let Some(first) = self.patch(0, numbering).filter(|first| first.1.span_count() == 1) else {
             return Ok(false);
         };
         let (mut arrays, mut most) = (PerAxis::new(), EACH);

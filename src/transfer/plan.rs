@@ -99,6 +99,7 @@ impl TransferPlan {
             request_item_size: self.request_item_size(),
             is_read,
             patching: if is_read { Patching::for_read(self, given.len()) } else { Patching::None },
+            numbering: Default::default(),
         };
         let boxes = if rules.patching == Patching::BoxesAndLists { 0 } else { grid.rank() };
         self.objects.reserve(given.len(), boxes)?;

@@ -216,6 +216,7 @@ impl<'a> Resident<'a> {
             request_item_size: item_size,
             is_read: self.plan.op == Operation::Gather,
             patching: Patching::None,
+            numbering: Default::default(),
         };
         touched.add_target(target, &rules)?;
         touched.complete(grid, Some(self.plan.largest_chunk), self.plan.movement())?;

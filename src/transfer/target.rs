@@ -3,13 +3,15 @@
 //! A box is kept as a [`BoxAxis`] for each storage axis. Small boxes and short lists may become
 //! patches, and any other selection becomes a partition.
 
+use std::cell::OnceCell;
+
 use super::patches::{PatchCutter, Patching};
 use super::touched::{Member, Tables, Touched};
 use crate::check;
 use crate::copy::{BoxAxis, Hyperslab, RequestLayout};
 use crate::error::{Result, error};
 use crate::grid::Grid;
-use crate::kernel::shortcuts_are_on;
+use crate::kernel::{Dims, shortcuts_are_on};
 use crate::partition::Partition;
 use crate::transform::{Map, Transform};
 
@@ -79,6 +81,8 @@ pub(super) struct TargetRules<'a> {
     pub request_item_size: usize,
     pub is_read: bool,
     pub patching: Patching,
+    /// What [`chunk_number_strides`](super::touched::chunk_number_strides) gives, once a patch needs it.
+    pub numbering: OnceCell<Option<Dims<i64>>>,
 }
 
 impl Touched {

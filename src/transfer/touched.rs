@@ -61,7 +61,7 @@ pub(super) struct Touched {
     /// That of the only member, if it is a box among innermost chunks.
     pub interior: Option<Box<Interior>>,
     /// In a shard, the number that its first chunk on each axis has in the whole array.
-    first_chunks: Vec<i64>,
+    first_chunks: Box<[i64]>,
     count: i64,
     /// With several members, all their rows by chunk. Each word has the member in its high half, and
     /// the row in its low half.
