@@ -86,6 +86,11 @@ impl Chain {
         self.links.is_empty()
     }
 
+    /// The buffers that it fills besides the decoded chunk: the encoded one, and up to two between codecs.
+    pub fn buffer_count(&self) -> usize {
+        self.links.len().min(3)
+    }
+
     pub fn has_host(&self) -> bool {
         self.links.iter().any(|link| matches!(link.coder, Coder::Host { .. }))
     }

@@ -13,9 +13,6 @@ use crate::codec::Scratch;
 use crate::error::Result;
 use crate::kernel::memory;
 
-/// The most bytes of buffers that a store keeps between calls, and likewise of vectors and of codec contexts.
-const KEPT: usize = 24 << 20;
-
 #[derive(Default)]
 pub(crate) struct Pool {
     buffers: Mutex<Vec<Vec<u8>>>,
@@ -27,6 +24,9 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
+    /// The most bytes of buffers that it keeps between calls, and likewise of vectors and of codec contexts.
+    pub const KEPT: usize = 24 << 20;
+
     /// So many bytes, of any value.
     pub fn buffer(self: &Arc<Self>, size: usize) -> Result<Buffer> {
         let idle = {
@@ -69,7 +69,7 @@ impl Pool {
         fn keep_latest<T>(idle: &Mutex<Vec<T>>, size: impl Fn(&T) -> usize) {
             let mut idle = lock(idle);
             let mut held: usize = idle.iter().map(&size).sum();
-            while held > KEPT || idle.len() > 256 {
+            while held > Pool::KEPT || idle.len() > 256 {
                 held -= size(&idle.remove(0));
             }
         }

@@ -9,6 +9,8 @@ use crate::array::stored::Stored;
 use crate::array::strings::cell_count;
 use crate::call::Call;
 use crate::error::{Result, error};
+use crate::grid::Axis;
+use crate::store::Pool;
 
 /// The bytes of chunks in flight that do not count towards the bound, and the bytes of a thread's codec
 /// contexts among them. With what else a call holds, the excess stays under 32 MiB.
@@ -33,7 +35,7 @@ pub(super) fn divide<'a>(
         Cells::Strings { .. } => string_size(source, call)?,
     };
     let (from, to) = (source.stored, target.stored);
-    let for_a_thread = held_by_a_thread(from, to, cell_size);
+    let for_a_thread = held_by_a_thread(from, target, cell_size);
     let in_flight = |threads: u64| for_a_thread.saturating_mul(threads).saturating_sub(UNCOUNTED);
 
     let staffing = [from.staffing(from.store.profile().requests), to.staffing_to_write()];
@@ -78,26 +80,48 @@ pub(super) fn divide<'a>(
 }
 
 /// The most bytes that one thread holds besides the block, whose cells have this size.
-fn held_by_a_thread(from: &Stored, to: &Stored, cell_size: u64) -> u64 {
-    let chunk_size = |stored: &Stored, level: usize| {
+fn held_by_a_thread(from: &Stored, target: &View, cell_size: u64) -> u64 {
+    let (to, levels) = (target.stored, from.layout.shard_levels());
+    let decoded = (0..levels).find(|&level| from.layout.has_codecs(level)).unwrap_or(levels);
+    // Only a folder takes a shard in pieces.
+    let encoded = (to.streams_shards() && to.store.is_folder()).into();
+    // A chunk that reaches past the array's edge keeps its old cells there.
+    let is_divided =
+        |axis: &Axis| axis.extent().checked_rem(axis.fixed_size().unwrap_or(0)) == Some(0);
+    let replaces_chunks = target.transform == to.layout.transform()
+        && to.layout.grid_at(encoded).axes().iter().all(is_divided);
+    let reading = Buffers::new(from, decoded, cell_size, false);
+    let writing = Buffers::new(to, encoded, cell_size, !replaces_chunks);
+    let while_reading = reading.in_use.saturating_add(writing.kept);
+    while_reading.max(writing.in_use.saturating_add(reading.kept)).saturating_add(CONTEXTS)
+}
+
+/// The bytes of the buffers that one chunk passes through.
+struct Buffers {
+    in_use: u64,
+    /// Those that the store may keep afterwards.
+    kept: u64,
+}
+
+impl Buffers {
+    /// With `has_old`, the chunk is fetched before it is written.
+    fn new(stored: &Stored, level: usize, cell_size: u64, has_old: bool) -> Self {
         let item_size =
             if stored.varying.is_some() { cell_size } else { stored.options().item_size as u64 };
         let edges =
             stored.layout.grid_at(level).axes().iter().map(|axis| axis.edge_range().1 as u64);
-        edges.fold(item_size, u64::saturating_mul)
-    };
-    let levels = from.layout.shard_levels();
-    let decoded = (0..levels).find(|&level| from.layout.has_codecs(level)).unwrap_or(levels);
-    // Only a folder takes a shard in pieces.
-    let encoded = (to.streams_shards() && to.store.is_folder()).into();
-    // A chunk that is read is there as it is stored, and one that is written in its old and new form. With
-    // codecs each has one form more.
-    let size_in = |stored: &Stored, level: usize, forms: u64| {
-        let is_plain = level == stored.layout.shard_levels() && stored.chains[level].is_empty();
-        let is_plain = is_plain && stored.varying.is_none() && stored.store.is_folder();
-        chunk_size(stored, level).saturating_mul(forms + u64::from(!is_plain))
-    };
-    size_in(from, decoded, 1).saturating_add(size_in(to, encoded, 2)).saturating_add(CONTEXTS)
+        let size = edges.fold(item_size, u64::saturating_mul);
+        let is_plain = level == stored.layout.shard_levels()
+            && stored.varying.is_none()
+            && stored.store.is_folder();
+        // Encoded bytes may be as many as the decoded ones, or few enough to be kept.
+        let encoded = stored.chains[level].buffer_count().max((!is_plain).into()) as u64;
+        let (encoded, most_kept) = (encoded + u64::from(has_old), Pool::KEPT as u64);
+        Self {
+            in_use: size.saturating_mul(1 + encoded),
+            kept: if size <= most_kept { size * (1 + encoded) } else { most_kept * encoded },
+        }
+    }
 }
 
 /// The bytes that a string takes while it is copied. Their lengths are not known before they are read, so
