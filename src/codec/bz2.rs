@@ -33,4 +33,8 @@ impl Stage for Bz2 {
         let mut encoder = BzEncoder::new(Sink(out), self.0);
         encoder.write_all(decoded).and_then(|()| encoder.try_finish()).map_err(streaming::failure)
     }
+
+    fn working_size(&self, _: u64, is_encoding: bool) -> u64 {
+        u64::from(self.0.level()) * if is_encoding { 800_000 } else { 400_000 }
+    }
 }

@@ -91,6 +91,15 @@ impl Chain {
         self.links.len().min(3)
     }
 
+    /// About the most working memory that its own codecs take for a chunk of this size.
+    pub fn working_size(&self, size: u64, is_encoding: bool) -> u64 {
+        let of = |link: &Link| match &link.coder {
+            Coder::Builtin(stage) => stage.working_size(size, is_encoding),
+            Coder::Host { .. } => 0,
+        };
+        self.links.iter().map(of).fold(0, u64::saturating_add)
+    }
+
     pub fn has_host(&self) -> bool {
         self.links.iter().any(|link| matches!(link.coder, Coder::Host { .. }))
     }

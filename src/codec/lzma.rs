@@ -135,6 +135,11 @@ impl Stage for Lzma {
     fn encode(&self, decoded: &[u8], out: &mut Vec<u8>, _: &mut Contexts) -> Result<()> {
         self.write(decoded, Sink(out)).map_err(failure)
     }
+
+    fn working_size(&self, size: u64, is_encoding: bool) -> u64 {
+        let dictionary = size.saturating_mul(2).min(self.filters.options.dict_size.into());
+        if is_encoding { 12 * dictionary } else { dictionary }
+    }
 }
 
 impl Lzma {

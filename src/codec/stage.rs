@@ -55,6 +55,11 @@ pub(super) trait Stage: Send + Sync {
         encoded.len().saturating_mul(4)
     }
 
+    /// About the most working memory that it takes for a chunk of this size, if that can be megabytes.
+    fn working_size(&self, _size: u64, _is_encoding: bool) -> u64 {
+        0
+    }
+
     /// Whether decoding changes nothing, as after rounding.
     fn decodes_as_is(&self) -> bool {
         false

@@ -59,6 +59,18 @@ fn decode(
     chain.decode(encoded, wanted, &mut out, &mut Scratch::default(), &Call::default()).map(|()| out)
 }
 
+#[test]
+fn zstd_takes_no_more_working_memory_than_it_says() {
+    for (level, size) in (1..=22).flat_map(|level| [5000, 300_000, 5 << 20].map(|n| (level, n))) {
+        let chain = chain(&[&format!(r#""id": "zstd", "level": {level}"#)], 1);
+        let mut scratch = Scratch::default();
+        chain.encode(&vec![0; size], &mut Vec::new(), &mut scratch, &Call::default()).unwrap();
+        // A copy allows this much more for what any context holds.
+        let most = chain.working_size(size as u64, true) + (1 << 20);
+        assert!(scratch.size() as u64 <= most, "level {level} of {size} bytes");
+    }
+}
+
 /// Stretches of noise and of slowly changing items, so that some streams compress and some do not.
 fn sample(rng: &mut Rng, size: usize, item_size: usize) -> Vec<u8> {
     let byte = |i: usize| match i / 3000 % 4 {

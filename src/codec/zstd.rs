@@ -53,6 +53,19 @@ impl Zstd {
     }
 }
 
+/// About the most bytes that the encoder's tables take, for so many decoded ones.
+pub(super) fn table_size(level: i32, size: u64) -> u64 {
+    let mebibytes = match level {
+        ..=3 => 1,
+        4..=8 => 6,
+        9..=11 => 21,
+        12..=19 => 81,
+        20.. => 176 << (level - 20),
+    };
+    // Two tables have up to two entries of 4 bytes for each byte of the window, which is a power of two.
+    size.saturating_mul(32).min(mebibytes << 20)
+}
+
 /// Whether LZ4 leaves over half of a sample that is taken from all over the bytes.
 fn is_noisy(bytes: &[u8]) -> bool {
     const PIECES: usize = 16;
@@ -89,6 +102,10 @@ impl Stage for Zstd {
             Ok(Some(size)) => size.try_into().unwrap_or(usize::MAX),
             _ => encoded.len().saturating_mul(4),
         }
+    }
+
+    fn working_size(&self, size: u64, is_encoding: bool) -> u64 {
+        if is_encoding { table_size(self.level, size) } else { 0 }
     }
 
     fn partial(&self) -> Partial {

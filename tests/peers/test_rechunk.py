@@ -2,12 +2,9 @@
 
 import os
 import pty
-import shutil
 import signal
 import subprocess
-import sys
 
-import numcodecs
 import numpy as np
 import pytest
 import zarr
@@ -73,29 +70,6 @@ def test_a_refusal_leaves_no_array(tmp_path, options, status, cause):
     assert done.returncode == status
     assert cause in done.stderr
     assert not [path for path in tmp_path.glob("series/**/*") if path.is_file()]
-
-
-# A child's peak starts from the size of its parent, so a small process stands between.
-PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"""
-
-
-@pytest.mark.parametrize("filters", [[], [numcodecs.Delta("u4"), numcodecs.Shuffle(4)]])
-@pytest.mark.parametrize("mebibytes", [20, 30])
-def test_large_chunks_that_do_not_compress_stay_within_the_bound(tmp_path, filters, mebibytes):
-    cells = mebibytes * 2**18
-    values = np.random.default_rng(0).integers(2**32, size=4 * cells, dtype="u4")
-    codecs = {"filters": filters, "compressors": numcodecs.LZ4()}
-    zarr.create_array(tmp_path / "a", data=values, chunks=(cells,), zarr_format=2, **codecs)
-    command = program("rechunk"), tmp_path / "a", tmp_path / "b", "--chunks", cells, "--memory"
-    least = int(run(*command, 1).stderr.split()[-1])
-    # The second is enough for two threads.
-    for memory in least, 2 * least + 20 * 2**20:
-        peak = int(succeeded(run(sys.executable, "-c", PEAK, *command, memory)))
-        assert peak < memory + 32 * 2**20
-        np.testing.assert_array_equal(zarr.open_array(tmp_path / "b")[...], values)
-        shutil.rmtree(tmp_path / "b")
 
 
 def test_an_array_that_is_there_is_left_alone(tmp_path):

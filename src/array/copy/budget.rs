@@ -8,12 +8,13 @@ use crate::array::crew::Staffing;
 use crate::array::stored::Stored;
 use crate::array::strings::cell_count;
 use crate::call::Call;
+use crate::codec::Chain;
 use crate::error::{Result, error};
 use crate::grid::Axis;
 use crate::store::Pool;
 
-/// The bytes of chunks in flight that do not count towards the bound, and the bytes of a thread's codec
-/// contexts among them. With what else a call holds, the excess stays under 32 MiB.
+/// The bytes of chunks in flight that do not count towards the bound, and the bytes of a thread's small
+/// codec contexts among them. With what else a call holds, the excess stays under 32 MiB.
 const UNCOUNTED: u64 = 20 << 20;
 const CONTEXTS: u64 = 2 << 20;
 
@@ -90,13 +91,26 @@ fn held_by_a_thread(from: &Stored, target: &View, cell_size: u64) -> u64 {
         |axis: &Axis| axis.extent().checked_rem(axis.fixed_size().unwrap_or(0)) == Some(0);
     let replaces_chunks = target.transform == to.layout.transform()
         && to.layout.grid_at(encoded).axes().iter().all(is_divided);
-    let reading = Buffers::new(from, decoded, cell_size, false);
-    let writing = Buffers::new(to, encoded, cell_size, !replaces_chunks);
+    let reading = Buffers::new(from, decoded, cell_size, Use::Read);
+    let writing = Buffers::new(
+        to,
+        encoded,
+        cell_size,
+        if replaces_chunks { Use::Replace } else { Use::Change },
+    );
     let while_reading = reading.in_use.saturating_add(writing.kept);
     while_reading.max(writing.in_use.saturating_add(reading.kept)).saturating_add(CONTEXTS)
 }
 
-/// The bytes of the buffers that one chunk passes through.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Read,
+    Replace,
+    /// The chunk is fetched before it is written.
+    Change,
+}
+
+/// The bytes of the buffers that one chunk passes through, and of its codecs' working memory.
 struct Buffers {
     in_use: u64,
     /// Those that the store may keep afterwards.
@@ -104,8 +118,7 @@ struct Buffers {
 }
 
 impl Buffers {
-    /// With `has_old`, the chunk is fetched before it is written.
-    fn new(stored: &Stored, level: usize, cell_size: u64, has_old: bool) -> Self {
+    fn new(stored: &Stored, level: usize, cell_size: u64, usage: Use) -> Self {
         let item_size =
             if stored.varying.is_some() { cell_size } else { stored.options().item_size as u64 };
         let edges =
@@ -116,10 +129,13 @@ impl Buffers {
             && stored.store.is_folder();
         // Encoded bytes may be as many as the decoded ones, or few enough to be kept.
         let encoded = stored.chains[level].buffer_count().max((!is_plain).into()) as u64;
-        let (encoded, most_kept) = (encoded + u64::from(has_old), Pool::KEPT as u64);
+        let (encoded, most_kept) = (encoded + u64::from(usage == Use::Change), Pool::KEPT as u64);
+        let kept = if size <= most_kept { size * (1 + encoded) } else { most_kept * encoded };
+        let working = |chain: &Chain| chain.working_size(size, usage != Use::Read);
+        let working = stored.chains[level..].iter().map(working).fold(0, u64::saturating_add);
         Self {
-            in_use: size.saturating_mul(1 + encoded),
-            kept: if size <= most_kept { size * (1 + encoded) } else { most_kept * encoded },
+            in_use: size.saturating_mul(1 + encoded).saturating_add(working),
+            kept: kept + working.min(most_kept),
         }
     }
 }

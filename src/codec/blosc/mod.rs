@@ -17,6 +17,7 @@ use super::encoded::Encoded;
 use super::items::Items;
 use super::options::{Dialect, Options, integer, one_of};
 use super::stage::{Contexts, Decoded, Partial, Stage};
+use super::zstd;
 use crate::error::{Result, error};
 use crate::json::Json;
 use crate::transfer::Wanted;
@@ -69,6 +70,13 @@ pub(super) fn make(options: &mut Options, items: &mut Items) -> Result<Box<dyn S
     Ok(Box::new(Blosc { compressor, level, shuffle, item_size, block_size }))
 }
 
+impl Blosc {
+    /// The level that c-blosc gives to zstd.
+    fn zstd_level(&self) -> i32 {
+        if self.level < 9 { 2 * self.level - 1 } else { 22 }
+    }
+}
+
 impl Stage for Blosc {
     fn decode(&self, encoded: &[u8], out: &mut [u8], contexts: &mut Contexts) -> Decoded {
         read::decode(read::Source::AtHand(encoded), None, out, contexts)
@@ -80,6 +88,12 @@ impl Stage for Blosc {
 
     fn likely_size(&self, encoded: &[u8]) -> usize {
         Header::read(encoded, encoded.len()).map_or(0, |header| header.decoded_size)
+    }
+
+    fn working_size(&self, size: u64, is_encoding: bool) -> u64 {
+        let block = size.min(self.block_size.max(write::LARGEST_CHOSEN_BLOCK) as u64);
+        let has_tables = is_encoding && self.compressor == "zstd";
+        2 * block + if has_tables { zstd::table_size(self.zstd_level(), block) } else { 0 }
     }
 
     fn partial(&self) -> Partial {

@@ -16,6 +16,8 @@ use crate::transfer::Wanted;
 
 /// c-blosc compresses nothing shorter, and makes no smaller blocks.
 const MIN_SIZE: usize = 128;
+/// Only the metadata can ask for larger blocks.
+pub const LARGEST_CHOSEN_BLOCK: usize = 1 << 20;
 
 pub fn encode(
     blosc: &Blosc,
@@ -111,7 +113,7 @@ fn block_size(compressor: Compressor, level: i32, item_size: usize) -> usize {
         (Compressor::Zstd, 6..) => 512 << 10,
         _ => 128 << 10,
     };
-    (item_size * stream_size).min(1 << 20)
+    (item_size * stream_size).min(LARGEST_CHOSEN_BLOCK)
 }
 
 /// Leaves room for the header. It stops once the frame is as long as a plain one. A block whose
@@ -224,8 +226,7 @@ impl Encoder<'_> {
                 return Ok(());
             }
         }
-        let level = if level < 9 { 2 * level - 1 } else { 22 };
-        self.zstd.compress([CompressionLevel(level)], stream, self.buffer)?;
+        self.zstd.compress([CompressionLevel(self.blosc.zstd_level())], stream, self.buffer)?;
         self.is_noisy = is_noisy(self.buffer);
         Ok(())
     }
