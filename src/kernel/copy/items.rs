@@ -64,7 +64,7 @@ unsafe fn copy<M: Mover>(at: Cursor, planes: &Planes) {
             || {
                 let width = planes.item.width;
                 for at in starts {
-                    for_each_wide::<M>(
+                    for_each_wide(
                         at,
                         planes,
                         #[inline(always)]

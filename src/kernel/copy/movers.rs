@@ -13,10 +13,6 @@ pub trait Mover: Copy {
     const WIDTH: usize = 0;
     /// Whether vectors of more than 16 bytes would move an item in fewer steps.
     const IS_WIDE: bool = true;
-    /// Whether it copies the bytes as they are.
-    const IS_PLAIN: bool = true;
-    /// Whether every item that it is chosen for has several cache lines.
-    const IS_LONG: bool = false;
 
     fn new(item: Item) -> Self;
 
@@ -70,8 +66,6 @@ impl<const N: usize> Mover for Ends<N> {
 pub struct Long<const SWAP: usize>;
 
 impl<const SWAP: usize> Mover for Long<SWAP> {
-    const IS_LONG: bool = true;
-
     #[inline(always)]
     fn new(_: Item) -> Self {
         Self
@@ -105,8 +99,6 @@ impl<const SWAP: usize> Mover for Long<SWAP> {
 pub struct Any<const SWAP: usize>;
 
 impl<const SWAP: usize> Mover for Any<SWAP> {
-    const IS_PLAIN: bool = SWAP == 1;
-
     #[inline(always)]
     fn new(_: Item) -> Self {
         Self
@@ -163,8 +155,6 @@ impl Mover for Reversing {
 pub struct Repeating(pub usize);
 
 impl Mover for Repeating {
-    const IS_PLAIN: bool = false;
-
     #[inline(always)]
     fn new(item: Item) -> Self {
         Self(item.period)

@@ -1,9 +1,8 @@
 //! Prefetching. A plane's lines are too short and too scattered for the processor to foresee, so
 //! without it a copy waits for memory once a line.
 
-use super::movers::Mover;
 use super::shape::{Cursor, Even, Item, LineStarts, Planes, Prefetch, Shift, Stepping};
-use crate::kernel::arch::{prefetch, prefetch_bytes};
+use crate::kernel::arch::prefetch;
 
 const LINES_AHEAD: usize = 20;
 pub const ITEMS_AHEAD: usize = 64;
@@ -118,30 +117,11 @@ pub fn for_each_line(
     );
 }
 
-/// Visits each item of a plane of wide items. Only a plain copy is common and quick enough to repay
-/// further loops.
+/// Visits each item of a plane of wide items, and prefetches those that follow it.
 #[inline(always)]
-pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Cursor)) {
+pub fn for_each_wide(at: Cursor, planes: &Planes, visit: impl Fn(Cursor)) {
     let Planes { lines, items, item, .. } = *planes;
     let (count, width) = (items.count(), item.width);
-    if M::IS_PLAIN && item.ahead == Prefetch::Nothing {
-        for mut at in (0..lines.count()).map(|line| at + lines.get(line)) {
-            match items {
-                Stepping::Even(Even { step, .. }) => {
-                    for _ in 0..count {
-                        visit(at);
-                        at = at + step;
-                    }
-                }
-                Stepping::Listed { source, target } => {
-                    for (&source, &target) in source.iter().zip(target) {
-                        visit(at + Shift { source, target });
-                    }
-                }
-            }
-        }
-        return;
-    }
     let is_source = item.ahead == Prefetch::Source;
     let is_small = width <= SHORT_ITEM || lines.count() * count * width <= 2 * BYTES_AHEAD;
     if let Stepping::Even(Even { step, .. }) = items
@@ -161,36 +141,6 @@ pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Curso
         }
         return;
     }
-    if let Stepping::Even(Even { step, .. }) = items
-        && M::IS_LONG
-        && (if is_source { step.target } else { step.source }).unsigned_abs() == width as u64
-    {
-        // The processor foresees the side that has no gaps, if that is walked forwards.
-        let (at, step) = match !is_source && step.source < 0 {
-            true => (at + step * (count as i64 - 1), step * -1),
-            false => (at, step),
-        };
-        let shared = |at: Cursor| if is_source { at.source } else { at.target.cast_const() };
-        let shared_step = if is_source { step.source } else { step.target } as isize;
-        let fetch = |next: &mut *const u8| {
-            prefetch_bytes(*next, width.min(BYTES_AHEAD) + 63);
-            *next = next.wrapping_offset(shared_step);
-        };
-        let (ahead, mut next) = (items_ahead(width).min(count), shared(at + lines.get(0)));
-        (0..ahead).for_each(|_| fetch(&mut next));
-        for line in 0..lines.count() {
-            let mut here = at + lines.get(line);
-            for i in ahead..count + ahead {
-                if i == count && line + 1 < lines.count() {
-                    next = shared(at + lines.get(line + 1));
-                }
-                fetch(&mut next);
-                visit(here);
-                here = here + step;
-            }
-        }
-        return;
-    }
     let start = at + lines.get(0);
     let mut later = ItemPrefetcher { at, lines, items, item, line: 0, next: 0, start };
     if item.ahead == Prefetch::Nothing {
@@ -203,10 +153,6 @@ pub fn for_each_wide<M: Mover>(at: Cursor, planes: &Planes, visit: impl Fn(Curso
             visit(at + items.get(i));
         }
     }
-}
-
-fn items_ahead(width: usize) -> usize {
-    (BYTES_AHEAD / width).clamp(2, 24)
 }
 
 /// The next wide item to prefetch.
@@ -224,7 +170,7 @@ struct ItemPrefetcher<'a> {
 impl ItemPrefetcher<'_> {
     #[inline(never)]
     fn prefetch_first(&mut self) {
-        (0..items_ahead(self.item.width)).for_each(|_| self.prefetch_next());
+        (0..(BYTES_AHEAD / self.item.width).clamp(2, 24)).for_each(|_| self.prefetch_next());
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::movers::{Mover, with_any_mover};
 use super::prefetch::prefetch_start;
-use super::shape::{Bytes, Cursor, Even, Prefetch, Shift, Stepping};
+use super::shape::{Bytes, Cursor, Prefetch, Shift, Stepping};
 use super::stream;
 use crate::kernel::arch::vectorized;
 
@@ -39,11 +39,6 @@ pub unsafe fn copy_spans(
             // SAFETY: the spans are valid, and `suits` found their bytes to be plain.
             return unsafe { stream_spans(at, lines, spans) };
         }
-    }
-    if let ([only], Stepping::Even(Even { count: 1, .. }), Bytes::Plain) = (spans, lines, bytes) {
-        let at = at + only.start;
-        // SAFETY: this is the one span, which is valid.
-        return unsafe { at.source.copy_to_nonoverlapping(at.target, only.length) };
     }
     // SAFETY: the spans are valid, and the mover takes any width.
     with_any_mover!(bytes, |mover| unsafe { copy(at, lines, spans, mover) });
